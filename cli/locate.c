@@ -1,0 +1,43 @@
+#include "cli/locate.h"
+
+#include "daemon/heap.h"
+#include "daemon/log.h"
+#include "daemon/scope.h"
+
+#include <glob.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static char *pattern_below(const char *folder, const char *rest)
+{
+    char *pattern;
+    size_t size;
+    FILE *out = heap_stream(&pattern, &size);
+    for (const char *at = folder; *at && (at == folder || at[strspn(at, "/")]); at++)
+        fprintf(out, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    fputs(rest, out);
+    fclose(out);
+    return pattern;
+}
+
+char *locate_capture(const char *argument)
+{
+    static const char *const places[] = {"/capture.gtap", "/*.gtap", "/*/*.gtap"};
+    struct stat status;
+    if (stat(argument, &status) < 0 || !S_ISDIR(status.st_mode))
+        return heap_text(argument);
+
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        AUTO_FREE char *pattern = pattern_below(argument, places[i]);
+        AUTO(globfree) glob_t found = {0};
+        if (glob(pattern, 0, NULL, &found) != 0)
+            continue;
+        if (found.gl_pathc == 1)
+            return heap_text(found.gl_pathv[0]);
+        log_line("%s holds %zu captures; name one, such as %s", argument, found.gl_pathc,
+                 found.gl_pathv[0]);
+        return NULL;
+    }
+    log_line("%s holds no capture (.gtap file)", argument);
+    return NULL;
+}

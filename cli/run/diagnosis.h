@@ -1,0 +1,5 @@
+/* Why a command gave no graph. */
+#pragma once
+
+/* Looks at the program's file, and says on standard error what most likely kept the hooks out. */
+void diagnosis_print(const char *name, const char *path);

@@ -1,0 +1,143 @@
+/* Each event is one append to a memfd: a letter, a folder and a text, each ending in a NUL. */
+#include "cli/run/outcome.h"
+
+#include "daemon/escape.h"
+#include "daemon/formats/formats.h"
+#include "daemon/log.h"
+#include "daemon/scope.h"
+#include "daemon/service/dumping.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+enum { SUMMARIES_MAX = 4, LINE_WIDTH = 100 };
+enum kind { OPENED = 'o', DUMPED = 'd', NOTICED = 'n' };
+
+struct event {
+    enum kind kind;
+    const char *folder, *text;
+};
+
+struct events {
+    char *bytes;
+    struct event *items;
+    size_t count, capacity;
+};
+
+static int journal_fd = -1;
+
+int outcome_open(void)
+{
+    journal_fd = memfd_create("graphtap-outcome", MFD_CLOEXEC);
+    return journal_fd < 0 || fcntl(journal_fd, F_SETFL, O_APPEND) < 0 ? -errno : journal_fd;
+}
+
+static void append(enum kind kind, const char *folder, const char *text)
+{
+    AUTO_FREE char *entry = heap_format("%c%s%c%s", kind, folder, '\0', text);
+    if (write(journal_fd, entry, 1 + strlen(folder) + 1 + strlen(text) + 1) < 0)
+        log_line("cannot report on %s: %s", folder, strerror(errno));
+}
+
+static void on_opened(const char *folder, const char *capture)
+{
+    append(OPENED, folder, capture);
+}
+
+static void write_paths(FILE *out, const char *folder, const char *names)
+{
+    AUTO_FREE char *list = heap_text(names);
+    size_t width = LINE_WIDTH;
+    fputs("\n  dumps in ", out);
+    escape_write(out, folder, ESCAPE_PLAIN);
+    fputs("/:", out);
+    for (char *rest = list, *name; *(name = strsep(&rest, "\n"));) {
+        bool wraps = width + 1 + strlen(name) > LINE_WIDTH;
+        fputs(wraps ? "\n    " : " ", out);
+        escape_write(out, name, ESCAPE_PLAIN);
+        width = (wraps ? 4 : width + 1) + strlen(name);
+    }
+    fputc('\n', out);
+}
+
+static void on_dumped(const char *folder, const struct model *model, const char *names)
+{
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    FILE *out = heap_stream(&text, &size);
+    summary_write_brief(out, model);
+    write_paths(out, folder, names);
+    fclose(out);
+    append(DUMPED, folder, text);
+}
+
+static void on_noticed(const char *program, uint64_t pid, const char *message)
+{
+    AUTO_FREE char *process = heap_format("%s (%" PRIu64 ")", program, pid);
+    append(NOTICED, process, message);
+}
+
+const struct observer outcome_observer = {on_opened, on_dumped, on_noticed};
+
+static struct events read_events(void)
+{
+    struct stat status = {0};
+    fstat(journal_fd, &status);
+    struct events events = {heap_new((size_t)status.st_size + 2, 1)};
+    ssize_t size = pread(journal_fd, events.bytes, (size_t)status.st_size, 0);
+    for (const char *at = events.bytes; at < events.bytes + size;) {
+        struct event event = {(enum kind) * at, at + 1, at + strlen(at) + 1};
+        LIST_APPEND(events, event);
+        at = event.text + strlen(event.text) + 1;
+    }
+    return events;
+}
+
+static void events_fini(struct events *events)
+{
+    free(events->bytes);
+    free(events->items);
+}
+
+static bool was_dumped(const struct events *events, const char *folder)
+{
+    EACH_ITEM (event, *events)
+        if (event->kind == DUMPED && strcmp(event->folder, folder) == 0)
+            return true;
+    return false;
+}
+
+void outcome_recover(void)
+{
+    AUTO(events_fini) struct events events = read_events();
+    EACH_ITEM (event, events)
+        if (event->kind == OPENED && !was_dumped(&events, event->folder))
+            dumping_run(event->folder, event->text, &outcome_observer);
+}
+
+/* A summary repeats the notices of its process. */
+static bool is_in_a_summary(const struct events *events, const struct event *notice)
+{
+    EACH_ITEM (event, *events)
+        if (event->kind == DUMPED &&
+            strncmp(event->text, notice->folder, strlen(notice->folder)) == 0)
+            return true;
+    return false;
+}
+
+bool outcome_print(void)
+{
+    AUTO(events_fini) struct events events = read_events();
+    size_t summaries = 0;
+    EACH_ITEM (event, events) {
+        if (event->kind == NOTICED && !is_in_a_summary(&events, event))
+            log_line("%s: %s", event->folder, event->text);
+        else if (event->kind == DUMPED && summaries++ < SUMMARIES_MAX)
+            fprintf(stderr, "\n%s: %s", program_invocation_short_name, event->text);
+        else if (event->kind == DUMPED)
+            log_line("more dumps in %s/", event->folder);
+    }
+    return events.count;
+}

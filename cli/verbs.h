@@ -1,0 +1,7 @@
+/* Each verb is one file and one row of the table in main.c. It gets the command line from its own
+ * name on, and returns the exit status. */
+#pragma once
+
+int verb_run(int argc, char **argv);
+int verb_dump(int argc, char **argv);
+int verb_check(int argc, char **argv);

@@ -1,0 +1,81 @@
+#include "daemon/analysis/ranking.h"
+
+#include "daemon/scope.h"
+
+static int descending(uint64_t a, uint64_t b)
+{
+    return (a < b) - (a > b);
+}
+
+static int compare_graphs(const void *left, const void *right)
+{
+    const struct graph *a = *(const struct graph *const *)left,
+                       *b = *(const struct graph *const *)right;
+    int order = descending(a->time.time_ns, b->time.time_ns);
+    return order ? order : descending(b->id, a->id);
+}
+
+struct graph_ranking rank_graphs(const struct model *model, size_t limit)
+{
+    size_t count = model->graphs.count;
+    const struct graph **graphs = heap_new(count, sizeof(struct graph *));
+    for (size_t i = 0; i < count; i++)
+        graphs[i] = model->graphs.items[i];
+    qsort(graphs, count, sizeof(struct graph *), compare_graphs);
+    return (struct graph_ranking){graphs, count < limit ? count : limit};
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    const struct op_time *a = left, *b = right;
+    int order = a->op && b->op ? strcmp(a->op, b->op) : !a->op - !b->op;
+    return order ? order : descending(b->device, a->device);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    int order = descending(((const struct op_time *)left)->time_ns,
+                           ((const struct op_time *)right)->time_ns);
+    return order ? order : compare_names(left, right);
+}
+
+/* A split that was timed as a whole counts for its operation, if all its nodes have one. */
+static struct op_ranking gather(const struct graph *graph)
+{
+    struct op_ranking parts = {0};
+    AUTO_FREE struct op_time *wholes = heap_new(graph->splits.count, sizeof *wholes);
+    EACH_ITEM (node, graph->nodes) {
+        if (node->time.runs) {
+            LIST_APPEND(parts, (struct op_time){node->op, node->device, 1, node->time.time_ns});
+        } else if (node->timing == TIMING_SPLIT) {
+            struct op_time *whole = &wholes[node->split];
+            bool same = !whole->nodes || (whole->op && strcmp(whole->op, node->op) == 0);
+            *whole = (struct op_time){same ? node->op : NULL, node->device, whole->nodes + 1,
+                                      graph->splits.items[node->split].time.time_ns};
+        }
+    }
+    for (size_t i = 0; i < graph->splits.count; i++)
+        if (wholes[i].nodes)
+            LIST_APPEND(parts, wholes[i]);
+    return parts;
+}
+
+struct op_ranking rank_ops(const struct graph *graph)
+{
+    struct op_ranking ops = gather(graph);
+    if (!ops.count)
+        return ops;
+    qsort(ops.items, ops.count, sizeof *ops.items, compare_names);
+    struct op_time *last = ops.items;
+    for (const struct op_time *part = ops.items + 1; part < ops.items + ops.count; part++) {
+        if (compare_names(last, part) != 0) {
+            *++last = *part;
+            continue;
+        }
+        last->nodes += part->nodes;
+        last->time_ns += part->time_ns;
+    }
+    ops.count = (size_t)(last - ops.items) + 1;
+    qsort(ops.items, ops.count, sizeof *ops.items, compare_times);
+    return ops;
+}

@@ -1,0 +1,25 @@
+/* Appends records to a capture, in compressed and checksummed blocks. */
+#pragma once
+
+#include "schemas/wire.h"
+
+struct capture_writer;
+
+/* Records gather in memory until capture_writer_open() gives them a file. */
+struct capture_writer *capture_writer_new(void);
+void capture_writer_free(struct capture_writer *writer);
+
+/* Takes over `fd`, and writes the head, the record table and the profile. */
+int capture_writer_open(struct capture_writer *writer, int fd, const char *profile_text);
+
+/* Room for WIRE_RECORD_MAX bytes. They count once they are committed, and must be whole records. */
+uint8_t *capture_writer_room(struct capture_writer *writer);
+void capture_writer_commit(struct capture_writer *writer, const uint8_t *end);
+/* True if it must be flushed before it has room again. */
+bool capture_writer_is_full(const struct capture_writer *writer);
+
+/* After an error the records are gone, and so are all later ones: the file keeps its whole blocks.
+ */
+int capture_writer_flush(struct capture_writer *writer);
+/* Flushes, and writes the end marker. */
+int capture_writer_end(struct capture_writer *writer);

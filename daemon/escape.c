@@ -1,0 +1,53 @@
+#include "daemon/escape.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The length of the character at `text`, or 0 if it is not valid UTF-8. */
+static size_t decode(const uint8_t *text, uint32_t *code)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    *code = text[0];
+    if (text[0] < 0x80)
+        return 1;
+    if (text[0] < 0xc0 || text[0] >= 0xf8)
+        return 0;
+    size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
+    *code &= 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (text[i] & 0x3fU);
+    }
+    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
+    return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
+}
+
+/* Controls, line separators, marks that reorder text, and what XML and YAML forbid. */
+static bool is_unprintable(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069) || code == 0xfeff || code == 0xfffe || code == 0xffff;
+}
+
+void escape_write(FILE *out, const char *text, enum escape escape)
+{
+    for (const uint8_t *at = (const uint8_t *)text; *at;) {
+        uint32_t code;
+        size_t length = decode(at, &code);
+        if (escape == ESCAPE_JSON && (!length || is_unprintable(code))) {
+            fprintf(out, "\\u%04x", length ? code : 0xfffd);
+            at += length ? length : 1;
+        } else if (!length || is_unprintable(code)) {
+            fprintf(out, escape == ESCAPE_DOT ? "\\\\x%02x" : "\\x%02x", *at++);
+        } else if (escape == ESCAPE_DOT && code == '&') {
+            fputs("&amp;", out); /* Graphviz reads entities in every label */
+            at++;
+        } else {
+            if (escape != ESCAPE_PLAIN && (code == '"' || code == '\\'))
+                putc_unlocked('\\', out);
+            while (length--)
+                putc_unlocked(*at++, out);
+        }
+    }
+}

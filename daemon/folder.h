@@ -1,0 +1,8 @@
+/* Folders that dumps go into. */
+#pragma once
+
+/* Makes the folder and its parents, and checks that files can be made in it. */
+int folder_prepare(const char *path);
+
+/* Makes the folders above the file `path`. */
+int folder_prepare_for(const char *path);

@@ -1,0 +1,75 @@
+#include "daemon/formats/grid.h"
+
+#include "daemon/escape.h"
+
+#include <stdlib.h>
+
+/* One long name should not push all the other rows apart. */
+enum { WIDTH_MAX = 48, GAP = 2 };
+
+static void add(struct grid *grid, char *text, bool to_right)
+{
+    char *escaped;
+    size_t size;
+    FILE *out = heap_stream(&escaped, &size);
+    escape_write(out, text ? text : "-", ESCAPE_PLAIN);
+    fclose(out);
+    free(text);
+    LIST_APPEND(*grid, (struct cell){escaped, to_right});
+}
+
+void grid_add(struct grid *grid, char *text)
+{
+    add(grid, text, false);
+}
+
+void grid_add_right(struct grid *grid, char *text)
+{
+    add(grid, text, true);
+}
+
+void grid_end_row(struct grid *grid)
+{
+    LIST_APPEND(*grid, (struct cell){NULL, false});
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+void grid_write(struct grid *grid, FILE *out, const char *indent)
+{
+    LIST_OF(int) widths = {0};
+    size_t column = 0;
+    EACH_ITEM (cell, *grid) {
+        if (column == widths.count)
+            LIST_APPEND(widths, 0);
+        int width = cell->text ? width_of(cell->text) : 0;
+        if (width > widths.items[column] && width <= WIDTH_MAX)
+            widths.items[column] = width;
+        column = cell->text ? column + 1 : 0;
+    }
+
+    int owed = 0; /* spaces, written only if something follows them */
+    EACH_ITEM (cell, *grid) {
+        if (!cell->text) {
+            fputc('\n', out);
+            column = owed = 0;
+            continue;
+        }
+        int padding = widths.items[column] - width_of(cell->text);
+        padding = padding > 0 ? padding : 0;
+        fprintf(out, "%s%*s%s", column ? "" : indent, owed + (cell->to_right ? padding : 0), "",
+                cell->text);
+        owed = GAP + (cell->to_right ? 0 : padding);
+        column++;
+        free(cell->text);
+    }
+    free(widths.items);
+    free(grid->items);
+    *grid = (struct grid){0};
+}

@@ -1,0 +1,86 @@
+/* Text, style `ssa`: one line for each node in the order of execution, between braces. */
+#include "daemon/formats/grid.h"
+#include "daemon/formats/heading.h"
+#include "daemon/formats/phrase.h"
+#include "daemon/scope.h"
+
+#include <inttypes.h>
+
+static void write_operands(FILE *out, const struct graph *graph, const struct numbers *operands)
+{
+    EACH_ITEM (index, *operands) {
+        fputs(index == operands->items ? "%" : ", %", out);
+        if (graph->operands.items[*index].role == ROLE_OMITTED)
+            fputc('?', out);
+        else
+            fprintf(out, "%" PRIu64, *index);
+    }
+}
+
+static char *call_of(const struct graph *graph, size_t index)
+{
+    const struct node *node = &graph->nodes.items[index];
+    char *text;
+    size_t size;
+    FILE *out = heap_stream(&text, &size);
+    write_operands(out, graph, &node->outputs);
+    fprintf(out, "%s@%zu_%s(", node->outputs.count ? " = " : "", index, node->op);
+    write_operands(out, graph, &node->inputs);
+    fputc(')', out);
+    fclose(out);
+    return text;
+}
+
+/* The first cell starts with `lead`. */
+static void add_fields(struct grid *grid, struct subject subject, struct field_list fields,
+                       const char *lead)
+{
+    for (size_t i = 0; i < fields.count; i++, lead = "") {
+        AUTO_FREE char *text = phrase_field(subject, fields.items[i], ", ");
+        const char *glue =
+            i + 1 < fields.count ? phrase_glue(fields.items[i], fields.items[i + 1]) : NULL;
+        AUTO_FREE char *rest = glue ? phrase_field(subject, fields.items[++i], ", ") : NULL;
+        grid_add(grid, heap_format("%s%s%s%s", lead, text ? text : "-", rest ? glue : "",
+                                   rest ? rest : ""));
+    }
+    grid_end_row(grid);
+}
+
+/* The operands that the shown nodes read, and that no node makes. */
+static void write_leaves(FILE *out, const struct dump_job *job, const bool *is_used)
+{
+    static enum field fields[] = {FIELD_ROLE,  FIELD_NAME,   FIELD_TYPE,        FIELD_SHAPE,
+                                  FIELD_BYTES, FIELD_BUFFER, FIELD_BUFFER_BYTES};
+    const struct graph *graph = job->graph;
+
+    struct grid grid = {0};
+    for (size_t i = 0; i < graph->operands.count; i++) {
+        if (!is_used[i] || !operand_is_leaf(&graph->operands.items[i]))
+            continue;
+        grid_add(&grid, heap_format("%%%zu", i));
+        add_fields(&grid, (struct subject){job->model, graph, SCOPE_OPERAND, i},
+                   (struct field_list){fields, COUNT_OF(fields)}, "");
+    }
+    grid_write(&grid, out, "; ");
+}
+
+void ssa_write(FILE *out, const struct dump_job *job)
+{
+    const struct graph *graph = job->graph;
+    AUTO(selected_fini)
+    struct selected selected = select_nodes(job->model, graph, &job->dump->select);
+    heading_write(out, job, &selected, ESCAPE_PLAIN, "; ", "\n");
+
+    struct grid grid = {0};
+    EACH_ITEM (index, graph->order) {
+        if (!selected.nodes[*index])
+            continue;
+        grid_add(&grid, call_of(graph, *index));
+        add_fields(&grid, (struct subject){job->model, graph, SCOPE_NODE, *index},
+                   job->dump->columns, "; ");
+    }
+    fputs("{\n", out);
+    grid_write(&grid, out, "  ");
+    fputs("}\n", out);
+    write_leaves(out, job, selected.operands);
+}

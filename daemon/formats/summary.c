@@ -1,0 +1,174 @@
+/* The summary: what was captured, and where the time of the main graphs went. */
+#include "daemon/analysis/ranking.h"
+#include "daemon/escape.h"
+#include "daemon/formats/formats.h"
+#include "daemon/formats/grid.h"
+#include "daemon/formats/phrase.h"
+#include "daemon/formats/units.h"
+#include "daemon/scope.h"
+
+#include <inttypes.h>
+
+struct length {
+    size_t graphs, detailed_graphs, ops, buffers;
+};
+
+static void write_line(FILE *out, const char *text)
+{
+    escape_write(out, text, ESCAPE_PLAIN);
+    fputc('\n', out);
+}
+
+static void write_head(FILE *out, const struct model *model)
+{
+    uint64_t runs = 0;
+    EACH_ITEM (graph, model->graphs)
+        runs += (*graph)->runs;
+    AUTO_FREE char *process = model->program
+                                  ? heap_format("%s (%" PRIu64 ")", model->program, model->pid)
+                                  : heap_text("unknown process");
+    AUTO_FREE char *line = heap_format("%s: %s, %s, %" PRIu64 " lost", process,
+                                       show_count(model->graphs.count, "graph").text,
+                                       show_count(runs, "run").text, model_lost(model));
+    write_line(out, line);
+    struct phrases warnings = phrase_warnings(model);
+    EACH_ITEM (warning, warnings)
+        write_line(out, *warning);
+    phrases_free(&warnings);
+}
+
+static void add_titles(struct grid *grid, const char *const *titles, size_t count, size_t on_left)
+{
+    for (size_t i = 0; i < count; i++)
+        (i < on_left ? grid_add : grid_add_right)(grid, heap_text(titles[i]));
+    grid_end_row(grid);
+}
+
+static char *time_or_null(uint64_t time_ns, uint64_t runs)
+{
+    return runs ? heap_text(show_time(time_ns / runs).text) : NULL;
+}
+
+static void write_graphs(FILE *out, const struct model *model, const struct graph_ranking *graphs)
+{
+    static const char *const titles[] = {"graph",  "runtime", "batch", "nodes",
+                                         "splits", "runs",    "each",  "in all"};
+    struct grid grid = {0};
+    add_titles(&grid, titles, COUNT_OF(titles), 3);
+    for (size_t i = 0; i < graphs->count; i++) {
+        const struct graph *graph = graphs->items[i];
+        grid_add(&grid, heap_format("%zu", graph->id));
+        grid_add(&grid, heap_text(graph->runtime));
+        grid_add(&grid, graph->batch ? heap_text(batch_names[graph->batch]) : NULL);
+        grid_add_right(&grid, heap_format("%zu", graph->nodes.count));
+        grid_add_right(&grid, heap_format("%zu", graph->splits.count));
+        grid_add_right(&grid, heap_format("%" PRIu64, graph->runs));
+        grid_add_right(&grid, time_or_null(graph->time.time_ns, graph->time.runs));
+        grid_add_right(&grid, time_or_null(graph->time.time_ns, graph->time.runs != 0));
+        grid_end_row(&grid);
+    }
+    fputc('\n', out);
+    grid_write(&grid, out, "  ");
+    if (graphs->count < model->graphs.count)
+        fprintf(out, "  and %zu more with less time\n", model->graphs.count - graphs->count);
+}
+
+static void add_op(struct grid *grid, const struct model *model, const struct graph *graph,
+                   const struct op_time *op)
+{
+    grid_add(grid, heap_text(op->op ? op->op : "(whole splits)"));
+    grid_add(grid, op->device == ABSENT ? NULL : heap_text(model->devices.items[op->device].name));
+    grid_add_right(grid, op->nodes ? heap_format("%" PRIu64, op->nodes) : NULL);
+    grid_add_right(grid, time_or_null(op->time_ns, graph->time.runs));
+    grid_add_right(
+        grid, heap_format("%.1f%%", 100.0 * (double)op->time_ns / (double)graph->time.time_ns));
+    grid_end_row(grid);
+}
+
+static void write_ops(FILE *out, const struct model *model, const struct graph *graph, size_t limit)
+{
+    struct op_ranking ops = rank_ops(graph);
+    AUTO_FREE char *title = heap_format("graph %zu by op", graph->id);
+    const char *const titles[] = {title, "device", "nodes", "each run", "share"};
+    struct op_time others = {"(other ops)", ABSENT},
+                   between = {"(between nodes)", ABSENT, 0, graph->time.time_ns};
+    struct grid grid = {0};
+    add_titles(&grid, titles, COUNT_OF(titles), 2);
+    for (size_t i = 0; i < ops.count; i++) {
+        const struct op_time *op = &ops.items[i];
+        between.time_ns -= op->time_ns < between.time_ns ? op->time_ns : between.time_ns;
+        if (i < limit) {
+            add_op(&grid, model, graph, op);
+        } else {
+            others.nodes += op->nodes;
+            others.time_ns += op->time_ns;
+        }
+    }
+    if (others.nodes)
+        add_op(&grid, model, graph, &others);
+    if (between.time_ns)
+        add_op(&grid, model, graph, &between);
+    fputc('\n', out);
+    grid_write(&grid, out, "  ");
+    free(ops.items);
+}
+
+static void write_devices(FILE *out, const struct model *model)
+{
+    static const char *const titles[] = {"device", "name", "kind", "description"};
+    struct grid grid = {0};
+    add_titles(&grid, titles, COUNT_OF(titles), COUNT_OF(titles));
+    for (size_t i = 0; i < model->devices.count; i++) {
+        const enum field fields[] = {FIELD_ID, FIELD_NAME, FIELD_KIND, FIELD_DESCRIPTION};
+        for (size_t k = 0; k < COUNT_OF(fields); k++)
+            grid_add(&grid, phrase_bare((struct subject){model, NULL, SCOPE_DEVICE, i}, fields[k]));
+        grid_end_row(&grid);
+    }
+    fputc('\n', out);
+    grid_write(&grid, out, "  ");
+}
+
+static void write_buffers(FILE *out, const struct model *model, size_t limit)
+{
+    static const char *const titles[] = {"buffer", "name", "use", "size"};
+    struct grid grid = {0};
+    add_titles(&grid, titles, COUNT_OF(titles), 3);
+    for (size_t i = 0; i < model->buffers.count && i < limit; i++) {
+        const enum field fields[] = {FIELD_ID, FIELD_NAME, FIELD_USE};
+        for (size_t k = 0; k < COUNT_OF(fields); k++)
+            grid_add(&grid, phrase_bare((struct subject){model, NULL, SCOPE_BUFFER, i}, fields[k]));
+        grid_add_right(&grid, heap_text(show_bytes(model->buffers.items[i].bytes).text));
+        grid_end_row(&grid);
+    }
+    fputc('\n', out);
+    grid_write(&grid, out, "  ");
+    if (model->buffers.count > limit)
+        fprintf(out, "  and %zu more\n", model->buffers.count - limit);
+}
+
+static void write_summary(FILE *out, const struct model *model, struct length length)
+{
+    write_head(out, model);
+    if (!model->graphs.count)
+        return;
+    struct graph_ranking graphs = rank_graphs(model, length.graphs);
+    write_graphs(out, model, &graphs);
+    for (size_t i = 0; i < graphs.count && i < length.detailed_graphs; i++)
+        if (graphs.items[i]->time.time_ns)
+            write_ops(out, model, graphs.items[i], length.ops);
+    free(graphs.items);
+    if (length.buffers)
+        write_devices(out, model);
+    if (length.buffers && model->buffers.count)
+        write_buffers(out, model, length.buffers);
+}
+
+void summary_write(FILE *out, const struct dump_job *job)
+{
+    write_summary(out, job->model, (struct length){job->dump->graphs, job->dump->graphs, 20, 32});
+}
+
+void summary_write_brief(FILE *out, const struct model *model)
+{
+    write_summary(out, model, (struct length){5, 2, 5, 0});
+}

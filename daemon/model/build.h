@@ -1,0 +1,40 @@
+/* What each runtime's part of the replay uses to build the model. */
+#pragma once
+
+#include "daemon/model/model.h"
+
+/* A hostile or endless capture must not take all memory. Runs beyond these count as lost. */
+enum { MODEL_GRAPHS_MAX = 1 << 16, MODEL_SIZE_MAX = 1 << 23, MODEL_DEVICES_MAX = 1024 };
+
+/* A copy that lasts as long as the model. Equal texts get one address. It ends at any NUL. */
+const char *model_text(struct model *model, struct span text);
+
+/* NULL if a graph with so many nodes, operands and edges would break a limit. */
+struct graph *model_add_graph(struct model *model, const char *runtime, size_t size);
+
+/* Whether the profile records the run that follows `earlier` ones of its graph. */
+bool model_keeps_run(const struct model *model, uint64_t earlier);
+
+/* With nothing known. */
+struct node node_blank(void);
+struct operand operand_blank(void);
+
+/* Notes a run's shape among the least and greatest seen. */
+void operand_note_shape(struct operand *operand, const uint64_t *shape, size_t dimensions);
+
+/* Once all records are in: numbers the buffers, and hashes the topologies. */
+void model_finish(struct model *model);
+void topology_hash(struct graph *graph);
+
+/* Frees a uthash table whose items were allocated one by one, calling `fini` on each first. */
+#define TABLE_FREE(head, fini)                            \
+    do {                                                  \
+        __typeof__(head) table_item = (head), table_next; \
+        HASH_CLEAR(hh, head);                             \
+        for (; table_item; table_item = table_next) {     \
+            table_next = table_item->hh.next;             \
+            fini(table_item);                             \
+            free(table_item);                             \
+        }                                                 \
+    } while (0)
+#define NO_FINI(item) (void)(item)

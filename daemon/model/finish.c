@@ -1,0 +1,66 @@
+/* The last step of a replay: what can only be known once every run is in. */
+#include "daemon/model/build.h"
+
+#include <inttypes.h>
+#include <uthash.h>
+
+struct known_buffer {
+    UT_hash_handle hh;
+    struct buffer_identity {
+        const char *runtime;
+        uint64_t key;
+    } identity;
+    size_t id;
+    bool holds_state, holds_other;
+};
+
+/* OpenCL's buffers have no names, so they go by the order of their creation. */
+static struct buffer named(struct model *model, const struct graph *graph, struct buffer buffer)
+{
+    char name[32];
+    if (strcmp(graph->runtime, "opencl") == 0) {
+        snprintf(name, sizeof name, "mem%" PRIu64, buffer.key);
+        buffer.name = model_text(model, span_of_text(name, sizeof name));
+    }
+    return buffer;
+}
+
+static void number_buffer(struct model *model, struct known_buffer **known,
+                          const struct graph *graph, struct operand *operand)
+{
+    struct buffer_identity identity;
+    memset(&identity, 0, sizeof identity);
+    identity.runtime = graph->runtime;
+    identity.key = operand->home.key;
+    struct known_buffer *found;
+    HASH_FIND(hh, *known, &identity, sizeof identity, found);
+    if (!found) {
+        found = heap_new(1, sizeof *found);
+        found->identity = identity;
+        found->id = model->buffers.count;
+        HASH_ADD(hh, *known, identity, sizeof identity, found);
+        LIST_APPEND(model->buffers, named(model, graph, operand->home));
+    }
+    operand->buffer = found->id;
+
+    /* ggml gives a KV cache no use of its own. It is a buffer all of whose tensors are state. */
+    struct buffer *buffer = &model->buffers.items[found->id];
+    if (strcmp(graph->runtime, "ggml") == 0 && operand->home.use == BUFFER_USE_UNKNOWN &&
+        operand->producer == ABSENT) {
+        *(operand->role == ROLE_STATE ? &found->holds_state : &found->holds_other) = true;
+        buffer->use =
+            found->holds_state && !found->holds_other ? BUFFER_USE_STATE : BUFFER_USE_UNKNOWN;
+    }
+}
+
+void model_finish(struct model *model)
+{
+    struct known_buffer *known = NULL;
+    EACH_ITEM (graph, model->graphs) {
+        topology_hash(*graph);
+        EACH_ITEM (operand, (*graph)->operands)
+            if (operand->home.key)
+                number_buffer(model, &known, *graph, operand);
+    }
+    TABLE_FREE(known, NO_FINI);
+}

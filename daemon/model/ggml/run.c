@@ -1,0 +1,177 @@
+/* Adds a run's times to its graph. */
+#include "daemon/model/ggml/family.h"
+
+static void take_steps(struct family *family, struct span rows)
+{
+    for (struct row_ggml_steps_steps row; row_ggml_steps_steps_next(&rows, &row);)
+        if (family->steps.count < MODEL_SIZE_MAX &&
+            row.index < (row.kind == STEP_KIND_COPY ? family->copies.count : family->splits.count))
+            LIST_APPEND(family->steps, row);
+}
+
+static void take_nodes(struct family *family, struct record_ggml_nodes record)
+{
+    struct row_ggml_nodes_states state;
+    for (uint64_t i = record.first;
+         i < family->claimed.nodes && row_ggml_nodes_states_next(&record.states, &state); i++) {
+        struct row_ggml_nodes_times times = {0, ABSENT};
+        if (state.timing == TIMING_HOOK && !row_ggml_nodes_times_next(&record.times, &times))
+            return;
+        family->samples[i] =
+            (struct node_sample){state.timing, state.threads_active, times.time_ns, times.wait_ns};
+    }
+}
+
+static void add_to(uint64_t *sum, uint64_t value)
+{
+    *sum = (*sum == ABSENT ? 0 : *sum) + value;
+}
+
+static void count_nodes(struct graph *graph, const struct family *family,
+                        struct family_split *split)
+{
+    uint64_t last_timed = ABSENT;
+    for (size_t i = split->first; i < split->first + split->count; i++) {
+        const struct node_sample *sample = &family->samples[i];
+        struct node *node = &graph->nodes.items[i];
+        if (sample->timing == TIMING_HOOK) {
+            last_timed = i;
+            node->timing = TIMING_HOOK;
+            node->fused_into = ABSENT;
+            timed_add(&node->time, sample->time_ns);
+            if (sample->wait_ns != ABSENT && split->threads != ABSENT) {
+                uint64_t available_ns = split->threads * sample->time_ns;
+                add_to(&node->wait_ns, sample->wait_ns);
+                add_to(&node->busy_ns,
+                       available_ns > sample->wait_ns ? available_ns - sample->wait_ns : 0);
+            }
+        } else if (sample->timing == TIMING_FUSED && last_timed != ABSENT && !node->time.runs) {
+            node->timing = TIMING_FUSED;
+            node->fused_into = last_timed;
+        }
+    }
+    split->has_node_times = last_timed != ABSENT;
+}
+
+static void count_split(struct graph *graph, const struct family *family, size_t index)
+{
+    const struct family_split *split = &family->splits.items[index];
+    if (split->time_ns == ABSENT || split->time_unknown)
+        return;
+    timed_add(&graph->splits.items[index].time, split->time_ns);
+    for (size_t i = split->first; !split->has_node_times && i < split->first + split->count; i++) {
+        struct node *node = &graph->nodes.items[i];
+        if (node->kind == NODE_VIEW ||
+            (node->timing != TIMING_NONE && node->timing != TIMING_SPLIT))
+            continue;
+        node->timing = TIMING_SPLIT;
+        if (i == split->only_worker)
+            timed_add(&node->time, split->time_ns);
+    }
+}
+
+/* An asynchronous split's call tells only when it began; it lasts until the wait for it ends. */
+static void take_step(struct graph *graph, struct family *family,
+                      const struct row_ggml_steps_steps *step)
+{
+    if (step->time_ns == ABSENT)
+        return;
+    if (step->kind == STEP_KIND_COPY) {
+        struct node *node = &graph->nodes.items[family->claimed.nodes + step->index];
+        node->timing = TIMING_HOOK;
+        timed_add(&node->time, step->time_ns);
+        return;
+    }
+    struct family_split *split = &family->splits.items[step->index];
+    if (step->kind == STEP_KIND_SPLIT) {
+        split->start_ns = step->start_ns;
+        split->threads = step->threads;
+        if (!split->asynchronous)
+            add_to(&split->time_ns, step->time_ns);
+    } else if (step->kind == STEP_KIND_WAIT || step->kind == STEP_KIND_BLIND_WAIT) {
+        uint64_t end_ns = step->start_ns + step->time_ns;
+        graph->splits.items[step->index].wait_ns += step->time_ns;
+        split->time_unknown |= step->kind == STEP_KIND_BLIND_WAIT || end_ns < split->start_ns;
+        add_to(&split->time_ns, end_ns - split->start_ns);
+    }
+}
+
+static void count_run(struct ggml_replay *replay, struct family *family)
+{
+    struct ggml_graph *entry = graph_for(replay, family, family->run.batch);
+    if (!entry) {
+        replay->model->lost[LOSS_MODEL_LIMIT]++;
+        return;
+    }
+    struct graph *graph = entry->graph;
+    graph->runs_seen++;
+    if (family->run.time_ns == ABSENT)
+        return;
+    graph->runs++;
+    timed_add(&graph->time, family->run.time_ns);
+
+    EACH_ITEM (split, family->splits) {
+        split->start_ns = split->time_ns = split->threads = ABSENT;
+        split->time_unknown = false;
+    }
+    EACH_ITEM (step, family->steps)
+        take_step(graph, family, step);
+    for (size_t i = 0; i < family->splits.count; i++) {
+        count_nodes(graph, family, &family->splits.items[i]);
+        count_split(graph, family, i);
+    }
+    graph_note_shapes(entry, family);
+    family->counted_in = entry;
+    family->end_ns = family->run.time_ns;
+}
+
+/* The run lasts until its last split does. If that end is not known, only the wait is added. */
+static void take_late_wait(struct family *family, const struct record_ggml_wait *wait)
+{
+    if (!family->counted_in || wait->run_start_ns != family->run.start_ns ||
+        wait->split >= family->splits.count ||
+        (wait->kind != STEP_KIND_WAIT && wait->kind != STEP_KIND_BLIND_WAIT))
+        return;
+    struct graph *graph = family->counted_in->graph;
+    struct row_ggml_steps_steps step = {wait->kind, wait->split,
+                                        wait->start_ns - wait->run_start_ns, wait->time_ns};
+    bool counted = family->splits.items[step.index].time_ns != ABSENT;
+    take_step(graph, family, &step);
+    if (!counted)
+        count_split(graph, family, step.index);
+
+    uint64_t end_ns = step.start_ns + step.time_ns;
+    if (wait->kind == STEP_KIND_BLIND_WAIT) {
+        graph->time.time_ns += wait->time_ns;
+    } else if (end_ns > family->end_ns) {
+        graph->time.time_ns += end_ns - family->end_ns;
+        family->end_ns = end_ns;
+    }
+}
+
+void run_take(struct ggml_replay *replay, struct family *family, const struct record *record)
+{
+    if (record->type == RECORD_GGML_WAIT) {
+        take_late_wait(family, &record->ggml_wait);
+        return;
+    }
+    if (record->type == RECORD_GGML_RUN) {
+        /* If the last run is still not whole, the host has counted it as dropped. */
+        family->run = record->ggml_run;
+        family->pieces_missing = family->run.pieces;
+        family->counted_in = NULL;
+        family->steps.count = 0;
+        if (family->run.time_ns != ABSENT)
+            memset(family->samples, 0, family->claimed.nodes * sizeof *family->samples);
+    } else if (!family->pieces_missing) {
+        return;
+    } else {
+        if (record->type == RECORD_GGML_STEPS)
+            take_steps(family, record->ggml_steps.steps);
+        else
+            take_nodes(family, record->ggml_nodes);
+        family->pieces_missing--;
+    }
+    if (!family->pieces_missing)
+        count_run(replay, family);
+}

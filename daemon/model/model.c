@@ -1,0 +1,111 @@
+#include "daemon/model/build.h"
+
+#include <uthash.h>
+
+struct text {
+    UT_hash_handle hh;
+    char characters[];
+};
+
+const char *model_text(struct model *model, struct span text)
+{
+    const char *characters = text.size ? (const char *)text.data : "";
+    size_t length = strnlen(characters, text.size);
+    struct text *found;
+    HASH_FIND(hh, model->texts, characters, length, found);
+    if (!found) {
+        found = heap_new(1, sizeof *found + length + 1);
+        memcpy(found->characters, characters, length);
+        HASH_ADD_KEYPTR(hh, model->texts, found->characters, length, found);
+    }
+    return found->characters;
+}
+
+struct graph *model_add_graph(struct model *model, const char *runtime, size_t size)
+{
+    if (model->graphs.count == MODEL_GRAPHS_MAX || size > MODEL_SIZE_MAX - model->size)
+        return NULL;
+    struct graph *graph = heap_new(1, sizeof *graph);
+    graph->id = model->graphs.count;
+    graph->runtime = runtime;
+    model->size += size;
+    LIST_APPEND(model->graphs, graph);
+    return graph;
+}
+
+bool model_keeps_run(const struct model *model, uint64_t earlier)
+{
+    if (!model->profile)
+        return true;
+    const struct profile_capture *capture = &model->profile->capture;
+    return earlier >= capture->skip_runs && (earlier - capture->skip_runs) % capture->every == 0;
+}
+
+struct node node_blank(void)
+{
+    return (struct node){.device = ABSENT,
+                         .split = ABSENT,
+                         .queue = ABSENT,
+                         .fused_into = ABSENT,
+                         .busy_ns = ABSENT,
+                         .wait_ns = ABSENT,
+                         .threads = ABSENT,
+                         .tasks_planned = ABSENT,
+                         .threads_active = ABSENT};
+}
+
+struct operand operand_blank(void)
+{
+    return (struct operand){
+        .producer = ABSENT, .bytes = ABSENT, .offset = ABSENT, .buffer = ABSENT};
+}
+
+void operand_note_shape(struct operand *operand, const uint64_t *shape, size_t dimensions)
+{
+    bool first = !operand->noted;
+    operand->noted = true;
+    for (size_t i = 0; i < dimensions; i++) {
+        if (first || shape[i] < operand->shape_min[i])
+            operand->shape_min[i] = shape[i];
+        if (first || shape[i] > operand->shape_max[i])
+            operand->shape_max[i] = shape[i];
+        operand->varied |= operand->shape_min[i] != operand->shape_max[i];
+    }
+}
+
+uint64_t model_lost(const struct model *model)
+{
+    uint64_t total = 0;
+    for (size_t cause = 0; cause < LOSS_COUNT; cause++)
+        total += model->lost[cause];
+    return total;
+}
+
+static void graph_free(struct graph *graph)
+{
+    EACH_ITEM (node, graph->nodes) {
+        free(node->inputs.items);
+        free(node->outputs.items);
+        free(node->may_write.items);
+    }
+    free(graph->nodes.items);
+    free(graph->operands.items);
+    free(graph->splits.items);
+    free(graph->order.items);
+    free(graph);
+}
+
+void model_free(struct model *model)
+{
+    if (!model)
+        return;
+    EACH_ITEM (graph, model->graphs)
+        graph_free(*graph);
+    free(model->graphs.items);
+    free(model->notices.items);
+    free(model->devices.items);
+    free(model->buffers.items);
+    TABLE_FREE(model->texts, NO_FINI);
+    profile_free(model->profile);
+    free(model);
+}

@@ -1,0 +1,16 @@
+/* Recovers graphs from a stream of OpenCL commands:
+ *
+ *     order.c     puts commands in sequence and gives them their times
+ *     versions.c  finds which earlier command wrote what each one reads
+ *     loops.c     cuts each thread's commands into runs
+ *     graph.c     counts each run in the graph of its structure
+ */
+#pragma once
+
+#include "daemon/model/model.h"
+
+struct opencl_replay *opencl_replay_new(struct model *model);
+/* False for a record of another kind. */
+bool opencl_replay_take(struct opencl_replay *replay, const struct record *record);
+/* Counts the commands that are still held back, and frees the replay. */
+void opencl_replay_finish(struct opencl_replay *replay);

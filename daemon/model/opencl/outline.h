@@ -1,0 +1,27 @@
+/* The structure of one run: its operands, and which node reads and writes which. */
+#pragma once
+
+#include "daemon/model/opencl/command.h"
+
+struct outline_operand {
+    const struct use *use; /* the first that names it */
+    bool external;         /* it was there before the run */
+    bool carried;          /* the round before wrote it */
+};
+
+struct outline_edge {
+    uint32_t node, use, operand, is_output;
+};
+
+struct outline {
+    LIST_OF(struct outline_operand) operands;
+    LIST_OF(struct outline_edge) edges;
+    uint64_t signature; /* equal for runs of one graph */
+
+    struct numbers externals; /* scratch: a hash table of operands plus one */
+};
+
+/* The outline refers to the commands' uses. Its memory is kept for the next run. */
+void outline_describe(struct outline *outline, struct command *const *commands, size_t count,
+                      bool follows_round);
+void outline_fini(struct outline *outline);

@@ -1,0 +1,56 @@
+/* Frees a profile by walking its schema. */
+#include "daemon/heap.h"
+#include "daemon/profile/keys.h"
+#include "daemon/profile/profile.h"
+
+#include <stdlib.h>
+
+static void free_patterns(const struct pattern_list *patterns)
+{
+    EACH_ITEM (pattern, *patterns)
+        free(*pattern);
+    free(patterns->items);
+}
+
+static void free_section(const struct section_schema *schema, void *section)
+{
+    for (const struct key_schema *key = schema->keys; key < schema->keys + schema->key_count;
+         key++) {
+        void *member = key_member(key, section);
+        const struct selection *selection = member;
+        const struct section_list *list = member;
+        switch (key->type) {
+        case KEY_TEXT:
+            free(*(char **)member);
+            break;
+        case KEY_PATTERNS:
+            free_patterns(member);
+            break;
+        case KEY_FIELDS:
+            free(((struct field_list *)member)->items);
+            break;
+        case KEY_SELECTION:
+            EACH_ITEM (condition, *selection)
+                free_patterns(&condition->patterns);
+            free(selection->items);
+            break;
+        case KEY_SECTION:
+            free_section(key->section, member);
+            break;
+        case KEY_SECTIONS:
+            for (size_t i = 0; i < list->count; i++)
+                free_section(key->section, (char *)list->items + i * key->section->size);
+            free(list->items);
+            break;
+        default:
+            break;
+        }
+    }
+}
+
+void profile_free(struct profile *profile)
+{
+    if (profile)
+        free_section(&profile_schema, profile);
+    free(profile);
+}

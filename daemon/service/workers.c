@@ -1,0 +1,130 @@
+#include "daemon/service/workers.h"
+
+#include "daemon/log.h"
+#include "daemon/scope.h"
+#include "daemon/service/dumping.h"
+
+#include <dirent.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <utlist.h>
+
+enum { WORKERS_MAX = 2, WORKER_NICENESS = 10 };
+
+struct job {
+    struct job *prev, *next;
+    struct workers *workers;
+    char *folder, *capture;
+};
+
+struct workers {
+    sd_event *loop;
+    const struct observer *observer;
+    int kept_fd;
+    size_t running;
+    struct job *waiting;
+};
+
+struct workers *workers_new(sd_event *loop, const struct observer *observer, int kept_fd)
+{
+    struct workers *workers = heap_new(1, sizeof *workers);
+    *workers = (struct workers){loop, observer, kept_fd};
+    return workers;
+}
+
+static void job_free(struct job *job)
+{
+    free(job->folder);
+    free(job->capture);
+    free(job);
+}
+
+void workers_free(struct workers *workers)
+{
+    struct job *job, *next;
+    if (!workers)
+        return;
+    DL_FOREACH_SAFE (workers->waiting, job, next)
+        job_free(job);
+    free(workers);
+}
+
+bool workers_are_idle(const struct workers *workers)
+{
+    return !workers->running && !workers->waiting;
+}
+
+/* A worker that kept the sockets would hide the daemon's death from the hosts. */
+static void close_inherited(int kept_fd)
+{
+    DIR *open_fds = opendir("/proc/self/fd");
+    if (!open_fds)
+        return;
+    for (const struct dirent *entry; (entry = readdir(open_fds));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != kept_fd && fd != dirfd(open_fds))
+            close(fd);
+    }
+    closedir(open_fds);
+}
+
+/* The stop signals stay blocked: a dump that has begun is finished. */
+static _Noreturn void work(const struct job *job)
+{
+    close_inherited(job->workers->kept_fd);
+    setpriority(PRIO_PROCESS, 0, WORKER_NICENESS);
+    _exit(dumping_run(job->folder, job->capture, job->workers->observer) < 0);
+}
+
+static void start_waiting(struct workers *workers);
+
+static int on_worker_ended(sd_event_source *source, const siginfo_t *info, void *data)
+{
+    struct job *job = data;
+    struct workers *workers = job->workers;
+    if (info->si_code != CLD_EXITED)
+        log_line("the worker for %s was ended by a signal (%s); `graphtap dump` can try again",
+                 job->capture, strsignal(info->si_status));
+    sd_event_source_unref(source);
+    job_free(job);
+    workers->running--;
+    start_waiting(workers);
+    return 0;
+}
+
+static void start(struct workers *workers, struct job *job)
+{
+    sd_event_source *source;
+    pid_t pid = fork();
+    if (pid == 0)
+        work(job);
+    if (pid > 0 &&
+        sd_event_add_child(workers->loop, &source, pid, WEXITED, on_worker_ended, job) >= 0) {
+        workers->running++;
+        return;
+    }
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+    else
+        log_line("no worker for %s: %s; `graphtap dump` can make its dumps", job->capture,
+                 strerror(errno));
+    job_free(job);
+}
+
+static void start_waiting(struct workers *workers)
+{
+    while (workers->waiting && workers->running < WORKERS_MAX) {
+        struct job *job = workers->waiting;
+        DL_DELETE(workers->waiting, job);
+        start(workers, job);
+    }
+}
+
+void workers_submit(struct workers *workers, const char *folder, const char *capture)
+{
+    struct job *job = heap_new(1, sizeof *job);
+    *job = (struct job){
+        .workers = workers, .folder = heap_text(folder), .capture = heap_text(capture)};
+    DL_APPEND(workers->waiting, job);
+    start_waiting(workers);
+}

@@ -1,0 +1,14 @@
+/* A bounded pool of processes that make dumps, so that the daemon's loop never waits for one and a
+ * crash costs only that capture's dumps. SIGCHLD must be blocked. */
+#pragma once
+
+#include "daemon/service/observer.h"
+
+#include <systemd/sd-event.h>
+
+/* `kept_fd` stays open in the workers, for the observer; negative for none. */
+struct workers *workers_new(sd_event *loop, const struct observer *observer, int kept_fd);
+void workers_free(struct workers *workers);
+
+void workers_submit(struct workers *workers, const char *folder, const char *capture);
+bool workers_are_idle(const struct workers *workers);

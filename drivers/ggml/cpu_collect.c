@@ -1,0 +1,211 @@
+/* Turns the logs of a CPU pass into node times, after the pass and on the calling thread.
+ *
+ * A node lasts from the moment its first thread is free to start it until the first thread leaves
+ * its closing barrier. So nodes never overlap, and the barrier counts toward the node it ends. */
+#include "drivers/ggml/cpu_pass.h"
+#include "schemas/records.h"
+
+enum {
+    /* A thread with nothing to do still walks through the operation's dispatch and checks. It
+     * counts as active if it is the busiest, or is well above that cost and not far below it. */
+    IDLE_NS_MAX = 750,
+    ACTIVE_SHARE_DIVISOR = 20,
+};
+
+struct collector {
+    const struct cpu_pass *pass;
+    struct library *library;
+    struct node_list nodes;
+    struct node_time *times;
+    uint64_t idle_ticks;
+    /* Workers join at the first node that has a start, so their logs lack the phases before it.
+     * SIZE_MAX if their logs cannot be used. */
+    size_t unlogged;
+};
+
+static size_t phase_begin(const struct cpu_pass *pass, size_t stride)
+{
+    return stride ? pass->strides.items[stride - 1].phase_end : 0;
+}
+
+static size_t count_unlogged(const struct cpu_pass *pass)
+{
+    size_t total = pass->lanes[0].count, first = 0;
+    if (!pass->barriers_seen || !pass->threads || pass->threads > pass->thread_limit ||
+        total > pass->phase_capacity)
+        return SIZE_MAX;
+    if (pass->threads == 1)
+        return 0;
+    while (first < pass->strides.count && !pass->strides.items[first].node)
+        first++;
+    size_t unlogged = phase_begin(pass, first);
+    for (size_t thread = 1; thread < pass->threads; thread++)
+        if (pass->lanes[thread].generation != pass->lanes[0].generation ||
+            pass->lanes[thread].count != total - unlogged)
+            return SIZE_MAX;
+    return unlogged;
+}
+
+static const struct phase *phase_of(const struct collector *collector, size_t thread, size_t phase)
+{
+    const struct cpu_pass *pass = collector->pass;
+    return &pass->phases[thread * pass->phase_capacity + phase -
+                         (thread ? collector->unlogged : 0)];
+}
+
+/* When stride `index` began; for the index after the last, when that one ended. */
+static uint64_t boundary(const struct collector *collector, size_t index)
+{
+    const struct cpu_pass *pass = collector->pass;
+    uint64_t ticks = index ? pass->strides.items[index - 1].end_ticks : pass->start_ticks;
+    size_t phase = phase_begin(pass, index);
+    if (phase < collector->unlogged || phase >= pass->lanes[0].count)
+        return ticks;
+    for (size_t thread = 1; thread < pass->threads; thread++) {
+        uint64_t start_ticks = phase_of(collector, thread, phase)->start_ticks;
+        ticks = start_ticks < ticks ? start_ticks : ticks;
+    }
+    return ticks;
+}
+
+static uint64_t busy_ticks(const struct collector *collector, size_t thread, size_t begin,
+                           size_t end)
+{
+    uint64_t ticks = 0;
+    for (const struct phase *phase = phase_of(collector, thread, begin); begin < end;
+         begin++, phase++)
+        ticks += phase->end_ticks > phase->start_ticks ? phase->end_ticks - phase->start_ticks : 0;
+    return ticks;
+}
+
+/* Gives a node the strides from `first` up to `end`. */
+static void time_node(const struct collector *collector, size_t node, size_t first, size_t end)
+{
+    const struct cpu_pass *pass = collector->pass;
+    struct node_time *time = &collector->times[node];
+    uint64_t from = boundary(collector, first), to = boundary(collector, end);
+    time->timing = TIMING_HOOK;
+    time->ticks = to > from ? to - from : 0;
+
+    size_t begin_phase = phase_begin(pass, first), end_phase = phase_begin(pass, end);
+    if (begin_phase < collector->unlogged)
+        return;
+    uint64_t busy[THREADS_MAX], total = 0, most = 0;
+    for (size_t thread = 0; thread < pass->threads; thread++) {
+        busy[thread] = busy_ticks(collector, thread, begin_phase, end_phase);
+        total += busy[thread];
+        most = busy[thread] > most ? busy[thread] : most;
+    }
+    uint64_t enough = most / ACTIVE_SHARE_DIVISOR;
+    enough = enough > collector->idle_ticks ? enough : collector->idle_ticks;
+    for (size_t thread = 0; thread < pass->threads; thread++)
+        time->threads_active += busy[thread] >= enough;
+    time->threads_active += !time->threads_active;
+    uint64_t available = pass->threads * time->ticks;
+    time->wait_ticks = available > total ? available - total : 0;
+}
+
+static bool is_empty(const struct library *library, const struct tensor *node)
+{
+    const uint64_t *elements = tensor_sizes(library, node);
+    return !elements[0] || !elements[1] || !elements[2] || !elements[3];
+}
+
+/* Whether ggml's loop stops at the node at all. */
+static bool is_executed(const struct collector *collector, size_t index)
+{
+    struct library *library = collector->library;
+    const struct tensor *node = collector->nodes.items[index];
+    enum op_class class = tensor_class(library, node);
+    return class != OP_VIEW && class != OP_LEAF &&
+           (!library->at.compute_flag || tensor_has_flag(library, node, library->at.compute_flag));
+}
+
+static bool does_work(const struct collector *collector, size_t index)
+{
+    return is_executed(collector, index) &&
+           !is_empty(collector->library, collector->nodes.items[index]);
+}
+
+/* Gives the strides to the first node of the range that does work, and fuses the others into it. */
+static void time_group(const struct collector *collector, size_t node, size_t node_end,
+                       size_t first, size_t end)
+{
+    for (bool timed = false; node < node_end; node++) {
+        if (!does_work(collector, node))
+            continue;
+        if (timed)
+            collector->times[node].timing = TIMING_FUSED;
+        else
+            time_node(collector, node, first, end);
+        timed = true;
+    }
+}
+
+/* How many nodes the stride that starts at `node` covers, by the one fusion that ggml is known for.
+ */
+static size_t known_group_size(const struct collector *collector, size_t node, size_t node_end)
+{
+    const struct tensor *const *nodes = collector->nodes.items;
+    if (node + 1 == node_end || tensor_class(collector->library, nodes[node]) != OP_RMS_NORM ||
+        tensor_class(collector->library, nodes[node + 1]) != OP_MUL)
+        return 1;
+    const struct tensor *const *factors = tensor_sources(collector->library, nodes[node + 1]);
+    return factors[0] == nodes[node] || factors[1] == nodes[node] ? 2 : 1;
+}
+
+/* The strides from `first` to `end` had no start, and so covered the nodes between two that had.
+ * They are told apart if the known fusions account for their number; else they are one group. */
+static void time_unstarted(const struct collector *collector, size_t node, size_t node_end,
+                           size_t first, size_t end)
+{
+    size_t groups = 0;
+    for (size_t at = node; end - first > 1 && at < node_end;
+         at += known_group_size(collector, at, node_end))
+        groups += is_executed(collector, at);
+    if (groups != end - first) {
+        time_group(collector, node, node_end, first, end);
+        return;
+    }
+    for (size_t size; node < node_end; node += size) {
+        size = known_group_size(collector, node, node_end);
+        if (is_executed(collector, node)) {
+            time_group(collector, node, node + size, first, first + 1);
+            first++;
+        }
+    }
+}
+
+void cpu_pass_collect(struct cpu_pass *pass, struct library *library, struct node_list nodes,
+                      double ns_per_tick, struct node_time *times)
+{
+    /* Where no node was seen to start, the ticks cannot be told apart. */
+    if (!pass->threads && pass->strides.count != 1)
+        return;
+    struct collector collector = {pass,
+                                  library,
+                                  nodes,
+                                  times,
+                                  ns_per_tick > 0 ? (uint64_t)(IDLE_NS_MAX / ns_per_tick) : 0,
+                                  count_unlogged(pass)};
+
+    size_t next_node = 0, next_stride = 0;
+    for (size_t stride = 0; stride < pass->strides.count; stride++) {
+        const struct tensor *started = pass->strides.items[stride].node;
+        if (!started)
+            continue;
+        size_t node = next_node;
+        while (node < nodes.count && nodes.items[node] != started)
+            node++;
+        if (node == nodes.count)
+            return;
+        if (next_stride < stride)
+            time_unstarted(&collector, next_node, node, next_stride, stride);
+        if (tensor_class(library, started) != OP_VIEW)
+            time_node(&collector, node, stride, stride + 1);
+        next_node = node + 1;
+        next_stride = stride + 1;
+    }
+    if (next_stride < pass->strides.count && !pass->aborted)
+        time_unstarted(&collector, next_node, nodes.count, next_stride, pass->strides.count);
+}

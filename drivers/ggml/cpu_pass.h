@@ -1,0 +1,90 @@
+/* One call of ggml_graph_compute(), as its threads live through it.
+ *
+ * All threads pass the same barriers, so each only logs its phases: the stretches from leaving one
+ * barrier to arriving at the next. A worker writes before it enters a barrier and never after, so
+ * its log is whole when the call returns, and ggml's last barrier is all the ordering we need.
+ *
+ * The calling thread also learns which phases make which node. ggml's node hook tells it that a
+ * node starts, and the plan's abort callback ticks when one is done; the barrier after a tick is
+ * the one that closes the node. A tick with no start is a fused group, or an empty tensor. */
+#pragma once
+
+#include "drivers/ggml/library.h"
+#include "lib/grow.h"
+
+#include <stdalign.h>
+
+enum { PASSES_MAX = 64, THREADS_MAX = 512 };
+
+struct phase {
+    uint64_t start_ticks, end_ticks;
+};
+
+/* Written by one thread during a pass. */
+struct lane {
+    alignas(64) uint64_t generation;
+    size_t count; /* of barriers; beyond the capacity they are counted but not logged */
+};
+
+/* What the calling thread did between two ticks. */
+struct stride {
+    const struct tensor *node; /* NULL if no start was seen */
+    uint64_t end_ticks;
+    size_t phase_end;
+};
+
+struct cpu_pass {
+    /* Read by every thread. The generation is odd during a pass. */
+    alignas(64) _Atomic uint64_t generation;
+    _Atomic(void *) key; /* the plan's work memory, which every worker's parameters name */
+    unsigned index;
+    size_t thread_limit, phase_capacity;
+    struct lane *lanes;
+    struct phase *phases; /* phase_capacity for each thread */
+
+    /* The calling thread's own. */
+    alignas(64) struct cplan *plan;
+    struct cplan saved;
+    size_t threads; /* that ggml really used; 0 until a node has started */
+    uint64_t start_ticks, tick_ticks;
+    const struct tensor *node;
+    bool ticked, barriers_seen, aborted;
+    ARRAY_OF(struct stride) strides;
+    ARRAY_OF(struct phase) phase_memory;
+    size_t lane_capacity, phases_needed;
+};
+
+/* A thread's part in a pass. */
+struct worker {
+    struct cpu_pass *pass;
+    uint64_t generation;
+    void *key, *pool;
+    struct lane *lane;
+    struct phase *phases;
+    uint64_t resumed_ticks;
+    bool is_caller;
+};
+
+extern THREAD_LOCAL struct worker cpu_worker;
+
+/* The pass with this index, below PASSES_MAX. Each belongs to one recorder. */
+struct cpu_pass *cpu_pass_at(unsigned index);
+
+/* Chains to the plan's callback until cpu_pass_end(). False if nodes cannot be timed. */
+bool cpu_pass_begin(struct cpu_pass *pass, struct cplan *plan, size_t node_count);
+void cpu_pass_end(struct cpu_pass *pass);
+/* For a pass that an exception has left. Its plan may be gone. */
+void cpu_pass_abandon(struct cpu_pass *pass);
+
+void cpu_on_node(const void *parameters, const struct tensor *node);
+void cpu_on_barrier(void *pool, void (*barrier)(void *pool));
+
+struct node_time {
+    uint8_t timing;          /* enum timing */
+    uint16_t threads_active; /* 0 if the threads' times are not known */
+    uint64_t ticks, wait_ticks;
+};
+
+/* Turns the logs of an ended pass into times for its nodes. `times` is zeroed beforehand. */
+void cpu_pass_collect(struct cpu_pass *pass, struct library *library, struct node_list nodes,
+                      double ns_per_tick, struct node_time *times);

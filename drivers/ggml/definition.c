@@ -1,0 +1,138 @@
+/* Encodes a family's definition: its tensors by number, its splits and its copies. */
+#include "drivers/ggml/family.h"
+
+enum { TEXT_MAX = 256 };
+
+static struct tensor_slot *slot_for(const struct families *families, const struct tensor *tensor)
+{
+    size_t mask = families->table.count - 1;
+    size_t at = (size_t)((uintptr_t)tensor * 0x9e3779b97f4a7c15U >> 32) & mask;
+    while (families->table.items[at].tensor && families->table.items[at].tensor != tensor)
+        at = (at + 1) & mask;
+    return &families->table.items[at];
+}
+
+uint64_t definition_index_of(const struct families *families, const struct tensor *tensor)
+{
+    const struct tensor_slot *slot = slot_for(families, tensor);
+    return slot->tensor ? slot->index : ABSENT;
+}
+
+/* Whatever a node reads and the graph does not compute is a leaf. */
+static bool meet(struct families *families, const struct run *run, const struct tensor *tensor)
+{
+    struct tensor_slot *slot = slot_for(families, tensor);
+    if (!tensor || slot->tensor)
+        return true;
+    *slot = (struct tensor_slot){tensor, run->nodes.count + families->leaves.count};
+    return ARRAY_PUSH(families->leaves, tensor);
+}
+
+static size_t count_sources(const struct library *library, const struct tensor *node)
+{
+    size_t count = library->at.source_count;
+    while (count && !tensor_sources(library, node)[count - 1])
+        count--;
+    return count;
+}
+
+bool definition_index(struct families *families, const struct run *run)
+{
+    size_t most = run->nodes.count + 2 * run->copies.count, size = 16;
+    for (size_t i = 0; i < run->nodes.count; i++)
+        most += count_sources(run->library, run->nodes.items[i]);
+    while (size < most + most / 2)
+        size *= 2;
+    if (!ARRAY_RESIZE(families->table, size))
+        return false;
+    memset(families->table.items, 0, size * sizeof *families->table.items);
+    families->leaves.count = 0;
+
+    bool complete = true;
+    for (size_t i = 0; i < run->nodes.count; i++)
+        *slot_for(families, run->nodes.items[i]) = (struct tensor_slot){run->nodes.items[i], i};
+    for (size_t i = 0; i < run->nodes.count; i++)
+        for (size_t k = 0; k < run->library->at.source_count; k++)
+            complete &= meet(families, run, tensor_sources(run->library, run->nodes.items[i])[k]);
+    for (size_t i = 0; i < run->copies.count; i++) {
+        complete &= meet(families, run, run->copies.items[i].source);
+        complete &= meet(families, run, run->copies.items[i].target);
+    }
+    return complete;
+}
+
+static void encode_tensor(const struct families *families, const struct run *run, uint32_t number,
+                          size_t index, struct stage *stage)
+{
+    struct library *library = run->library;
+    bool is_node = index < run->nodes.count;
+    const struct tensor *tensor =
+        is_node ? run->nodes.items[index] : families->leaves.items[index - run->nodes.count];
+    enum op_class class = tensor_class(library, tensor);
+
+    uint8_t sources[SOURCES_MAX * ROW_GGML_TENSOR_SOURCES_MAX], *end = sources;
+    for (size_t i = 0, count = is_node ? count_sources(library, tensor) : 0; i < count; i++) {
+        struct row_ggml_tensor_sources row = {
+            definition_index_of(families, tensor_sources(library, tensor)[i])};
+        end = row_ggml_tensor_sources_put(end, &row);
+    }
+    STAGE_RECORD(
+        stage, ggml_tensor, .family = number,
+        .op = span_of_text(is_node ? library->call.op_desc(tensor) : NULL, TEXT_MAX),
+        .name = span_of_text(tensor_name(library, tensor), library->at.name_bytes),
+        .type = span_of_text(library->call.type_name((int)read_u32(tensor, library->at.type)),
+                             TEXT_MAX),
+        .is_view = is_node && (class == OP_VIEW || class == OP_LEAF),
+        .is_input = tensor_has_flag(library, tensor, library->at.input_flag),
+        .is_output = tensor_has_flag(library, tensor, library->at.output_flag),
+        .storage = definition_index_of(families, read_pointer(tensor, library->at.storage)),
+        .sources = span_between(sources, end));
+}
+
+/* ggml renumbers its device types, so they are told by what they mean: an accelerator, such as
+ * BLAS, works on the host's memory. */
+static enum device_kind kind_of(const struct functions *call, struct backend *backend,
+                                const char *name)
+{
+    if (strcmp(name, "CPU") == 0)
+        return DEVICE_KIND_CPU;
+    if (!call->backend_get_default_buffer_type || !call->backend_buft_is_host ||
+        (call->backend_get_device && !call->backend_get_device(backend)))
+        return DEVICE_KIND_UNKNOWN;
+    return call->backend_buft_is_host(call->backend_get_default_buffer_type(backend))
+               ? DEVICE_KIND_ACCELERATOR
+               : DEVICE_KIND_GPU;
+}
+
+static void encode_split(const struct functions *call, const struct split *split, uint32_t number,
+                         struct stage *stage)
+{
+    const char *name = split->backend ? call->backend_name(split->backend) : "CPU";
+    void *device = split->backend && call->backend_get_device
+                       ? call->backend_get_device(split->backend)
+                       : NULL;
+    const char *description =
+        device && call->backend_dev_description ? call->backend_dev_description(device) : NULL;
+    STAGE_RECORD(stage, ggml_split, .family = number, .first = split->first, .count = split->count,
+                 .device = span_of_text(name, TEXT_MAX),
+                 .description = span_of_text(description, TEXT_MAX),
+                 .kind = kind_of(call, split->backend, name), .asynchronous = split->asynchronous);
+}
+
+void definition_encode(const struct families *families, const struct run *run, uint32_t number,
+                       struct stage *stage)
+{
+    size_t tensors = run->nodes.count + families->leaves.count;
+    stage_clear(stage);
+    STAGE_RECORD(stage, ggml_family, .family = number, .nodes = run->nodes.count,
+                 .tensors = tensors, .splits = run->splits.count, .copies = run->copies.count);
+    for (size_t i = 0; i < tensors; i++)
+        encode_tensor(families, run, number, i, stage);
+    for (size_t i = 0; i < run->splits.count; i++)
+        encode_split(&run->library->call, &run->splits.items[i], number, stage);
+    for (const struct copy *copy = run->copies.items; copy < run->copies.items + run->copies.count;
+         copy++)
+        STAGE_RECORD(stage, ggml_copy, .family = number, .split = copy->split,
+                     .source = definition_index_of(families, copy->source),
+                     .target = definition_index_of(families, copy->target));
+}

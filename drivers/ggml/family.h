@@ -1,0 +1,63 @@
+/* Recognises a run's graph as a family that is already defined, or defines it.
+ *
+ * A graph's address identifies nothing, so each run hashes its nodes as they lie in memory. That
+ * finds the family as long as the program builds the graph in the same place. Otherwise the graph
+ * is encoded, and the encoding's hash finds it. */
+#pragma once
+
+#include "drivers/ggml/run.h"
+#include "lib/stage.h"
+
+enum { FAMILIES_MAX = 16 }; /* for each recorder; the one unused for longest is replaced */
+
+struct family {
+    uint32_t number;
+    uint64_t last_use;
+    uint64_t content;                       /* hash of the definition; 0 in an empty slot */
+    uint64_t placed, leaves_placed;         /* hashes of the graph as it last lay in memory */
+    ARRAY_OF(const struct tensor *) leaves; /* valid when `placed` matches */
+    size_t token_tensor; /* its size tells the batch class; SIZE_MAX if there is none */
+    size_t token_dimension;
+
+    /* What the daemon has been told in this epoch. */
+    uint32_t epoch;
+    struct stage definition;
+    size_t definition_sent;
+    ARRAY_OF(uint64_t) shape_hashes;
+    ARRAY_OF(uint64_t) buffer_keys;
+};
+
+struct tensor_slot {
+    const struct tensor *tensor;
+    size_t index;
+};
+
+struct families {
+    uint32_t first_number;
+    uint64_t uses;
+    struct family items[FAMILIES_MAX];
+    /* Scratch for a graph that was not recognised. */
+    ARRAY_OF(struct tensor_slot) table;
+    ARRAY_OF(const struct tensor *) leaves;
+    struct stage encoding;
+};
+
+/* NULL if memory is short. */
+struct family *family_find(struct families *families, const struct run *run);
+
+/* Nodes come first, then leaves. */
+static inline const struct tensor *family_tensor(const struct family *family, const struct run *run,
+                                                 size_t index)
+{
+    return index < run->nodes.count ? run->nodes.items[index]
+                                    : family->leaves.items[index - run->nodes.count];
+}
+
+enum batch family_batch(const struct family *family, const struct run *run);
+
+/* Numbers the run's tensors into `families->table` and `families->leaves`. */
+bool definition_index(struct families *families, const struct run *run);
+/* The number of a tensor that definition_index() has met; ABSENT for NULL and for others. */
+uint64_t definition_index_of(const struct families *families, const struct tensor *tensor);
+void definition_encode(const struct families *families, const struct run *run, uint32_t number,
+                       struct stage *stage);

@@ -1,0 +1,172 @@
+/* The ggml symbols that the preload takes over. Each forwards exactly once. A C++ exception may
+ * pass through any of them, so none holds anything that run_begin() cannot reclaim. */
+#include "drivers/ggml/backend_table.h"
+#include "drivers/ggml/run.h"
+
+enum { STATUS_FAILED = -1 };
+
+#define FRAME ((uintptr_t)__builtin_frame_address(0))
+#define CALLER __builtin_return_address(0)
+
+static struct hook node_hook = {"ggml_cpu_extra_compute_forward"};
+static struct hook barrier_hook = {"ggml_barrier"};
+
+/* The function that this thread last forwarded to. If it ends by jumping to another hook, that
+ * hook seems to have been called by us. */
+static THREAD_LOCAL const void *forwarding_to;
+
+static struct route *route_for(struct hook *hook, const void *caller)
+{
+    struct route *route = hook_route(hook, symbols_is_ours(caller) ? forwarding_to : caller);
+    if (route)
+        forwarding_to = route->target;
+    return route;
+}
+
+/* What the first argument of a hook is. */
+enum entry { BY_SCHEDULER, BY_BACKEND, BY_CONTEXT };
+
+static uintptr_t on_graph(struct route *route, enum entry entry, uintptr_t frame, void *subject,
+                          void *graph, SPARE_PARAMETERS)
+{
+    if (!route)
+        return (uintptr_t)STATUS_FAILED;
+    int kept_errno = errno;
+    struct run *run = run_begin(route, graph, frame);
+    if (run_current && run_current->library && !library_is_probing) {
+        const struct library *library = library_of(route);
+        if (library && entry == BY_SCHEDULER)
+            backend_table_patch_scheduler(library, subject);
+        if (library && entry == BY_BACKEND)
+            backend_table_patch(library, subject);
+    }
+    errno = kept_errno;
+    uintptr_t status = ((forwarded)route->target)(subject, graph, SPARE_ARGUMENTS);
+    run_end(run, status);
+    return status;
+}
+
+#define GRAPH_HOOK(name, entry)                                                                \
+    EXPORT uintptr_t name(void *subject, void *graph, SPARE_PARAMETERS);                       \
+    uintptr_t name(void *subject, void *graph, SPARE_PARAMETERS)                               \
+    {                                                                                          \
+        static struct hook hook = {#name};                                                     \
+        uintptr_t status =                                                                     \
+            on_graph(route_for(&hook, CALLER), entry, FRAME, subject, graph, SPARE_ARGUMENTS); \
+        __asm__ volatile(""); /* no tail call: FRAME must stay on the stack */                 \
+        return status;                                                                         \
+    }
+
+GRAPH_HOOK(ggml_backend_sched_graph_compute, BY_SCHEDULER)
+GRAPH_HOOK(ggml_backend_sched_graph_compute_async, BY_SCHEDULER)
+GRAPH_HOOK(ggml_backend_graph_compute, BY_BACKEND)
+GRAPH_HOOK(ggml_backend_graph_compute_async, BY_BACKEND)
+GRAPH_HOOK(ggml_graph_compute_with_ctx, BY_CONTEXT)
+
+/* A call of the CPU code that belongs to the split in progress. */
+struct cpu_call {
+    struct run *run;
+    struct library *library;
+    struct node_list nodes;
+    size_t first;
+    bool timed;
+};
+
+static struct cpu_call begin_cpu_call(struct route *route, const struct cgraph *graph,
+                                      struct cplan *plan)
+{
+    struct run *run = run_current;
+    struct cpu_call call = {0};
+    if (!run || !run->in_split || run->pass->plan || library_is_probing || !plan ||
+        !run_locate(run, graph, &call.first, &call.nodes.count))
+        return call;
+    call.library = library_of(route);
+    if (!call.library)
+        return call;
+    call.run = run;
+    call.nodes.items = run->nodes.items + call.first;
+
+    struct split *split = &run->splits.items[run->splits.count - 1];
+    split->cpu = call.library;
+    split->threads = (uint64_t)plan->n_threads;
+    if (!run->times.count && ARRAY_RESIZE(run->times, run->nodes.count))
+        memset(run->times.items, 0, run->times.count * sizeof *run->times.items);
+    call.timed = call.library->at.plan_has_tick && run->times.count &&
+                 cpu_pass_begin(run->pass, plan, call.nodes.count);
+    return call;
+}
+
+static void end_cpu_call(const struct cpu_call *call)
+{
+    struct run *run = call->run;
+    if (!call->timed || run != run_current)
+        return;
+    uint64_t elapsed_ns;
+    cpu_pass_end(run->pass);
+    if (run->pass->threads) /* OpenMP or the pool may have given fewer than were planned */
+        run->splits.items[run->splits.count - 1].threads = run->pass->threads;
+    cpu_pass_collect(run->pass, call->library, call->nodes,
+                     clock_scale_since(run->start, &elapsed_ns), run->times.items + call->first);
+}
+
+EXPORT uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS);
+uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS)
+{
+    static struct hook hook = {"ggml_graph_compute"};
+    struct route *route = route_for(&hook, CALLER);
+    if (!route)
+        return (uintptr_t)STATUS_FAILED;
+    int kept_errno = errno;
+    if (UNLIKELY(!atomic_exchange(&route->prepared, true))) {
+        /* Look these up for the workers now: this thread may hold the dynamic linker's lock. */
+        hook_route(&node_hook, route->target);
+        hook_route(&barrier_hook, route->target);
+    }
+
+    /* A custom operation can compute a graph of its own. */
+    struct worker outer = cpu_worker;
+    cpu_worker.pass = NULL;
+    struct run *run = run_begin(route, graph, FRAME);
+    struct run *split = run_begin_split(NULL, graph, false);
+    struct cpu_call call = begin_cpu_call(route, graph, plan);
+    errno = kept_errno;
+
+    uintptr_t status = ((forwarded)route->target)(graph, plan, SPARE_ARGUMENTS);
+
+    end_cpu_call(&call);
+    run_end_split(split);
+    run_end(run, status);
+    cpu_worker = outer;
+    return status;
+}
+
+EXPORT uintptr_t ggml_backend_tensor_copy(void *source, void *target, SPARE_PARAMETERS);
+uintptr_t ggml_backend_tensor_copy(void *source, void *target, SPARE_PARAMETERS)
+{
+    static struct hook hook = {"ggml_backend_tensor_copy"};
+    struct route *route = route_for(&hook, CALLER);
+    if (!route)
+        return 0;
+    struct run *run;
+    KEEPING_ERRNO(run = run_begin_copy(source, target));
+    uintptr_t result = ((forwarded)route->target)(source, target, SPARE_ARGUMENTS);
+    run_end_copy(run, COPY_DONE);
+    return result;
+}
+
+EXPORT bool ggml_cpu_extra_compute_forward(const void *parameters, const struct tensor *node);
+bool ggml_cpu_extra_compute_forward(const void *parameters, const struct tensor *node)
+{
+    const struct route *route = hook_route(&node_hook, CALLER);
+    cpu_on_node(parameters, node);
+    return route &&
+           ((bool (*)(const void *, const struct tensor *))route->target)(parameters, node);
+}
+
+EXPORT void ggml_barrier(void *pool);
+void ggml_barrier(void *pool)
+{
+    const struct route *route = hook_route(&barrier_hook, CALLER);
+    if (LIKELY(route))
+        cpu_on_barrier(pool, (void (*)(void *))route->target);
+}

@@ -1,0 +1,141 @@
+/* Publishes a run: whatever its family's definition still lacks, the changed shapes, the times. */
+#include "drivers/ggml/late_wait.h"
+#include "drivers/ggml/recorder.h"
+#include "lib/session.h"
+
+enum { STEPS_PER_PIECE = 128, NODES_PER_PIECE = 192, COUNTERS = 1024, COUNTER_PROBES = 16 };
+
+_Static_assert(STEPS_PER_PIECE *ROW_GGML_STEPS_STEPS_MAX < WIRE_RECORD_MAX - 64,
+               "a piece must fit");
+_Static_assert(NODES_PER_PIECE *(ROW_GGML_NODES_STATES_MAX + ROW_GGML_NODES_TIMES_MAX) <
+                   WIRE_RECORD_MAX - 64,
+               "a piece must fit");
+
+/* Counts the runs of each graph across all recorders. A graph that finds no counter is kept whole.
+ */
+static bool is_wanted(const struct family *family, enum batch batch, uint32_t epoch)
+{
+    static struct counter {
+        _Atomic uint64_t graph, runs;
+    } counters[COUNTERS];
+    uint64_t skip = atomic_load(&session_skip_runs), every = atomic_load(&session_every);
+    uint64_t graph = family->content + ((uint64_t)epoch << 8) + 2 * (uint64_t)batch;
+    for (size_t i = 0; (skip || every > 1) && i < COUNTER_PROBES; i++) {
+        struct counter *counter = &counters[(graph / 2 + i) % COUNTERS];
+        uint64_t owner = 0;
+        if (atomic_compare_exchange_strong(&counter->graph, &owner, graph) || owner == graph) {
+            uint64_t earlier = atomic_fetch_add(&counter->runs, 1);
+            return earlier >= skip && (earlier - skip) % every == 0;
+        }
+    }
+    return true;
+}
+
+/* A definition larger than the free room goes on at the family's next run. */
+static bool publish_definition(struct family *family, uint32_t epoch)
+{
+    if (family->epoch != epoch) {
+        family->epoch = epoch;
+        family->definition_sent = family->buffer_keys.count = 0;
+        memset(family->shape_hashes.items, 0, family->shape_hashes.count * sizeof(uint64_t));
+    }
+    struct span rest = stage_span(&family->definition);
+    span_skip(&rest, family->definition_sent);
+    family->definition_sent += rings_publish(epoch, rest);
+    return family->definition_sent == family->definition.bytes.count;
+}
+
+static uint64_t to_ns(uint64_t ticks, double ns_per_tick)
+{
+    return (int64_t)ticks > 0 ? (uint64_t)(int64_t)((double)(int64_t)ticks * ns_per_tick) : 0;
+}
+
+static void stage_steps(struct stage *stage, const struct run *run, uint32_t family, size_t first,
+                        double ns_per_tick)
+{
+    uint8_t rows[STEPS_PER_PIECE * ROW_GGML_STEPS_STEPS_MAX], *end = rows;
+    for (size_t i = first; i < first + STEPS_PER_PIECE && i < run->steps.count; i++) {
+        const struct step *step = &run->steps.items[i];
+        struct row_ggml_steps_steps row = {
+            .kind = step->kind,
+            .index = step->index,
+            .start_ns = to_ns(step->start_ticks - run->start.ticks, ns_per_tick),
+            .time_ns = step->end_ticks == ABSENT
+                           ? ABSENT
+                           : to_ns(step->end_ticks - step->start_ticks, ns_per_tick),
+            .threads =
+                step->kind == STEP_KIND_SPLIT ? run->splits.items[step->index].threads : ABSENT,
+        };
+        end = row_ggml_steps_steps_put(end, &row);
+    }
+    STAGE_RECORD(stage, ggml_steps, .family = family, .steps = span_between(rows, end));
+}
+
+static void stage_nodes(struct stage *stage, const struct run *run, uint32_t family, size_t first,
+                        double ns_per_tick)
+{
+    uint8_t states[NODES_PER_PIECE * ROW_GGML_NODES_STATES_MAX], *states_end = states;
+    uint8_t times[NODES_PER_PIECE * ROW_GGML_NODES_TIMES_MAX], *times_end = times;
+    for (size_t i = first; i < first + NODES_PER_PIECE && i < run->times.count; i++) {
+        const struct node_time *time = &run->times.items[i];
+        struct row_ggml_nodes_states state = {time->timing,
+                                              time->threads_active ? time->threads_active : ABSENT};
+        states_end = row_ggml_nodes_states_put(states_end, &state);
+        if (time->timing != TIMING_HOOK)
+            continue;
+        struct row_ggml_nodes_times row = {
+            to_ns(time->ticks, ns_per_tick),
+            time->threads_active ? to_ns(time->wait_ticks, ns_per_tick) : ABSENT};
+        times_end = row_ggml_nodes_times_put(times_end, &row);
+    }
+    STAGE_RECORD(stage, ggml_nodes, .family = family, .first = first,
+                 .states = span_between(states, states_end),
+                 .times = span_between(times, times_end));
+}
+
+static size_t pieces_for(size_t count, size_t per_piece)
+{
+    return (count + per_piece - 1) / per_piece;
+}
+
+/* Returns why the run was lost, or LOSS_UNKNOWN if it was not. */
+static enum loss publish(struct recorder *recorder)
+{
+    const struct run *run = &recorder->run;
+    struct stage *stage = &recorder->stage;
+    uint64_t time_ns;
+    double ns_per_tick = clock_scale_since(run->start, &time_ns);
+
+    struct family *family = run->out_of_memory ? NULL : family_find(&recorder->families, run);
+    if (!family)
+        return LOSS_HOST_LIMIT;
+    enum batch batch = family_batch(family, run);
+    bool wanted = is_wanted(family, batch, run->epoch);
+    if (!publish_definition(family, run->epoch) ||
+        (wanted && !shapes_publish(&recorder->shapes, family, run)))
+        return LOSS_RING_FULL;
+
+    size_t steps = wanted ? pieces_for(run->steps.count, STEPS_PER_PIECE) : 0;
+    size_t nodes = wanted ? pieces_for(run->times.count, NODES_PER_PIECE) : 0;
+    stage_clear(stage);
+    STAGE_RECORD(stage, ggml_run, .family = family->number, .batch = batch, .pieces = steps + nodes,
+                 .thread = session_thread(), .start_ns = run->start.ns,
+                 .time_ns = wanted ? time_ns : ABSENT);
+    for (size_t i = 0; i < steps; i++)
+        stage_steps(stage, run, family->number, i * STEPS_PER_PIECE, ns_per_tick);
+    for (size_t i = 0; i < nodes; i++)
+        stage_nodes(stage, run, family->number, i * NODES_PER_PIECE, ns_per_tick);
+    if (stage->failed)
+        return LOSS_HOST_LIMIT;
+    if (rings_publish(run->epoch, stage_span(stage)) < stage->bytes.count)
+        return LOSS_RING_FULL;
+    late_wait_expect(run, family->number);
+    return LOSS_UNKNOWN;
+}
+
+void recorder_publish(struct recorder *recorder)
+{
+    enum loss cause = publish(recorder);
+    if (cause != LOSS_UNKNOWN)
+        rings_lose(cause);
+}

@@ -1,0 +1,64 @@
+/* One execution of a graph, as the calling thread lives through it: splits, copies and waits. */
+#pragma once
+
+#include "drivers/ggml/cpu_pass.h"
+#include "lib/clock.h"
+#include "schemas/records.h"
+
+struct split {
+    struct backend *backend; /* NULL if the program called the CPU code directly */
+    size_t first, count;
+    bool asynchronous;
+    bool outstanding; /* submitted, and not yet waited for */
+    bool overlapped;  /* it queued behind other work, so its own length cannot be told */
+    uint64_t start_ns, submitted_ns; /* asynchronous splits only */
+    struct library *cpu;             /* the CPU library, if it ran the split */
+    uint64_t threads;
+};
+
+struct copy {
+    size_t split;
+    const struct tensor *source, *target;
+};
+
+struct step {
+    enum step_kind kind;
+    size_t index;
+    uint64_t start_ticks, end_ticks; /* the end is ABSENT if the work outlasted the call */
+};
+
+struct run {
+    struct library *library;
+    struct node_list nodes;
+    uint32_t epoch;
+    uintptr_t frame; /* of the hook that began it */
+    struct clock_mark start;
+    bool in_split, in_copy, out_of_memory;
+    ARRAY_OF(struct split) splits;
+    ARRAY_OF(struct copy) copies;
+    ARRAY_OF(struct step) steps;
+    ARRAY_OF(struct node_time) times; /* one for each node, or empty if none was timed */
+    struct cpu_pass *pass;
+};
+
+/* The run that this thread is in, or NULL. */
+extern THREAD_LOCAL struct run *run_current;
+
+/* Begins a run unless this thread is in one already, or none can be recorded. Returns it if so.
+ * `frame` shows whether an exception or a longjmp has left an earlier run behind. */
+struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t frame);
+/* Publishes it. `status` is what ggml returned. */
+void run_end(struct run *run, uintptr_t status);
+
+/* Where the nodes of `graph` begin among the run's; false if it is some other graph. */
+bool run_locate(const struct run *run, const struct cgraph *graph, size_t *first, size_t *count);
+
+/* Each begin returns the run if the matching end must be called. */
+struct run *run_begin_split(struct backend *backend, const struct cgraph *graph, bool asynchronous);
+void run_end_split(struct run *run);
+struct run *run_begin_copy(const struct tensor *source, const struct tensor *target);
+enum copy_outcome { COPY_DONE, COPY_QUEUED, COPY_REFUSED };
+void run_end_copy(struct run *run, enum copy_outcome outcome);
+
+/* The program has waited for a backend, inside a run or after it. */
+void run_note_wait(struct backend *backend, struct clock_mark start);

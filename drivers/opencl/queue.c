@@ -1,0 +1,208 @@
+#include "drivers/opencl/queue.h"
+
+#include "drivers/opencl/command.h"
+#include "lib/session.h"
+
+static struct handle_table queues;
+static _Atomic(struct queue *) made; /* every entry of the table */
+static _Atomic uint64_t queue_count;
+
+struct queue *queue_find(cl_command_queue handle)
+{
+    return handle_find(&queues, handle);
+}
+
+void queue_harvest_all(bool sweep)
+{
+    for (struct queue *queue = atomic_load(&made); queue; queue = queue->next_made)
+        backlog_harvest(&queue->backlog, sweep);
+}
+
+void queue_harvest_last(void)
+{
+    static atomic_flag done = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&done))
+        queue_harvest_all(true);
+}
+
+static void forget_in_child(void)
+{
+    for (struct queue *queue = atomic_load(&made); queue; queue = queue->next_made)
+        backlog_forget(&queue->backlog);
+    command_restart_sequence();
+}
+
+/* Registered after the runtime has started, the exit handler runs before the runtime's own. */
+static void watch_process(void)
+{
+    atexit(queue_harvest_last);
+    pthread_atfork(NULL, NULL, forget_in_child);
+}
+
+/* `given` is the program's list with its terminator, if profiling was added to it. */
+static struct queue *track(cl_command_queue handle, bool masked, const cl_queue_properties *given,
+                           size_t given_count)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    cl_device_id device_handle = NULL;
+    cl_command_queue_properties flags = 0;
+    struct queue *stale = queue_find(handle);
+    if (stale) /* its release went past the layer */
+        handle_drop(&stale->handle);
+    if (next.clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device_handle,
+                                   NULL))
+        return NULL;
+    next.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof flags, &flags, NULL);
+    struct device *device = label_device(device_handle);
+    struct queue *queue = device ? handle_claim(&queues, handle, sizeof *queue) : NULL;
+    if (!queue)
+        return NULL;
+
+    pthread_once(&once, watch_process);
+    queue->number = atomic_fetch_add(&queue_count, 1);
+    queue->device = device;
+    queue->profiled = flags & CL_QUEUE_PROFILING_ENABLE;
+    queue->masked = masked;
+    queue->property_count = given_count;
+    for (size_t i = 0; i < given_count; i++)
+        queue->properties[i] = given[i];
+    atomic_store(&queue->commands, 0);
+    if (!queue->listed) {
+        queue->listed = true;
+        queue->next_made = atomic_load(&made);
+        while (!atomic_compare_exchange_weak(&made, &queue->next_made, queue))
+            continue;
+    }
+    handle_publish(&queue->handle, handle);
+    return queue;
+}
+
+struct queue *queue_of(cl_command_queue handle)
+{
+    struct queue *queue = queue_find(handle);
+    if (UNLIKELY(!queue))
+        KEEPING_ERRNO(queue = track(handle, false, NULL, 0));
+    return queue;
+}
+
+static cl_command_queue created(cl_command_queue handle, bool masked,
+                                const cl_queue_properties *given, size_t given_count)
+{
+    if (handle)
+        KEEPING_ERRNO(track(handle, masked, given, given_count));
+    return handle;
+}
+
+/* In both ways of creating, a refusal may be due to our flag, so the program's own call follows. */
+static cl_command_queue on_create(cl_context context, cl_device_id device,
+                                  cl_command_queue_properties flags, cl_int *status)
+{
+    if (session_is_armed() && !(flags & CL_QUEUE_PROFILING_ENABLE)) {
+        cl_command_queue handle =
+            next.clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE, status);
+        if (handle)
+            return created(handle, true, NULL, 0);
+    }
+    return created(next.clCreateCommandQueue(context, device, flags, status), false, NULL, 0);
+}
+
+/* Copies the list with profiling on. False if it had that, or is a list that we leave alone. */
+static bool add_profiling(const cl_queue_properties *given, size_t *given_count,
+                          cl_queue_properties extended[QUEUE_PROPERTIES_MAX + 2])
+{
+    size_t count = 0;
+    bool has_flags = false;
+    for (; given && given[count]; count += 2) {
+        if (count + 3 > QUEUE_PROPERTIES_MAX)
+            return false;
+        extended[count] = given[count];
+        extended[count + 1] = given[count + 1];
+        if (given[count] != CL_QUEUE_PROPERTIES)
+            continue;
+        if (given[count + 1] & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE))
+            return false;
+        extended[count + 1] |= CL_QUEUE_PROFILING_ENABLE;
+        has_flags = true;
+    }
+    *given_count = given ? count + 1 : 0;
+    if (!has_flags) {
+        extended[count++] = CL_QUEUE_PROPERTIES;
+        extended[count++] = CL_QUEUE_PROFILING_ENABLE;
+    }
+    extended[count] = 0;
+    return true;
+}
+
+static cl_command_queue on_create_with(cl_context context, cl_device_id device,
+                                       const cl_queue_properties *given, cl_int *status)
+{
+    cl_queue_properties extended[QUEUE_PROPERTIES_MAX + 2];
+    size_t given_count;
+    if (session_is_armed() && add_profiling(given, &given_count, extended)) {
+        cl_command_queue handle =
+            next.clCreateCommandQueueWithProperties(context, device, extended, status);
+        if (handle)
+            return created(handle, true, given, given_count);
+    }
+    return created(next.clCreateCommandQueueWithProperties(context, device, given, status), false,
+                   NULL, 0);
+}
+
+static cl_int on_get_info(cl_command_queue handle, cl_command_queue_info name, size_t room,
+                          void *out, size_t *bytes_out)
+{
+    const struct queue *queue = queue_find(handle);
+    bool masked = queue && queue->masked;
+    if (masked && name == CL_QUEUE_PROPERTIES_ARRAY &&
+        next.clGetCommandQueueInfo(handle, name, 0, NULL, &(size_t){0}) == CL_SUCCESS)
+        return layer_answer(queue->properties, queue->property_count * sizeof *queue->properties,
+                            room, out, bytes_out);
+    cl_int status = next.clGetCommandQueueInfo(handle, name, room, out, bytes_out);
+    if (masked && name == CL_QUEUE_PROPERTIES && status == CL_SUCCESS && out) {
+        cl_command_queue_properties flags;
+        memcpy(&flags, out, sizeof flags);
+        flags &= ~(cl_command_queue_properties)CL_QUEUE_PROFILING_ENABLE;
+        memcpy(out, &flags, sizeof flags);
+    }
+    return status;
+}
+
+static cl_int on_get_profiling_info(cl_event event, cl_profiling_info name, size_t room, void *out,
+                                    size_t *bytes_out)
+{
+    cl_command_queue handle = NULL;
+    if (event && session_is_armed())
+        next.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &handle, NULL);
+    const struct queue *queue = queue_find(handle);
+    if (queue && queue->masked)
+        return CL_PROFILING_INFO_NOT_AVAILABLE;
+    return next.clGetEventProfilingInfo(event, name, room, out, bytes_out);
+}
+
+static cl_int on_retain(cl_command_queue handle)
+{
+    cl_int status = next.clRetainCommandQueue(handle);
+    if (status == CL_SUCCESS)
+        handle_retain((struct handle *)queue_of(handle));
+    return status;
+}
+
+static cl_int on_release(cl_command_queue handle)
+{
+    struct handle *entry = handle_find(&queues, handle);
+    if (handle_release(entry)) {
+        KEEPING_ERRNO(backlog_harvest(&((struct queue *)entry)->backlog, true));
+        handle_drop(entry);
+    }
+    return next.clReleaseCommandQueue(handle);
+}
+
+void queue_install(cl_icd_dispatch *table)
+{
+    table->clCreateCommandQueue = on_create;
+    table->clCreateCommandQueueWithProperties = on_create_with;
+    table->clGetCommandQueueInfo = on_get_info;
+    table->clGetEventProfilingInfo = on_get_profiling_info;
+    table->clRetainCommandQueue = on_retain;
+    table->clReleaseCommandQueue = on_release;
+}

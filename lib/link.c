@@ -1,0 +1,143 @@
+#include "lib/link.h"
+
+#include "schemas/ring_layout.h"
+#include "schemas/socket_path.h"
+
+#include <poll.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+
+enum { CLOSE_RANGE_OWN_TABLE = 2, NAME_MAX_BYTES = 255, MESSAGE_MAX = 1024 };
+
+static int socket_fd = -1;
+static ino_t socket_inode;
+static bool isolated;
+static struct sockaddr_un preferred; /* an empty path if there is none */
+static bool chosen;                  /* by GRAPHTAP_SOCKET: try no other */
+static char profile[NAME_MAX_BYTES + 1];
+
+void link_isolate(void)
+{
+    isolated = syscall(SYS_close_range, 0U, ~0U, CLOSE_RANGE_OWN_TABLE) == 0;
+}
+
+void link_configure(void)
+{
+    int result = socket_address_chosen(&preferred);
+    chosen = result != -ENOENT;
+    if (!chosen)
+        result = socket_address_of_user(&preferred);
+    if (result < 0)
+        preferred.sun_path[0] = '\0';
+    const char *name = secure_getenv("GRAPHTAP_PROFILE");
+    snprintf(profile, sizeof profile, "%s", name ? name : "");
+}
+
+static bool is_ours(void)
+{
+    struct stat status;
+    return socket_fd >= 0 &&
+           (isolated || (fstat(socket_fd, &status) == 0 && S_ISSOCK(status.st_mode) &&
+                         status.st_ino == socket_inode));
+}
+
+/* `passed_fd` is sent along unless it is negative. */
+static int send_message(uint8_t *begin, const uint8_t *end, int passed_fd)
+{
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof passed_fd)] = {0};
+    struct iovec part = {begin, (size_t)(end - begin)};
+    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
+    if (passed_fd >= 0) {
+        message.msg_control = control;
+        message.msg_controllen = sizeof control;
+        struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+        rights->cmsg_level = SOL_SOCKET;
+        rights->cmsg_type = SCM_RIGHTS;
+        rights->cmsg_len = CMSG_LEN(sizeof passed_fd);
+        memcpy(CMSG_DATA(rights), &passed_fd, sizeof passed_fd);
+    }
+    if (!is_ours())
+        return -EBADF;
+    return sendmsg(socket_fd, &message, MSG_NOSIGNAL) < 0 ? -errno : 0;
+}
+
+static int connect_to_daemon(void)
+{
+    struct sockaddr_un address = preferred;
+    if (!chosen && access(address.sun_path, F_OK) < 0)
+        socket_address_set(&address, SOCKET_SYSTEM_PATH, "");
+    if (access(address.sun_path, F_OK) < 0)
+        return -ENOENT;
+
+    struct stat status;
+    socket_fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (socket_fd < 0 || fstat(socket_fd, &status) < 0)
+        return -errno;
+    socket_inode = status.st_ino;
+    return connect(socket_fd, (struct sockaddr *)&address, sizeof address) < 0 ? -errno : 0;
+}
+
+int link_open(bool resumed)
+{
+    uint8_t message[MESSAGE_MAX];
+    struct record_hello hello = {RING_PROTOCOL,
+                                 span_of_text(program_invocation_short_name, NAME_MAX_BYTES),
+                                 span_of_text(profile, NAME_MAX_BYTES), resumed};
+    int result = connect_to_daemon();
+    return result < 0 ? result : send_message(message, record_hello_put(message, &hello), -1);
+}
+
+int link_receive_settings(int limit_ms, struct record_settings *settings)
+{
+    uint8_t message[MESSAGE_MAX];
+    poll(&(struct pollfd){.fd = socket_fd, .events = POLLIN}, 1, limit_ms);
+    if (!is_ours())
+        return -EBADF;
+    ssize_t size = recv(socket_fd, message, sizeof message, 0);
+    if (size < 0)
+        return -errno;
+
+    struct span stream = {message, (size_t)size}, body;
+    unsigned type;
+    if (!wire_next_record(&stream, &type, &body) || type != RECORD_SETTINGS ||
+        !record_settings_get(body, settings) || settings->protocol != RING_PROTOCOL)
+        return -EPROTO;
+    return 0;
+}
+
+int link_attach(int memfd, uint64_t buffer_bytes)
+{
+    uint8_t message[MESSAGE_MAX];
+    return send_message(message, record_attach_put(message, &(struct record_attach){buffer_bytes}),
+                        memfd);
+}
+
+void link_wake(uint64_t sequence)
+{
+    uint8_t message[MESSAGE_MAX];
+    send_message(message, record_wake_put(message, &(struct record_wake){sequence}), -1);
+}
+
+bool link_is_alive(void)
+{
+    struct pollfd hangup = {.fd = socket_fd, .events = POLLRDHUP};
+    return is_ours() && poll(&hangup, 1, 0) <= 0;
+}
+
+void link_close(void)
+{
+    if (is_ours())
+        close(socket_fd);
+    socket_fd = -1;
+}
+
+void link_forget(void)
+{
+    if (isolated)
+        socket_fd = -1; /* the child's table never held it */
+    link_close();
+}

@@ -1,0 +1,247 @@
+#include "lib/rings.h"
+
+#include "lib/futex.h"
+#include "lib/host.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+/* Values of the header's `filling`. The daemon sets it back to CALM when it drains. */
+enum { CALM, FILLING, REPORTED };
+
+/* A writer's private view of one ring. */
+struct lease {
+    alignas(64) atomic_bool taken;
+    uint64_t head;
+    uint64_t tail; /* as last read; the real one is never behind it */
+};
+
+_Atomic uint32_t rings_epoch;
+
+static struct lease leases[RING_COUNT_MAX];
+static THREAD_LOCAL uint32_t preferred_ring;
+static _Atomic uint64_t missed; /* runs and commands while no daemon was attached */
+static uint32_t last_epoch;
+
+/* These change only while rings_epoch is 0 and no lease is taken. The header keeps one address for
+ * the life of the process, because counters are touched without a lease. */
+static struct ring_header *header;
+static uint8_t *data;
+static struct ring_geometry geometry;
+static _Atomic uint32_t ring_count;
+
+static void copy_in(uint8_t *ring, uint64_t position, const void *bytes, size_t size)
+{
+    size_t start = position & (geometry.bytes - 1), room = geometry.bytes - start;
+    if (LIKELY(size <= room)) {
+        memcpy(ring + start, bytes, size);
+        return;
+    }
+    memcpy(ring + start, bytes, room);
+    memcpy(ring, (const uint8_t *)bytes + room, size - room);
+}
+
+static void report_filling(void)
+{
+    uint32_t calm = CALM;
+    if (atomic_load_explicit(&header->filling, memory_order_relaxed) == CALM &&
+        atomic_compare_exchange_strong(&header->filling, &calm, FILLING))
+        KEEPING_ERRNO(futex_wake(&header->filling));
+}
+
+static bool write_leased(uint32_t index, struct span batch)
+{
+    struct lease *lease = &leases[index];
+    struct ring_cursors *cursors = &header->rings[index];
+    uint64_t end = lease->head + RING_STAMP_BYTES + batch.size;
+    if (UNLIKELY(end - lease->tail > geometry.bytes)) {
+        /* Pairs with the release in look_ahead(). */
+        lease->tail = atomic_load_explicit(&cursors->tail, memory_order_acquire);
+        if (end - lease->tail > geometry.bytes) {
+            report_filling();
+            return false;
+        }
+    }
+    /* Pairs with the acquire of `sequence` in ring_reader_begin(): a reader that sees this number
+     * also sees every batch that was published before it was taken. */
+    uint64_t sequence = atomic_fetch_add_explicit(&header->sequence, 1, memory_order_acq_rel);
+    uint64_t stamp = sequence << RING_STAMP_SHIFT | batch.size;
+    uint8_t *ring = data + (size_t)index * geometry.bytes;
+    copy_in(ring, lease->head, &stamp, RING_STAMP_BYTES);
+    copy_in(ring, lease->head + RING_STAMP_BYTES, batch.data, batch.size);
+    lease->head = end;
+    /* Publishes the batch. Pairs with the acquire of `head` in ring_reader_begin(). */
+    atomic_store_explicit(&cursors->head, end, memory_order_release);
+    return true;
+}
+
+static bool write_batch(uint32_t epoch, struct span batch)
+{
+    uint32_t count = atomic_load_explicit(&ring_count, memory_order_relaxed);
+    uint32_t index = preferred_ring;
+    for (uint32_t tries = 0; tries < count; tries++, index++) {
+        if (index >= count)
+            index = 0;
+        /* Sequentially consistent with rings_close(): it sees the lease, or we see the new epoch.
+         */
+        if (atomic_exchange(&leases[index].taken, true))
+            continue;
+        bool current = atomic_load(&rings_epoch) == epoch;
+        bool written = current && write_leased(index, batch);
+        /* Pairs with the exchange above, and with the one in rings_close(). */
+        atomic_store_explicit(&leases[index].taken, false, memory_order_release);
+        if (written)
+            preferred_ring = index;
+        if (written || !current)
+            return written;
+    }
+    return false;
+}
+
+/* The longest run of whole records at the start of `records` that fits in a batch. */
+static struct span first_batch(struct span records)
+{
+    if (LIKELY(records.size <= RING_BATCH_MAX))
+        return records;
+    struct span rest = {records.data, RING_BATCH_MAX}, body;
+    for (unsigned type; wire_next_record(&rest, &type, &body);)
+        continue;
+    return span_between(records.data, rest.data);
+}
+
+size_t rings_publish(uint32_t epoch, struct span records)
+{
+    size_t total = records.size;
+    while (epoch && records.size) {
+        struct span batch = first_batch(records);
+        if (!batch.size || !write_batch(epoch, batch))
+            break;
+        span_skip(&records, batch.size);
+    }
+    return total - records.size;
+}
+
+static void hand_over_missed(void)
+{
+    atomic_fetch_add(&header->lost[LOSS_NO_DAEMON], atomic_exchange(&missed, 0));
+}
+
+void rings_lose(enum loss cause)
+{
+    if (atomic_load(&rings_epoch))
+        atomic_fetch_add_explicit(&header->lost[cause], 1, memory_order_relaxed);
+    else
+        atomic_fetch_add_explicit(&missed, 1, memory_order_relaxed);
+}
+
+static void *map_blank_header(void)
+{
+    return mmap(header, RING_HEADER_BYTES, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | (header ? MAP_FIXED : 0), -1, 0);
+}
+
+static void unmap(void)
+{
+    if (!data)
+        return;
+    munmap(data, ring_data_bytes(geometry));
+    data = NULL;
+    map_blank_header();
+}
+
+static int map(int fd)
+{
+    if (!header) {
+        void *place = map_blank_header();
+        if (place == MAP_FAILED)
+            return -errno;
+        header = place;
+    }
+    void *rings = mmap(NULL, ring_data_bytes(geometry), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+                       RING_HEADER_BYTES);
+    if (rings == MAP_FAILED)
+        return -errno;
+    data = rings;
+    if (mmap(header, RING_HEADER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) ==
+        MAP_FAILED) {
+        unmap();
+        return -ENOMEM;
+    }
+    return 0;
+}
+
+int rings_create(uint64_t buffer_bytes)
+{
+    if (buffer_bytes < RING_BUFFER_MIN || buffer_bytes > RING_BUFFER_MAX)
+        return -ERANGE;
+    geometry = ring_geometry_for(buffer_bytes);
+    int fd = memfd_create("graphtap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return -errno;
+    if (ftruncate(fd, (off_t)(RING_HEADER_BYTES + ring_data_bytes(geometry))) < 0 ||
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0 || map(fd) < 0) {
+        close(fd);
+        return -ENOMEM;
+    }
+    return fd;
+}
+
+void rings_open(void)
+{
+    for (size_t i = 0; i < RING_COUNT_MAX; i++)
+        leases[i].head = leases[i].tail = 0;
+    atomic_store(&ring_count, geometry.count);
+    atomic_store(&rings_epoch, ++last_epoch);
+    hand_over_missed();
+}
+
+void rings_prefault(void)
+{
+    /* Before Linux 5.14 this fails, and each page faults at its first use. */
+    madvise(data, ring_data_bytes(geometry), MADV_POPULATE_WRITE);
+}
+
+void rings_close(void)
+{
+    atomic_store(&rings_epoch, 0);
+    for (size_t i = 0; i < RING_COUNT_MAX; i++) {
+        while (atomic_exchange(&leases[i].taken, true))
+            usleep(100);
+        atomic_store(&leases[i].taken, false);
+    }
+    unmap();
+}
+
+void rings_forget(void)
+{
+    atomic_store(&rings_epoch, 0);
+    atomic_store(&missed, 0);
+    for (size_t i = 0; i < RING_COUNT_MAX; i++)
+        atomic_store(&leases[i].taken, false);
+    unmap();
+}
+
+bool rings_wait_filling(uint64_t limit_ns)
+{
+    uint32_t seen = atomic_load(&header->filling);
+    if (seen != FILLING)
+        futex_wait(&header->filling, seen, limit_ns);
+    hand_over_missed(); /* a writer may have counted one just as the epoch began */
+    seen = FILLING;
+    return atomic_compare_exchange_strong(&header->filling, &seen, REPORTED);
+}
+
+void rings_interrupt(void)
+{
+    if (atomic_load(&rings_epoch))
+        futex_wake(&header->filling);
+}
+
+uint64_t rings_sequence(void)
+{
+    return atomic_load(&header->sequence);
+}

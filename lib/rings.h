@@ -1,0 +1,34 @@
+/* The writing side of the shared memory (schemas/ring_layout.h). No writer ever waits. */
+#pragma once
+
+#include "schemas/ring_layout.h"
+
+/* Names the present attachment; 0 while there is none. What was defined in one epoch must be
+ * defined again in the next. */
+extern _Atomic uint32_t rings_epoch;
+
+/* Publishes whole records, in as many batches as they need, and stops at the first that finds no
+ * room or a new epoch. Returns the bytes published. */
+size_t rings_publish(uint32_t epoch, struct span records);
+
+/* Counts one dropped run or command. */
+void rings_lose(enum loss cause);
+
+/* The rest is for the helper thread alone. */
+
+/* Makes and maps a sealed memfd, and returns it. */
+int rings_create(uint64_t buffer_bytes);
+/* Starts a new epoch on the memory that rings_create() made. */
+void rings_open(void);
+/* Touches every page now, so that no writer has to. */
+void rings_prefault(void);
+/* Ends the epoch, lets the writers leave, and unmaps. */
+void rings_close(void);
+/* In the child of a fork: drops the parent's memory without waiting for its threads. */
+void rings_forget(void);
+
+/* Sleeps until a ring has filled, rings_interrupt() is called, or the time is up.
+ * True if the daemon should be woken. */
+bool rings_wait_filling(uint64_t limit_ns);
+void rings_interrupt(void);
+uint64_t rings_sequence(void);

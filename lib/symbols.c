@@ -1,0 +1,135 @@
+#include "lib/symbols.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+
+/* A loaded object, looked up by an address within it or else by its place in the load order. */
+struct object {
+    uintptr_t wanted_address;
+    size_t wanted_place;
+    size_t place;
+    uintptr_t begin, end;
+    const char *path; /* empty for the program itself */
+};
+
+static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    struct object *object = data;
+    object->begin = UINTPTR_MAX;
+    object->end = 0;
+    object->path = info->dlpi_name;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
+         part++) {
+        uintptr_t begin = info->dlpi_addr + part->p_vaddr, end = begin + part->p_memsz;
+        if (part->p_type == PT_LOAD && begin < object->begin)
+            object->begin = begin;
+        if (part->p_type == PT_LOAD && end > object->end)
+            object->end = end;
+    }
+    if (object->wanted_address
+            ? object->wanted_address >= object->begin && object->wanted_address < object->end
+            : object->place == object->wanted_place)
+        return 1;
+    object->place++;
+    return 0;
+}
+
+static bool find_object(const void *address, struct object *object)
+{
+    *object = (struct object){.wanted_address = (uintptr_t)address};
+    return address && dl_iterate_phdr(visit_object, object);
+}
+
+static void *open_loaded(const struct object *object)
+{
+    void *handle = *object->path ? dlopen(object->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!handle)
+        dlerror();
+    return handle;
+}
+
+void *symbols_open_object(const void *address, const char **path)
+{
+    struct object object;
+    *path = "";
+    if (!find_object(address, &object))
+        return NULL;
+    *path = object.path;
+    return open_loaded(&object);
+}
+
+void *symbols_find(void *handle, const char *name)
+{
+    void *symbol = handle ? dlsym(handle, name) : NULL;
+    if (!symbol)
+        dlerror();
+    return symbols_is_ours(symbol) ? NULL : symbol;
+}
+
+/* For callers that link no copy of the runtime, such as libffi. */
+static void *find_anywhere(const char *name)
+{
+    for (size_t place = 0;; place++) {
+        struct object object = {.wanted_place = place};
+        if (!dl_iterate_phdr(visit_object, &object))
+            return NULL;
+        void *handle = open_loaded(&object);
+        void *symbol = symbols_find(handle, name);
+        if (symbol)
+            return symbol;
+        if (handle)
+            dlclose(handle);
+    }
+}
+
+/* The dynamic linker prefers the global scope as it was when the caller was loaded. A global
+ * definition that came later cannot have been the caller's, if it has one of its own. */
+static void *find_for(const struct object *caller, const char *name)
+{
+    void *global = symbols_find(RTLD_NEXT, name);
+    void *local = symbols_find(open_loaded(caller), name);
+    struct object definer;
+    if (global && (!local || (find_object(global, &definer) && definer.place < caller->place)))
+        return global;
+    return local ? local : find_anywhere(name);
+}
+
+static struct route *new_route(void)
+{
+    /* A call must be forwarded even when memory is short. */
+    static struct route reserve[64];
+    static atomic_size_t used;
+    size_t index = atomic_fetch_add(&used, 1);
+    return index < sizeof reserve / sizeof *reserve ? &reserve[index] : calloc(1, sizeof *reserve);
+}
+
+static struct route *resolve(struct hook *hook, const void *caller)
+{
+    struct object object;
+    if (!find_object(caller, &object)) /* generated code */
+        object =
+            (struct object){.begin = (uintptr_t)caller, .end = (uintptr_t)caller + 1, .path = ""};
+    void *target = find_for(&object, hook->name);
+    struct route *route = target ? new_route() : NULL;
+    if (!route)
+        return NULL;
+
+    const char *path;
+    symbols_open_object(target, &path); /* keeps it loaded */
+    route->caller_begin = object.begin;
+    route->caller_bytes = object.end - object.begin;
+    route->target = target;
+    route->next = atomic_load(&hook->routes);
+    while (!atomic_compare_exchange_weak(&hook->routes, &route->next, route))
+        continue;
+    return route;
+}
+
+struct route *hook_resolve(struct hook *hook, const void *caller)
+{
+    struct route *route;
+    KEEPING_ERRNO(route = resolve(hook, caller));
+    return route;
+}

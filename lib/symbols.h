@@ -1,0 +1,53 @@
+/* Finds the function that a call would have reached without the preload.
+ *
+ * RTLD_NEXT alone will not do: Python and plug-in loaders keep libraries out of the global scope,
+ * and one process can hold two copies of a runtime. So the answer depends on the calling object,
+ * and is remembered for each. Objects that were asked stay loaded, which keeps the answers true. */
+#pragma once
+
+#include "lib/host.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct route {
+    uintptr_t caller_begin, caller_bytes;
+    void *target;
+    /* For the driver: what it knows about the target's library, and whether it has been here. */
+    _Atomic(void *) owner;
+    atomic_bool prepared;
+    struct route *next;
+};
+
+struct hook {
+    const char *name;
+    _Atomic(struct route *) routes;
+};
+
+/* NULL if nothing else in the process defines the symbol. Keeps errno. */
+struct route *hook_resolve(struct hook *hook, const void *caller);
+
+static inline struct route *hook_route(struct hook *hook, const void *caller)
+{
+    /* Pairs with the exchange in hook_resolve(). */
+    struct route *route = atomic_load_explicit(&hook->routes, memory_order_acquire);
+    for (; route; route = route->next)
+        if (LIKELY((uintptr_t)caller - route->caller_begin < route->caller_bytes))
+            return route;
+    return hook_resolve(hook, caller);
+}
+
+/* A handle for dlsym() on the object that holds `address`, or NULL; and that object's path. */
+void *symbols_open_object(const void *address, const char **path);
+
+/* dlsym() that never answers with this library's own symbol, and leaves no error behind. */
+void *symbols_find(void *handle, const char *name);
+
+static inline bool symbols_is_ours(const void *address)
+{
+    extern const char ours_begin[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+    extern const char ours_end[] __asm__("__etext") __attribute__((visibility("hidden")));
+    return (uintptr_t)address - (uintptr_t)ours_begin < (uintptr_t)ours_end - (uintptr_t)ours_begin;
+}

@@ -1,0 +1,92 @@
+# Every field of a dump. The name is the same in `label`, `columns`, `select`, JSON and the manual.
+#
+# of: the JSON objects that carry it. Profiles can name the fields of `node` and of `label`;
+#     those of `label` describe a node, but JSON holds them elsewhere or lets them be derived.
+
+scopes: [capture, process, device, buffer, graph, split, node, operand, label]
+
+fields:
+  version: {type: number, of: [capture], doc: Version of the JSON layout.}
+  complete: {type: flag, of: [capture], doc: False if the capture is cut short or damaged.}
+  lost: {type: number, of: [capture], doc: Runs and commands that were dropped.}
+  pid: {type: number, of: [process], doc: Process id.}
+  program: {type: text, of: [process], doc: Base name of the program.}
+
+  id: {type: number, of: [device, buffer, graph], doc: Its number within the capture.}
+  index:
+    type: number
+    of: [split, node, operand]
+    doc: Its number within the graph. A ggml node keeps ggml's own; copies come after the last.
+  kind:
+    type: text
+    of: [device, node]
+    doc: "Of a node: `compute`, `view` or `copy`. Of a device: `cpu`, `gpu` or `accelerator`."
+  op: {type: text, of: [node], doc: "The ggml operation, the kernel's name, or the transfer."}
+  name: {type: text, of: [device, buffer, node, operand], doc: The runtime's name for it.}
+  description: {type: text, of: [device], doc: The hardware or platform behind a device.}
+  device: {type: device, of: [split, node], doc: Where it ran.}
+  split: {type: number, of: [node], doc: The split that holds the node.}
+  queue: {type: number, of: [node], doc: The OpenCL queue.}
+  inputs: {type: list, of: [node], doc: The operands that it reads.}
+  outputs: {type: list, of: [node], doc: The operands that it writes.}
+  may_write: {type: list, of: [node], doc: Those outputs that a kernel is not known to write.}
+
+  runtime: {type: text, of: [graph], doc: "`ggml` or `opencl`."}
+  topology:
+    type: text
+    of: [graph]
+    doc: Hash of the ops and edges alone. It is the same across placements and captures.
+  batch: {type: text, of: [graph], doc: "`single` for one token, `batch` for several (ggml)."}
+  runs: {type: number, of: [graph], doc: Runs recorded.}
+  runs_seen: {type: number, of: [graph], doc: Runs recorded or skipped by the profile.}
+
+  timing:
+    type: text
+    of: [node]
+    doc: "How the time was taken: `hook`, `device`, `split`, `fused` or `none`."
+  time_ns: {type: number, unit: ns, of: [graph, split, node], doc: Sum over the timed runs.}
+  timed_runs: {type: number, of: [graph, split, node], doc: Runs in which it got a time.}
+  mean_ns: {type: number, unit: ns, of: [label], doc: Time in one run on average.}
+  share: {type: number, unit: percent, of: [label], doc: Its part of the graph's time.}
+  busy_ns: {type: number, unit: ns, of: [node], doc: "Working time, summed over threads and runs."}
+  wait_ns:
+    type: number
+    unit: ns
+    of: [split, node]
+    doc: "Of a node: time at barriers, summed over threads and runs. Of a split: time that the
+      program waited for the device."
+  fused_into: {type: number, of: [node], doc: The node whose time includes this one.}
+
+  tasks:
+    type: text
+    of: [label]
+    doc: "The task count: threads that worked / tasks planned, or work-items in work-groups."
+  threads: {type: number, of: [node], doc: Size of the thread pool.}
+  tasks_planned: {type: number, of: [node], doc: Tasks that ggml planned for it.}
+  threads_active: {type: number, of: [node], doc: Threads that really worked on it.}
+  work_items: {type: number, of: [node], doc: Product of the global work size.}
+  work_groups:
+    type: number
+    of: [node]
+    doc: Number of work-groups; absent if the program left the local size to the runtime.
+  global_size: {type: list, of: [node], doc: Global work size.}
+  local_size: {type: list, of: [node], doc: Local work size.}
+
+  type: {type: text, of: [operand, label], doc: Element type. OpenCL memory is `u8`.}
+  shape: {type: list, of: [operand, label], doc: "Elements in each dimension, innermost first."}
+  shape_min: {type: list, of: [operand], doc: "Least size of each dimension, if the shape varied."}
+  strides: {type: list, unit: bytes, of: [operand, label], doc: Step in each dimension.}
+  bytes:
+    type: number
+    unit: bytes
+    of: [buffer, node, operand]
+    doc: "Size. Of a node: that of its first output, or of what a read transfers."
+  role:
+    type: text
+    of: [operand, label]
+    doc: "`input`, `output`, `constant`, `state`, `temporary` or `omitted`."
+  buffer: {type: buffer, of: [operand, label], doc: The allocation that holds it.}
+  buffer_bytes: {type: number, unit: bytes, of: [label], doc: Size of that allocation.}
+  offset: {type: number, unit: bytes, of: [operand, label], doc: Its place in the buffer.}
+  use: {type: text, of: [buffer], doc: "`weights`, `compute` or `state` (a KV cache)."}
+  sizes: {type: text, of: [label], doc: "Each operand's size, with its buffer's name and size."}

@@ -1,0 +1,60 @@
+/* The memory that one host shares with the daemon: a header, then equal rings.
+ *
+ * A thread leases a ring for one batch of whole records, so each ring has one writer at a time and
+ * one busy thread can fill them all. Every batch takes a process-wide sequence number, by which the
+ * daemon merges the rings: what was published before a batch began comes before it. */
+#pragma once
+
+#include "schemas/records.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+enum {
+    RING_PROTOCOL = 1,         /* changes with this layout and with the handshake */
+    RING_HEADER_BYTES = 65536, /* a whole page on every architecture */
+    RING_COUNT_MAX = 32,
+    RING_BYTES_MIN = 16384,
+    RING_BUFFER_MIN = 65536,
+    RING_BUFFER_MAX = 1 << 30,
+    RING_BATCH_MAX = WIRE_RECORD_MAX,
+    RING_LOSS_SLOTS = 16,
+    /* A batch starts with 64 bits: its sequence number above 16 bits of length. */
+    RING_STAMP_BYTES = 8,
+    RING_STAMP_SHIFT = 16,
+};
+
+/* Both count bytes since the start, and never wrap. */
+struct ring_cursors {
+    alignas(64) _Atomic uint64_t head; /* written by the host */
+    alignas(64) _Atomic uint64_t tail; /* written by the daemon */
+};
+
+struct ring_header {
+    alignas(64) _Atomic uint64_t sequence;
+    alignas(64) _Atomic uint32_t filling;   /* futex: set by a writer, cleared by the daemon */
+    _Atomic uint64_t lost[RING_LOSS_SLOTS]; /* by enum loss; outside the rings, so never dropped */
+    struct ring_cursors rings[RING_COUNT_MAX];
+};
+
+_Static_assert(sizeof(struct ring_header) <= RING_HEADER_BYTES, "the header must fit");
+_Static_assert((int)LOSS_COUNT <= (int)RING_LOSS_SLOTS, "every cause needs a counter");
+
+struct ring_geometry {
+    uint32_t count;
+    uint32_t bytes; /* of each ring; a power of two */
+};
+
+/* `buffer_bytes` must lie between RING_BUFFER_MIN and RING_BUFFER_MAX. */
+static inline struct ring_geometry ring_geometry_for(uint64_t buffer_bytes)
+{
+    uint32_t bytes = RING_BYTES_MIN;
+    while (buffer_bytes / bytes >= RING_COUNT_MAX)
+        bytes *= 2;
+    return (struct ring_geometry){(uint32_t)(buffer_bytes / bytes), bytes};
+}
+
+static inline size_t ring_data_bytes(struct ring_geometry geometry)
+{
+    return (size_t)geometry.count * geometry.bytes;
+}

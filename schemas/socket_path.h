@@ -1,0 +1,34 @@
+/* Where the library, the daemon and the CLI meet. */
+#pragma once
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define SOCKET_SYSTEM_PATH "/run/graphtap/socket"
+
+/* Fills `address` with `prefix` and `suffix` joined. */
+static inline int socket_address_set(struct sockaddr_un *address, const char *prefix,
+                                     const char *suffix)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    int length = snprintf(address->sun_path, sizeof address->sun_path, "%s%s", prefix, suffix);
+    return length < 0 || (size_t)length >= sizeof address->sun_path ? -ENAMETOOLONG : 0;
+}
+
+/* The socket that GRAPHTAP_SOCKET names; -ENOENT if it is not set. */
+static inline int socket_address_chosen(struct sockaddr_un *address)
+{
+    const char *path = secure_getenv("GRAPHTAP_SOCKET");
+    return path && *path ? socket_address_set(address, path, "") : -ENOENT;
+}
+
+/* The socket of this user's own daemon; -ENOENT if the user has no runtime folder. */
+static inline int socket_address_of_user(struct sockaddr_un *address)
+{
+    const char *folder = secure_getenv("XDG_RUNTIME_DIR");
+    return folder && *folder ? socket_address_set(address, folder, "/graphtap/socket") : -ENOENT;
+}

@@ -1,0 +1,87 @@
+"""Writes a llama with random weights as a GGUF file, so that no test downloads a model."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import gguf
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Shape:
+    layers: int
+    width: int
+    hidden: int
+    heads: int
+    kv_heads: int
+    vocabulary: int
+
+
+SHAPES = {
+    "tiny": Shape(layers=6, width=288, hidden=768, heads=6, kv_heads=6, vocabulary=512),
+    # The shape of SmolLM2-135M.
+    "135m": Shape(layers=30, width=576, hidden=1536, heads=9, kv_heads=3, vocabulary=49152),
+}
+
+
+def add_vocabulary(writer, size):
+    tokens = [b"<unk>", b"<s>", b"</s>"] + [b"<0x%02X>" % byte for byte in range(256)]
+    kinds = [gguf.TokenType.UNKNOWN] + 2 * [gguf.TokenType.CONTROL] + 256 * [gguf.TokenType.BYTE]
+    kinds += (size - len(tokens)) * [gguf.TokenType.NORMAL]
+    tokens += [f"▁w{number}".encode() for number in range(size - len(tokens))]
+    writer.add_tokenizer_model("llama")
+    writer.add_token_list(tokens)
+    writer.add_token_scores([0.0] * size)
+    writer.add_token_types(kinds)
+
+
+def add_weights(writer, shape):
+    random = np.random.default_rng(1)
+    q8_0 = gguf.GGMLQuantizationType.Q8_0
+
+    def matrix(name, rows, columns):
+        values = random.standard_normal((rows, columns), dtype=np.float32) / np.sqrt(columns)
+        writer.add_tensor(f"{name}.weight", gguf.quantize(values, q8_0), raw_dtype=q8_0)
+
+    def norm(name):
+        writer.add_tensor(f"{name}.weight", np.ones(shape.width, dtype=np.float32))
+
+    kv_width = shape.width // shape.heads * shape.kv_heads
+    matrix("token_embd", shape.vocabulary, shape.width)
+    norm("output_norm")
+    for layer in range(shape.layers):
+        norm(f"blk.{layer}.attn_norm")
+        matrix(f"blk.{layer}.attn_q", shape.width, shape.width)
+        matrix(f"blk.{layer}.attn_k", kv_width, shape.width)
+        matrix(f"blk.{layer}.attn_v", kv_width, shape.width)
+        matrix(f"blk.{layer}.attn_output", shape.width, shape.width)
+        norm(f"blk.{layer}.ffn_norm")
+        matrix(f"blk.{layer}.ffn_gate", shape.hidden, shape.width)
+        matrix(f"blk.{layer}.ffn_up", shape.hidden, shape.width)
+        matrix(f"blk.{layer}.ffn_down", shape.width, shape.hidden)
+
+
+def write_model(path, shape_name):
+    shape = SHAPES[shape_name]
+    writer = gguf.GGUFWriter(path, "llama")
+    writer.add_context_length(2048)
+    writer.add_block_count(shape.layers)
+    writer.add_embedding_length(shape.width)
+    writer.add_feed_forward_length(shape.hidden)
+    writer.add_head_count(shape.heads)
+    writer.add_head_count_kv(shape.kv_heads)
+    writer.add_rope_dimension_count(shape.width // shape.heads)
+    writer.add_layer_norm_rms_eps(1e-5)
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    add_vocabulary(writer, shape.vocabulary)
+    add_weights(writer, shape)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    return path
+
+
+if __name__ == "__main__":
+    write_model(Path(sys.argv[1]), sys.argv[2])
