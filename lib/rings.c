@@ -26,6 +26,8 @@ static struct lease leases[RING_COUNT_MAX];
 static THREAD_LOCAL uint32_t preferred_ring;
 static _Atomic uint64_t missed; /* runs and commands while no daemon was attached */
 static uint32_t last_epoch;
+static size_t prefaulted_bytes;
+static bool has_filled;
 
 /* These change only while rings_epoch is 0 and no lease is taken. The header keeps one address for
  * the life of the process, because counters are touched without a lease. */
@@ -174,6 +176,14 @@ static int map(int fd)
     return 0;
 }
 
+static void prefault(size_t bytes)
+{
+    /* Before Linux 5.14 this fails, and each page faults at its first use. */
+    if (bytes > prefaulted_bytes)
+        madvise(data + prefaulted_bytes, bytes - prefaulted_bytes, MADV_POPULATE_WRITE);
+    prefaulted_bytes = bytes;
+}
+
 int rings_create(uint64_t buffer_bytes)
 {
     if (buffer_bytes < RING_BUFFER_MIN || buffer_bytes > RING_BUFFER_MAX)
@@ -187,6 +197,8 @@ int rings_create(uint64_t buffer_bytes)
         close(fd);
         return -ENOMEM;
     }
+    prefaulted_bytes = 0;
+    prefault(geometry.bytes);
     return fd;
 }
 
@@ -197,12 +209,6 @@ void rings_open(void)
     atomic_store(&ring_count, geometry.count);
     atomic_store(&rings_epoch, ++last_epoch);
     hand_over_missed();
-}
-
-void rings_prefault(void)
-{
-    /* Before Linux 5.14 this fails, and each page faults at its first use. */
-    madvise(data, ring_data_bytes(geometry), MADV_POPULATE_WRITE);
 }
 
 void rings_close(void)
@@ -228,11 +234,15 @@ void rings_forget(void)
 bool rings_wait_filling(uint64_t limit_ns)
 {
     uint32_t seen = atomic_load(&header->filling);
+    if (has_filled)
+        prefault(ring_data_bytes(geometry));
     if (seen != FILLING)
         futex_wait(&header->filling, seen, limit_ns);
     hand_over_missed(); /* a writer may have counted one just as the epoch began */
     seen = FILLING;
-    return atomic_compare_exchange_strong(&header->filling, &seen, REPORTED);
+    bool reports = atomic_compare_exchange_strong(&header->filling, &seen, REPORTED);
+    has_filled |= reports; /* the faults wait until the daemon has been woken */
+    return reports;
 }
 
 void rings_interrupt(void)

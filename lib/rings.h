@@ -16,12 +16,11 @@ void rings_lose(enum loss cause);
 
 /* The rest is for the helper thread alone. */
 
-/* Makes and maps a sealed memfd, and returns it. */
+/* Makes and maps a sealed memfd, and returns it. The first ring is faulted in now, and the others
+ * when it first fills: a host that the daemon keeps up with never needs them. */
 int rings_create(uint64_t buffer_bytes);
 /* Starts a new epoch on the memory that rings_create() made. */
 void rings_open(void);
-/* Touches every page now, so that no writer has to. */
-void rings_prefault(void);
 /* Ends the epoch, lets the writers leave, and unmaps. */
 void rings_close(void);
 /* In the child of a fork: drops the parent's memory without waiting for its threads. */

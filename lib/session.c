@@ -56,7 +56,6 @@ static int attach(void)
 
 static void serve(void)
 {
-    rings_prefault();
     do {
         notice_publish_pending();
         if (rings_wait_filling(PATIENCE_NS))

@@ -11,8 +11,8 @@
 static const char *const fills[] = {"#bbe1f6", "#f7d999", "#99d8c7", "#ebc9dc",
                                     "#f9f4b3", "#eebf99", "#99c7e0", "#d9d9d9"};
 
-/* Beyond this, Graphviz's polishing of the layout takes minutes and changes little. */
-enum { LARGE_GRAPH_NODES = 200 };
+/* Graphviz polishes the layout of a large graph for minutes, so it is told to do less, or none. */
+enum { LARGE_GRAPH_NODES = 200, HUGE_GRAPH_NODES = 500 };
 
 struct picture {
     FILE *out;
@@ -189,9 +189,10 @@ void dot_write(FILE *out, const struct dump_job *job)
     heading_write(out, job, &picture.selected, ESCAPE_DOT, "", "\\n");
     fprintf(out, "a node's time is for one run on average%s\";\n",
             has_uncertain_writes(job->graph) ? "; a dashed edge means \\\"may write\\\"" : "");
-    fputs("  labelloc=t; fontname=Helvetica; ranksep=0.25; newrank=true;\n", out);
+    fputs("  labelloc=t; fontname=Helvetica; ranksep=0.25;\n", out);
     if (picture.selected.count > LARGE_GRAPH_NODES)
-        fputs("  nslimit=1; mclimit=0.2; splines=line;\n", out);
+        fprintf(out, "  nslimit=%d; mclimit=0.2; splines=line;\n",
+                picture.selected.count <= HUGE_GRAPH_NODES);
     fputs("  node [shape=box, style=filled, fontname=Helvetica, fontsize=10];\n"
           "  edge [fontname=Helvetica, fontsize=10];\n",
           out);

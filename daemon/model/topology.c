@@ -37,7 +37,9 @@ void topology_hash(struct graph *graph)
         uint64_t hash = XXH3_64bits(node->op, strlen(node->op));
         EACH_ITEM (input, node->inputs) {
             const struct value_class *value = &values[values[*input].original];
-            hash = combine(combine(hash, value->hash), value->readers);
+            /* Tied weights are one tensor on one device, but two on two. */
+            bool is_constant = graph->operands.items[value->original].role == ROLE_CONSTANT;
+            hash = combine(combine(hash, value->hash), is_constant ? 0 : value->readers);
         }
         for (size_t i = 0; i < node->outputs.count; i++)
             values[node->outputs.items[i]].hash = combine(hash, i);

@@ -1,5 +1,6 @@
 /* Asks the compiler for argument information, which tells what a kernel only reads, and hides that
  * from the program's queries. */
+#include "drivers/opencl/handles.h"
 #include "drivers/opencl/layer.h"
 #include "lib/session.h"
 
@@ -7,41 +8,54 @@
 #include <stdlib.h>
 
 #define ARGUMENT_INFO "-cl-kernel-arg-info"
-/* The odd spacing marks the option as ours, so nothing need be kept for each program. */
-#define ADDED_OPTION "  " ARGUMENT_INFO " "
+
+/* The programs whose last build had the option added. An entry is only read for a built program,
+ * and each build sets it, so releases need not be followed. */
+static struct handle_table extended_programs;
+
+static void note_extended(cl_program program, bool extended)
+{
+    struct handle *entry = handle_find(&extended_programs, program);
+    if (entry && !extended)
+        handle_drop(entry);
+    if (!entry && extended && (entry = handle_claim(&extended_programs, program, sizeof *entry)))
+        handle_publish(entry, program);
+}
 
 static cl_int on_build(cl_program program, cl_uint count, const cl_device_id *devices,
                        const char *options, void (*notify)(cl_program, void *), void *data)
 {
     char *extended;
-    if (!session_is_armed() || (options && strstr(options, ARGUMENT_INFO)) ||
-        asprintf(&extended, "%s" ADDED_OPTION, options ? options : "") < 0)
-        return next.clBuildProgram(program, count, devices, options, notify, data);
-    cl_int status = next.clBuildProgram(program, count, devices, extended, notify, data);
-    free(extended);
-    /* OpenCL 1.1 lacks the option. With a callback, the build has been reported already. */
-    if (status == CL_INVALID_BUILD_OPTIONS && !notify)
-        status = next.clBuildProgram(program, count, devices, options, NULL, data);
-    return status;
+    if (program && session_is_armed() && !(options && strstr(options, ARGUMENT_INFO)) &&
+        asprintf(&extended, "%s " ARGUMENT_INFO, options ? options : "") >= 0) {
+        note_extended(program, true);
+        cl_int status = next.clBuildProgram(program, count, devices, extended, notify, data);
+        free(extended);
+        /* OpenCL 1.1 lacks the option. With a callback, the build has been reported already. */
+        if (status != CL_INVALID_BUILD_OPTIONS || notify)
+            return status;
+    }
+    note_extended(program, false);
+    return next.clBuildProgram(program, count, devices, options, notify, data);
 }
 
 /* The options as the program gave them, or NULL if the runtime's answer is right as it is. */
 static char *original_options(cl_program program, cl_device_id device)
 {
+    const cl_program_build_info name = CL_PROGRAM_BUILD_OPTIONS;
     size_t bytes = 0;
-    if (next.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS, 0, NULL, &bytes) ||
-        bytes < sizeof ADDED_OPTION)
+    if (!handle_find(&extended_programs, program) ||
+        next.clGetProgramBuildInfo(program, device, name, 0, NULL, &bytes) != CL_SUCCESS)
         return NULL;
-    char *options = calloc(1, bytes + 1);
-    char *added = options && next.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS,
-                                                        bytes, options, NULL) == CL_SUCCESS
-                      ? strstr(options, ADDED_OPTION)
-                      : NULL;
+    char *options = calloc(1, bytes + 1), *added = NULL;
+    if (options && !next.clGetProgramBuildInfo(program, device, name, bytes, options, NULL))
+        added = strstr(options, ARGUMENT_INFO);
     if (!added) {
         free(options);
         return NULL;
     }
-    memmove(added, added + strlen(ADDED_OPTION), strlen(added + strlen(ADDED_OPTION)) + 1);
+    const char *rest = added + strlen(ARGUMENT_INFO); /* a layer below may have added more */
+    memmove(added - (added > options), rest, strlen(rest) + 1);
     return options;
 }
 

@@ -1,0 +1,25 @@
+if(NOT GRAPHTAP_GGML)
+    message(FATAL_ERROR "The tests need -DGRAPHTAP_GGML=FOLDER; `./dev test` provides it")
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+add_executable(unit ${unit_sources} ${PROJECT_SOURCE_DIR}/lib/rings.c)
+target_link_libraries(unit PRIVATE daemon PkgConfig::CHECK Threads::Threads)
+add_test(NAME unit COMMAND unit)
+
+add_executable(ggml_host support/ggml_host.c support/scenario.c)
+target_link_libraries(ggml_host PRIVATE ggml Threads::Threads)
+
+add_executable(opencl_host support/opencl_host.c support/opencl_tour.c support/scenario.c)
+target_link_libraries(opencl_host PRIVATE OpenCL::OpenCL Threads::Threads)
+
+add_executable(ggml_decode bench/ggml_decode.c support/scenario.c)
+target_link_libraries(ggml_decode PRIVATE ggml Threads::Threads)
+
+add_executable(opencl_launch bench/opencl_launch.c support/scenario.c)
+target_link_libraries(opencl_launch PRIVATE OpenCL::OpenCL Threads::Threads)
+
+add_library(null_icd MODULE bench/null_icd.c)

@@ -1,0 +1,128 @@
+"""Fixtures for all end-to-end tests. `./dev test` sets the variables that they read."""
+
+import itertools
+import os
+import resource
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from support.product import Daemon, Product, read_json
+
+
+def cannot_run(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"cannot run: {reason}")
+
+
+def folder_from(variable, remedy):
+    if not os.environ.get(variable):
+        cannot_run(f"{variable} is not set; {remedy}")
+    return Path(os.environ[variable])
+
+
+def use_sanitizers(folder):
+    """The sanitized library needs ASan first in every host. Only our own programs may not leak."""
+    runtimes = [
+        subprocess.check_output(["cc", f"-print-file-name={name}"], text=True).strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    for program in ("graphtap", "graphtapd"):
+        (folder / f"{program}.options").write_text("detect_leaks=1\n")
+    os.environ["LD_PRELOAD"] = ":".join(runtimes)
+    os.environ["ASAN_OPTIONS"] = (
+        f"detect_leaks=0:alloc_dealloc_mismatch=0:exitcode=98:include_if_exists={folder}/%b.options"
+    )
+    os.environ["UBSAN_OPTIONS"] = "print_stacktrace=1:exitcode=98"
+
+
+@pytest.fixture(scope="session")
+def product(tmp_path_factory):
+    build = folder_from("GRAPHTAP_TEST_BUILD", "use ./dev test")
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # With other drivers installed, the first platform would not be the one that PoCL traces.
+    os.environ["OCL_ICD_VENDORS"] = "pocl.icd"
+    if "GRAPHTAP_SANITIZE:STRING=address" in (build / "CMakeCache.txt").read_text():
+        use_sanitizers(tmp_path_factory.mktemp("sanitizers"))
+    return Product(build)
+
+
+@pytest.fixture(scope="session")
+def cache():
+    return folder_from("GRAPHTAP_TEST_CACHE", "use ./dev matrix")
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """Finds a program of a Debian package."""
+    return lambda name: shutil.which(name) or cannot_run(f"{name} is not installed")
+
+
+@pytest.fixture(scope="session")
+def llama_bin():
+    return (
+        folder_from("GRAPHTAP_TEST_LLAMA", "./dev test --all installs it with micromamba") / "bin"
+    )
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    from support.random_llama import write_model
+
+    return write_model(tmp_path_factory.mktemp("model") / "tiny.gguf", "tiny")
+
+
+@pytest.fixture(params=["ggml_host", "opencl_host"])
+def host(request, product):
+    """Each of the tests' two programs in turn."""
+    return product.program(request.param)
+
+
+@dataclass
+class Profiled:
+    """A finished `graphtap run`."""
+
+    product: Product
+    result: subprocess.CompletedProcess
+    output: Path
+
+    @property
+    def folder(self):
+        (folder,) = self.output.iterdir()
+        return folder
+
+    @property
+    def dump(self):
+        return read_json(self.product, self.folder)
+
+    @property
+    def graph(self):
+        (graph,) = self.dump["graphs"]
+        return graph
+
+
+@pytest.fixture
+def profiled(product, tmp_path):
+    """Runs a command under `graphtap run`, with a profile's text if one is given."""
+    turns = itertools.count()
+
+    def run(*command, profile=None, env=None, status=0):
+        output = tmp_path / f"out-{next(turns)}"
+        options = ["-o", output]
+        if profile:
+            output.with_suffix(".yaml").write_text(profile)
+            options += ["-p", output.with_suffix(".yaml")]
+        result = product.graphtap("run", *options, "--", *command, env=env)
+        assert result.returncode == status, result.stderr[-3000:]
+        assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr
+        return Profiled(product, result, output)
+
+    return run
+
+
+@pytest.fixture
+def daemon(product, tmp_path):
+    with Daemon(product, tmp_path) as running:
+        yield running

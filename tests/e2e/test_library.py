@@ -1,0 +1,49 @@
+"""What the preloaded library brings into a process."""
+
+import re
+
+from support.product import execute
+
+INTENDED = {
+    *("clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clDeinitLayer"),
+    *("ggml_backend_sched_graph_compute", "ggml_backend_sched_graph_compute_async"),
+    *("ggml_backend_graph_compute", "ggml_backend_graph_compute_async", "ggml_backend_tensor_copy"),
+    *(
+        "ggml_graph_compute",
+        "ggml_graph_compute_with_ctx",
+        "ggml_cpu_extra_compute_forward",
+        "ggml_barrier",
+    ),
+}
+
+
+def symbols(product, which):
+    return {
+        line.split()[-1] for line in execute("nm", "-D", which, product.library).stdout.splitlines()
+    }
+
+
+def test_exports_only_its_hooks_and_without_versions(product):
+    assert symbols(product, "--defined-only") == INTENDED
+
+
+def test_needs_glibc_alone(product):
+    needed = re.findall(r"NEEDED.*\[(\w+)", execute("readelf", "-d", product.library).stdout)
+    assert set(needed) - {"libasan", "libubsan"} == {"libc"}
+
+
+def test_calls_nothing_that_ends_the_program_prints_or_handles_signals(product):
+    called = {name.split("@")[0] for name in symbols(product, "--undefined-only")}
+    assert "pthread_create" in called
+    assert not called & {
+        "exit",
+        "_exit",
+        "abort",
+        "__assert_fail",
+        "printf",
+        "fprintf",
+        "puts",
+        "fputs",
+        "signal",
+        "sigaction",
+    }

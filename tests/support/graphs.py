@@ -1,0 +1,46 @@
+"""Questions that several tests ask of a JSON dump."""
+
+from collections import Counter
+
+
+def edges(graph):
+    """Pairs of node indices: the first writes an operand that the second reads."""
+    writer = {output: node["index"] for node in graph["nodes"] for output in node["outputs"]}
+    return {
+        (writer[i], node["index"]) for node in graph["nodes"] for i in node["inputs"] if i in writer
+    }
+
+
+def executions(dump, kind):
+    """How often each op of this kind ran, over all graphs."""
+    counts = Counter()
+    for graph in dump["graphs"]:
+        for node in graph["nodes"]:
+            if node["kind"] == kind:
+                counts[node["op"]] += graph["runs"]
+    return counts
+
+
+def work_done(dump):
+    """What `lost` also counts: ggml's runs, and OpenCL's commands."""
+    return sum(
+        g["runs_seen"] * (len(g["nodes"]) if g["runtime"] == "opencl" else 1)
+        for g in dump["graphs"]
+    )
+
+
+def accounted_ns(graph):
+    """The nodes' times, and the splits' where their nodes have none."""
+    whole = {n["split"] for n in graph["nodes"] if n["timing"] == "split" and "time_ns" not in n}
+    return sum(node.get("time_ns", 0) for node in graph["nodes"]) + sum(
+        graph["splits"][i]["time_ns"] for i in whole
+    )
+
+
+def device_name(dump, item):
+    return dump["devices"][item["device"]]["name"]
+
+
+def named(graph, name):
+    (node,) = (node for node in graph["nodes"] if node["name"] == name)
+    return node

@@ -1,0 +1,73 @@
+/* An OpenCL program for the tests: a chain of three kernels, run in a loop. Besides the arguments
+ * of scenario.h:
+ *
+ *     rounds=N
+ *     finish=kernel|round|end   when it calls clFinish
+ *     buffers=same|swap|fresh
+ *     kernels=one               the same kernel at all three places
+ *     tour=transfers|queries|stuck   instead of the chain
+ */
+#include "tests/support/opencl_host.h"
+
+static struct setup setup;
+
+static void run_round(cl_command_queue queue, cl_kernel *kernels, cl_mem *buffers, long round)
+{
+    for (size_t i = 1; i < 4 && scenario_is("buffers", "fresh"); i++) {
+        CHECK(clReleaseMemObject(buffers[i]));
+        buffers[i] = buffer_new(&setup);
+    }
+    if (scenario_is("buffers", "swap")) {
+        cl_mem last = buffers[3];
+        buffers[3] = buffers[0];
+        buffers[0] = last;
+    }
+    for (size_t i = 0; i < 3; i++) {
+        CHECK(launch(queue, kernels[scenario_is("kernels", "one") ? 0 : i], buffers[i],
+                     buffers[i + 1], round, ITEMS));
+        if (scenario_is("finish", "kernel"))
+            CHECK(clFinish(queue));
+    }
+    if (!scenario_is("finish", "end"))
+        CHECK(clFinish(queue));
+}
+
+static uint64_t work(long worker)
+{
+    static const char *const names[] = {"first", "second", "third"};
+    cl_command_queue queue =
+        clCreateCommandQueueWithProperties(setup.context, setup.device, NULL, NULL);
+    cl_kernel kernels[3];
+    cl_mem buffers[4];
+    float values[ITEMS];
+    for (size_t i = 0; i < 3; i++)
+        kernels[i] = clCreateKernel(setup.program, names[i], NULL);
+    for (size_t i = 0; i < 4; i++)
+        buffers[i] = buffer_new(&setup);
+    for (size_t i = 0; i < ITEMS; i++)
+        values[i] = (float)(i + (size_t)worker);
+
+    CHECK(clEnqueueWriteBuffer(queue, buffers[0], CL_TRUE, 0, BYTES, values, 0, NULL, NULL));
+    for (long round = 0; round < scenario_number("rounds", 10); round++) {
+        scenario_before_round(round);
+        run_round(queue, kernels, buffers, round);
+    }
+    CHECK(clEnqueueReadBuffer(queue, buffers[3], CL_TRUE, 0, BYTES, values, 0, NULL, NULL));
+    CHECK(clReleaseCommandQueue(queue));
+    return scenario_checksum(0, values, BYTES);
+}
+
+int main(int argc, char **argv)
+{
+    scenario_init(argc, argv);
+    setup = setup_new("-cl-mad-enable");
+    if (scenario_is("tour", "transfers"))
+        tour_transfers(&setup);
+    else if (scenario_is("tour", "queries"))
+        tour_queries(&setup);
+    else if (scenario_is("tour", "stuck"))
+        tour_stuck(&setup);
+    else
+        scenario_run_workers(work);
+    return scenario_end();
+}

@@ -1,0 +1,64 @@
+/* What the parts of the tests' OpenCL program share. */
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include "tests/support/scenario.h"
+
+#include <CL/cl.h>
+
+enum { ITEMS = 256, BYTES = ITEMS * sizeof(float), GROUP_ITEMS = 32 };
+
+struct setup {
+    cl_device_id device;
+    cl_context context;
+    cl_program program;
+};
+
+#define CHECK(call)                             \
+    do {                                        \
+        cl_int check_status = (call);           \
+        if (check_status != CL_SUCCESS)         \
+            scenario_fail(#call, check_status); \
+    } while (0)
+
+/* The first device, with the kernels `first`, `second` and `third`: each maps `in` to `out`. */
+static inline struct setup setup_new(const char *options)
+{
+    const char *source =
+        "#define KERNEL(name, value) kernel void name(global const float *in, global float *out, "
+        "long seed)"
+        " { size_t i = get_global_id(0); out[i] = value; }\n"
+        "KERNEL(first, in[i] + seed % 7) KERNEL(second, in[i] * 0.5f) KERNEL(third, in[i] - 1)";
+    struct setup setup = {0};
+    cl_platform_id platform;
+    CHECK(clGetPlatformIDs(1, &platform, NULL));
+    CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &setup.device, NULL));
+    setup.context = clCreateContext(NULL, 1, &setup.device, NULL, NULL, NULL);
+    setup.program = clCreateProgramWithSource(setup.context, 1, &source, NULL, NULL);
+    CHECK(clBuildProgram(setup.program, 1, &setup.device, options, NULL, NULL));
+    return setup;
+}
+
+static inline cl_mem buffer_new(const struct setup *setup)
+{
+    float zeroes[ITEMS] = {0};
+    return clCreateBuffer(setup->context, CL_MEM_COPY_HOST_PTR, BYTES, zeroes, NULL);
+}
+
+static inline cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_mem in, cl_mem out,
+                            cl_long seed, size_t items)
+{
+    CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &in));
+    CHECK(clSetKernelArg(kernel, 1, sizeof(cl_mem), &out));
+    CHECK(clSetKernelArg(kernel, 2, sizeof seed, &seed));
+    return clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &(size_t){GROUP_ITEMS}, 0, NULL,
+                                  NULL);
+}
+
+/* Each kind of transfer once, in an order that the test knows. */
+void tour_transfers(const struct setup *setup);
+/* Prints the answers that profiling could change. */
+void tour_queries(const struct setup *setup);
+/* Leaves a command waiting for an event that never comes, with finished ones behind it. */
+void tour_stuck(const struct setup *setup);

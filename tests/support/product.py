@@ -1,0 +1,121 @@
+"""The built programs, and ways to run them on sockets and folders of the test's own."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+TIMEOUT_S = 240
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + TIMEOUT_S / 4
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.01)
+    return result
+
+
+def environment_with(additions):
+    inherited = {
+        k: v for k, v in os.environ.items() if k not in ("GRAPHTAP_SOCKET", "GRAPHTAP_PROFILE")
+    }
+    return inherited | {name: str(value) for name, value in (additions or {}).items()}
+
+
+def execute(*command, env=None, **options):
+    return subprocess.run(
+        [str(word) for word in command],
+        env=environment_with(env),
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=TIMEOUT_S,
+        **options,
+    )
+
+
+@dataclass(frozen=True)
+class Product:
+    build: Path
+
+    @property
+    def cli(self):
+        return self.build / "bin/graphtap"
+
+    @property
+    def library(self):
+        return self.build / "lib/libgraphtap.so"
+
+    def program(self, name):
+        return self.build / "tests" / name
+
+    def preload(self, socket):
+        libraries = [os.environ.get("LD_PRELOAD"), str(self.library)]
+        return {"LD_PRELOAD": ":".join(filter(None, libraries)), "GRAPHTAP_SOCKET": str(socket)}
+
+    def graphtap(self, *arguments, **options):
+        return execute(self.cli, *arguments, **options)
+
+
+def read_json(product, capture):
+    result = product.graphtap("dump", capture, "-f", "json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+class Daemon:
+    """graphtapd in the foreground. Leaving the block stops it, which finishes the dumps."""
+
+    def __init__(self, product, folder, *arguments):
+        self.product, self.arguments = product, arguments
+        self.output, self.log = folder / "daemon-out", folder / "daemon.log"
+        # A socket's path must be short.
+        self.socket = Path(tempfile.mkdtemp(prefix="graphtap-test-", dir="/tmp")) / "socket"
+        self.process = None
+
+    def start(self):
+        command = [self.product.build / "bin/graphtapd", "--socket", self.socket]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*command, "--output", self.output, *self.arguments], stderr=log
+            )
+        wait_until(lambda: "listening" in self.log.read_text(), "the daemon listens")
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def suspend(self):
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WNOWAIT)
+
+    def resume(self):
+        self.process.send_signal(signal.SIGCONT)
+
+    def stop(self):
+        if self.process and self.process.poll() is None:
+            self.process.terminate()
+            self.resume()
+            assert self.process.wait(TIMEOUT_S) == 0, self.log.read_text()
+
+    def cpu_time_ns(self):
+        return int(Path(f"/proc/{self.process.pid}/schedstat").read_text().split()[0])
+
+    def captures(self):
+        return sorted(self.output.glob("*/capture.gtap"))
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        try:
+            self.stop()
+        finally:
+            shutil.rmtree(self.socket.parent)

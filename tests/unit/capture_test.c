@@ -1,0 +1,98 @@
+#include "daemon/capture/reader.h"
+#include "daemon/scope.h"
+#include "tests/unit/sample.h"
+#include "tests/unit/suites.h"
+
+enum { BLOCKS = 3 };
+
+/* Block N reports 2^N losses, so the sum tells which blocks were read. */
+static off_t write_blocks(struct sample *sample, off_t ends[BLOCKS])
+{
+    sample_init(sample);
+    for (size_t i = 0; i < BLOCKS; i++) {
+        SAMPLE_ADD(sample, loss, LOSS_RING_FULL, 1U << i);
+        capture_writer_flush(sample->writer);
+        ends[i] = lseek(sample->fd, 0, SEEK_CUR);
+    }
+    sample_end(sample);
+    return lseek(sample->fd, 0, SEEK_CUR);
+}
+
+START_TEST(cut_at_any_byte_it_yields_the_whole_blocks_before_the_cut)
+{
+    struct sample sample;
+    off_t ends[BLOCKS], size = write_blocks(&sample, ends);
+    for (off_t cut = size; cut >= (off_t)strlen(CAPTURE_MAGIC); cut--) {
+        AUTO(model_release) struct model *model = NULL;
+        uint64_t expected = 0;
+        for (size_t i = 0; i < BLOCKS; i++)
+            expected |= ends[i] <= cut ? 1U << i : 0;
+        ck_assert_int_eq(ftruncate(sample.fd, cut), 0);
+        ck_assert_int_eq(model_load(sample.path, &model), 0);
+        ck_assert_uint_eq(model_lost(model), expected);
+        ck_assert(model_is_complete(model) == (cut == size) && !model->damaged);
+    }
+}
+END_TEST
+
+static void flip(int fd, off_t offset)
+{
+    uint8_t byte = 0;
+    ck_assert_int_eq(pread(fd, &byte, 1, offset), 1);
+    byte ^= 1U << offset % 8;
+    ck_assert_int_eq(pwrite(fd, &byte, 1, offset), 1);
+}
+
+START_TEST(flipped_bit_is_reported_and_costs_at_most_one_block)
+{
+    struct sample sample;
+    off_t ends[BLOCKS], size = write_blocks(&sample, ends);
+    for (off_t offset = strlen(CAPTURE_MAGIC); offset < size; offset++) {
+        AUTO(model_release) struct model *model = NULL;
+        flip(sample.fd, offset);
+        ck_assert_int_eq(model_load(sample.path, &model), 0);
+        ck_assert(!model_is_complete(model));
+        ck_assert_int_ge(__builtin_popcountll(model_lost(model)), BLOCKS - 1);
+        flip(sample.fd, offset);
+    }
+}
+END_TEST
+
+START_TEST(newer_version_is_refused_clearly)
+{
+    struct sample sample;
+    struct capture_head head;
+    struct model *model;
+    off_t ends[BLOCKS];
+    write_blocks(&sample, ends);
+    ck_assert_int_eq(pread(sample.fd, &head, sizeof head, 0), sizeof head);
+    ++*(_i ? &head.version : &head.required_features);
+    head.checksum = capture_head_checksum(&head);
+    ck_assert_int_eq(pwrite(sample.fd, &head, sizeof head, 0), sizeof head);
+    ck_assert_ptr_nonnull(
+        strstr(capture_error_text(model_load(sample.path, &model)), "newer release"));
+}
+END_TEST
+
+START_TEST(unknown_record_is_skipped)
+{
+    struct sample sample;
+    sample_init(&sample);
+    uint8_t *room = capture_writer_room(sample.writer);
+    sample_commit(&sample, wire_close_record(room, 250, room + 40));
+    SAMPLE_ADD(&sample, loss, LOSS_RING_FULL, 4);
+    AUTO(model_release) struct model *model = sample_model(&sample);
+    ck_assert(model_is_complete(model));
+    ck_assert_uint_eq(model_lost(model), 4);
+}
+END_TEST
+
+TCase *capture_tests(void)
+{
+    TCase *tests = tcase_create("capture");
+    tcase_add_test(tests, cut_at_any_byte_it_yields_the_whole_blocks_before_the_cut);
+    tcase_add_test(tests, flipped_bit_is_reported_and_costs_at_most_one_block);
+    tcase_add_loop_test(tests, newer_version_is_refused_clearly, 0, 2);
+    tcase_add_test(tests, unknown_record_is_skipped);
+    return tests;
+}

@@ -1,0 +1,167 @@
+/* The library's writer against the daemon's reader, on real shared memory. */
+#include "daemon/service/ring_reader.h"
+#include "lib/rings.h"
+#include "tests/unit/suites.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+enum { WRITERS = 4, ATTEMPTS = 20000 };
+
+static struct ring_reader reader;
+static uint32_t epoch;
+
+static void attach(void)
+{
+    int memfd = rings_create(RING_BUFFER_MIN);
+    ck_assert_int_eq(ring_reader_init(&reader, memfd, RING_BUFFER_MIN), 0);
+    close(memfd);
+    rings_open();
+    epoch = rings_epoch;
+}
+
+/* A record of about `padding` bytes that says who wrote it, and when. */
+static bool publish(uint64_t writer, uint64_t number, size_t padding)
+{
+    static const uint8_t zeroes[1000];
+    uint8_t bytes[1100];
+    struct record_process record = {number, writer, {zeroes, padding}};
+    return rings_publish(epoch, span_between(bytes, record_process_put(bytes, &record)));
+}
+
+/* Calls `take` for each record that is there now, and returns their number. */
+static uint64_t drain(void (*take)(const struct record_process *))
+{
+    uint8_t batch[RING_BATCH_MAX];
+    uint64_t count = 0;
+    int size = ring_reader_begin(&reader);
+    while (size >= 0 && (size = ring_reader_next(&reader, batch)) > 0) {
+        struct span records = {batch, (size_t)size}, body;
+        struct record_process record;
+        for (unsigned type;
+             wire_next_record(&records, &type, &body) && record_process_get(body, &record); count++)
+            take(&record);
+        if (records.size)
+            ck_abort_msg("a batch ends within a record");
+    }
+    if (size < 0)
+        ck_abort_msg("the reader refused the rings");
+    return count;
+}
+
+static uint64_t next_number[WRITERS];
+
+static void expect_consecutive(const struct record_process *record)
+{
+    if (record->pid != next_number[0]++)
+        ck_abort_msg("record %lu came out of turn", (unsigned long)record->pid);
+}
+
+static void expect_rising(const struct record_process *record)
+{
+    if (record->pid < next_number[record->uid])
+        ck_abort_msg("record %lu came late or twice", (unsigned long)record->pid);
+    next_number[record->uid] = record->pid + 1;
+}
+
+START_TEST(one_thread_can_fill_every_ring_and_never_waits)
+{
+    attach();
+    uint64_t count = 0;
+    while (publish(0, count, 100))
+        count++;
+    ck_assert_uint_gt(count * 120, RING_BUFFER_MIN * 9 / 10);
+    ck_assert(rings_wait_filling(0));
+    ck_assert(!rings_wait_filling(0)); /* once for each drain */
+    ck_assert_uint_eq(drain(expect_consecutive), count);
+    ck_assert(publish(0, count, 100));
+}
+END_TEST
+
+static atomic_int writers_left = WRITERS;
+
+static void *write_at_random(void *data)
+{
+    uint64_t writer = (uintptr_t)data, state = writer;
+    for (uint64_t number = 0; number < ATTEMPTS; number++) {
+        if (!publish(writer, number, random_below(&state, 300))) {
+            rings_lose(LOSS_RING_FULL);
+            sched_yield();
+        }
+    }
+    writers_left--;
+    return NULL;
+}
+
+START_TEST(attempted_equals_delivered_plus_dropped)
+{
+    pthread_t threads[WRITERS];
+    uint64_t delivered = 0;
+    attach();
+    for (uintptr_t i = 0; i < WRITERS; i++)
+        pthread_create(&threads[i], NULL, write_at_random, (void *)i);
+    while (writers_left)
+        delivered += drain(expect_rising);
+    for (size_t i = 0; i < WRITERS; i++)
+        pthread_join(threads[i], NULL);
+    delivered += drain(expect_rising);
+    ck_assert_uint_gt(delivered, 0);
+    ck_assert_uint_eq(delivered + ring_reader_lost(&reader, LOSS_RING_FULL),
+                      (uint64_t)WRITERS * ATTEMPTS);
+}
+END_TEST
+
+static _Atomic uint64_t turn;
+
+static void *write_in_turn(void *data)
+{
+    for (uint64_t number = (uintptr_t)data; number < ATTEMPTS; number += WRITERS) {
+        while (turn != number || !publish(0, number, number * 37 % 1000))
+            sched_yield();
+        turn++;
+    }
+    return NULL;
+}
+
+START_TEST(what_was_published_first_is_read_first_across_threads)
+{
+    pthread_t threads[WRITERS];
+    attach();
+    for (uintptr_t i = 0; i < WRITERS; i++)
+        pthread_create(&threads[i], NULL, write_in_turn, (void *)i);
+    for (uint64_t rounds = 0; next_number[0] < ATTEMPTS; rounds++) {
+        usleep(rounds % 3 * 100); /* lets the writers spill into several rings */
+        drain(expect_consecutive);
+    }
+    for (size_t i = 0; i < WRITERS; i++)
+        pthread_join(threads[i], NULL);
+    ck_assert_uint_eq(next_number[0], ATTEMPTS);
+}
+END_TEST
+
+START_TEST(old_epoch_cannot_publish_and_losses_between_epochs_are_handed_over)
+{
+    attach();
+    uint32_t old_epoch = epoch;
+    rings_close();
+    ck_assert(!publish(0, 0, 0));
+    rings_lose(LOSS_NO_DAEMON);
+    ring_reader_fini(&reader);
+    attach();
+    ck_assert_uint_eq(ring_reader_lost(&reader, LOSS_NO_DAEMON), 1);
+    ck_assert(publish(0, 0, 0));
+    epoch = old_epoch;
+    ck_assert(!publish(0, 1, 0));
+}
+END_TEST
+
+TCase *ring_tests(void)
+{
+    TCase *tests = tcase_create("rings");
+    tcase_add_test(tests, one_thread_can_fill_every_ring_and_never_waits);
+    tcase_add_test(tests, attempted_equals_delivered_plus_dropped);
+    tcase_add_test(tests, what_was_published_first_is_read_first_across_threads);
+    tcase_add_test(tests, old_epoch_cannot_publish_and_losses_between_epochs_are_handed_over);
+    return tests;
+}
