@@ -22,7 +22,7 @@ __attribute__((returns_nonnull)) void *heap_grow(void *items, size_t *capacity, 
 
 #define LIST_APPEND(list, ...)                                                                \
     do {                                                                                      \
-        if ((list).count == (list).capacity)                                                  \
+        if (!(list).items || (list).count == (list).capacity)                                 \
             (list).items =                                                                    \
                 heap_grow((list).items, &(list).capacity, sizeof(__typeof__(*(list).items))); \
         (list).items[(list).count] = (__VA_ARGS__);                                           \

@@ -25,13 +25,10 @@ def folder_from(variable, remedy):
 
 def use_sanitizers(folder):
     """The sanitized library needs ASan first in every host. Only our own programs may not leak."""
-    runtimes = [
-        subprocess.check_output(["cc", f"-print-file-name={name}"], text=True).strip()
-        for name in ("libasan.so", "libstdc++.so")
-    ]
+    runtime = subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True)
     for program in ("graphtap", "graphtapd"):
         (folder / f"{program}.options").write_text("detect_leaks=1\n")
-    os.environ["LD_PRELOAD"] = ":".join(runtimes)
+    os.environ["LD_PRELOAD"] = runtime.strip()
     os.environ["ASAN_OPTIONS"] = (
         f"detect_leaks=0:alloc_dealloc_mismatch=0:exitcode=98:include_if_exists={folder}/%b.options"
     )

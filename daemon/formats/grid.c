@@ -41,19 +41,24 @@ static int width_of(const char *text)
     return width;
 }
 
-void grid_write(struct grid *grid, FILE *out, const char *indent)
+/* The caller frees the widths. */
+static int *measure(const struct grid *grid)
 {
-    LIST_OF(int) widths = {0};
+    int *widths = heap_new(grid->count, sizeof *widths);
     size_t column = 0;
     EACH_ITEM (cell, *grid) {
-        if (column == widths.count)
-            LIST_APPEND(widths, 0);
         int width = cell->text ? width_of(cell->text) : 0;
-        if (width > widths.items[column] && width <= WIDTH_MAX)
-            widths.items[column] = width;
+        if (width > widths[column] && width <= WIDTH_MAX)
+            widths[column] = width;
         column = cell->text ? column + 1 : 0;
     }
+    return widths;
+}
 
+void grid_write(struct grid *grid, FILE *out, const char *indent)
+{
+    int *widths = measure(grid);
+    size_t column = 0;
     int owed = 0; /* spaces, written only if something follows them */
     EACH_ITEM (cell, *grid) {
         if (!cell->text) {
@@ -61,7 +66,7 @@ void grid_write(struct grid *grid, FILE *out, const char *indent)
             column = owed = 0;
             continue;
         }
-        int padding = widths.items[column] - width_of(cell->text);
+        int padding = widths[column] - width_of(cell->text);
         padding = padding > 0 ? padding : 0;
         fprintf(out, "%s%*s%s", column ? "" : indent, owed + (cell->to_right ? padding : 0), "",
                 cell->text);
@@ -69,7 +74,7 @@ void grid_write(struct grid *grid, FILE *out, const char *indent)
         column++;
         free(cell->text);
     }
-    free(widths.items);
+    free(widths);
     free(grid->items);
     *grid = (struct grid){0};
 }

@@ -114,9 +114,9 @@ void backlog_harvest(struct backlog *backlog, bool sweep)
     take_fresh(backlog);
     struct pending *held = backlog->held.items;
     size_t before = backlog->held.count - backlog->held_first;
-    struct times times;
+    struct times times; /* its rows are left unset: this runs at every clFinish */
     times.device = NULL;
-    times.epoch = 0;
+    times.sequence = times.start_ns = times.epoch = 0;
     times.end = times.rows;
 
     while (backlog->held_first < backlog->held.count && collect(&times, &held[backlog->held_first]))

@@ -35,7 +35,8 @@ def test_main_thread_that_exits_alone_still_ends_the_program(product, profiled):
 
 def test_unknown_ggml_turns_the_driver_off_with_one_message(profiled, tmp_path):
     library = "int ggml_graph_compute(void *graph, void *plan) { return 41 + (graph == plan); }"
-    program = "int ggml_graph_compute(void *, void *); int main(int c, char **v) { ggml_graph_compute(v, v); return ggml_graph_compute(v, v); }"
+    program = """int ggml_graph_compute(void *, void *);
+    int main(int c, char **v) { ggml_graph_compute(v, v); return ggml_graph_compute(v, v); }"""
     execute(
         "cc",
         "-shared",

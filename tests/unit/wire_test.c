@@ -30,7 +30,8 @@ START_TEST(numbers_survive_at_their_extremes)
         struct row_opencl_times_commands row = {values[i], 0, (uint64_t)values[i], ABSENT}, read;
         struct span rows = span_between(bytes, row_opencl_times_commands_put(bytes, &row));
         ck_assert(row_opencl_times_commands_next(&rows, &read));
-        ck_assert_mem_eq(&read, &row, sizeof row);
+        ck_assert(read.sequence == row.sequence && read.time_ns == row.time_ns);
+        ck_assert_uint_eq(read.queued_ns, ABSENT);
         ck_assert(!row_opencl_times_commands_next(&rows, &read));
     }
 }

@@ -114,15 +114,12 @@ static void cut(struct loops *loops, struct stream *stream, size_t kept)
         memmove(window->items, window->items + done, window->count * sizeof(struct command *));
 }
 
-static void end_oldest_stream(struct loops *loops)
+static void end_stream(struct loops *loops, struct stream *stream)
 {
-    struct stream *stream = loops->streams;
     cut(loops, stream, 0);
     end_loose(loops, stream);
-    HASH_DEL(loops->streams, stream);
     free(stream->window.items);
     free(stream->loose.items);
-    free(stream);
 }
 
 struct place loops_next_place(struct loops *loops, uint64_t thread)
@@ -130,8 +127,12 @@ struct place loops_next_place(struct loops *loops, uint64_t thread)
     if (!loops->latest || loops->latest->thread != thread)
         HASH_FIND(hh, loops->streams, &thread, sizeof thread, loops->latest);
     if (!loops->latest) {
-        if (HASH_COUNT(loops->streams) == STREAMS_MAX)
-            end_oldest_stream(loops);
+        if (HASH_COUNT(loops->streams) == STREAMS_MAX) {
+            struct stream *oldest = loops->streams;
+            HASH_DEL(loops->streams, oldest);
+            end_stream(loops, oldest);
+            free(oldest);
+        }
         struct stream *stream = heap_new(1, sizeof *stream);
         stream->thread = thread;
         stream->next.stream = ++loops->stream_count;
@@ -152,7 +153,8 @@ void loops_add(struct loops *loops, struct command *command)
 
 void loops_finish(struct loops *loops)
 {
-    while (loops->streams)
-        end_oldest_stream(loops);
+    for (struct stream *stream = loops->streams; stream; stream = stream->hh.next)
+        end_stream(loops, stream);
+    TABLE_FREE(loops->streams, NO_FINI);
     free(loops);
 }
