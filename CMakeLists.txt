@@ -41,6 +41,7 @@ endif()
 
 add_subdirectory(schemas)
 add_subdirectory(lib)
+add_subdirectory(drivers/ggml/wrap)
 add_subdirectory(daemon)
 add_subdirectory(cli)
 

@@ -122,10 +122,8 @@ static int write_folder(const struct dump_job *job, const struct profile *profil
                         const char *folder)
 {
     int result = folder_prepare(folder);
-    if (result < 0) {
-        log_line("cannot write to the folder %s: %s", folder, strerror(-result));
+    if (result < 0)
         return result;
-    }
     AUTO_FREE char *names = NULL;
     size_t size;
     FILE *list = heap_stream(&names, &size);

@@ -16,6 +16,7 @@ static const struct verb {
     {"run", "profile a command", verb_run},
     {"dump", "make a dump from a capture", verb_dump},
     {"check", "check a profile", verb_check},
+    {"doctor", "say what can be seen here, or in a command", verb_doctor},
 };
 
 static void write_help(FILE *out)

@@ -5,3 +5,4 @@
 int verb_run(int argc, char **argv);
 int verb_dump(int argc, char **argv);
 int verb_check(int argc, char **argv);
+int verb_doctor(int argc, char **argv);

@@ -1,6 +1,7 @@
 #include "daemon/folder.h"
 
 #include "daemon/heap.h"
+#include "daemon/log.h"
 #include "daemon/scope.h"
 
 #include <libgen.h>
@@ -19,7 +20,7 @@ static int make_with_parents(const char *path)
     return 0;
 }
 
-int folder_prepare(const char *path)
+static int try_writing(const char *path)
 {
     int result = *path ? make_with_parents(path) : -ENOENT;
     if (result < 0)
@@ -30,6 +31,14 @@ int folder_prepare(const char *path)
         return -errno;
     rmdir(trial);
     return 0;
+}
+
+int folder_prepare(const char *path)
+{
+    int result = try_writing(path);
+    if (result < 0)
+        log_line("cannot write to the folder %s: %s", path, strerror(-result));
+    return result;
 }
 
 int folder_prepare_for(const char *path)

@@ -1,7 +1,7 @@
 /* Folders that dumps go into. */
 #pragma once
 
-/* Makes the folder and its parents, and checks that files can be made in it. */
+/* Makes the folder and its parents, and checks that files can be made in it. Logs a failure. */
 int folder_prepare(const char *path);
 
 /* Makes the folders above the file `path`. */

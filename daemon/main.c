@@ -53,14 +53,11 @@ static int choose_address(const char *path, struct sockaddr_un *address)
 static int serve(struct catalog *catalog, const char *socket_path, const char *output)
 {
     static const struct observer observer = {on_opened, on_dumped, on_noticed};
-    int result = folder_prepare(output);
-    if (result < 0) {
-        log_line("cannot write to the folder %s: %s", output, strerror(-result));
+    if (folder_prepare(output) < 0)
         return 1;
-    }
     struct sockaddr_un address;
     service_block_signals();
-    result = choose_address(socket_path, &address);
+    int result = choose_address(socket_path, &address);
     int fd = result < 0 ? result : listener_open(&address);
     if (fd < 0) {
         log_line("cannot listen on %s: %s", address.sun_path,

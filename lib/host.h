@@ -14,9 +14,9 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* Runs a statement of ours and leaves errno as the program had it. */
-#define KEEPING_ERRNO(statement) \
-    do {                         \
-        int kept_errno = errno;  \
-        statement;               \
-        errno = kept_errno;      \
+#define KEEPING_ERRNO(statement)  \
+    do {                          \
+        int errno_before = errno; \
+        statement;                \
+        errno = errno_before;     \
     } while (0)

@@ -16,8 +16,7 @@ enum { CLOSE_RANGE_OWN_TABLE = 2, NAME_MAX_BYTES = 255, MESSAGE_MAX = 1024 };
 static int socket_fd = -1;
 static ino_t socket_inode;
 static bool isolated;
-static struct sockaddr_un preferred; /* an empty path if there is none */
-static bool chosen;                  /* by GRAPHTAP_SOCKET: try no other */
+static struct socket_choice choice;
 static char profile[NAME_MAX_BYTES + 1];
 
 void link_isolate(void)
@@ -27,12 +26,7 @@ void link_isolate(void)
 
 void link_configure(void)
 {
-    int result = socket_address_chosen(&preferred);
-    chosen = result != -ENOENT;
-    if (!chosen)
-        result = socket_address_of_user(&preferred);
-    if (result < 0)
-        preferred.sun_path[0] = '\0';
+    choice = socket_choice_from_environment();
     const char *name = secure_getenv("GRAPHTAP_PROFILE");
     snprintf(profile, sizeof profile, "%s", name ? name : "");
 }
@@ -67,9 +61,7 @@ static int send_message(uint8_t *begin, const uint8_t *end, int passed_fd)
 
 static int connect_to_daemon(void)
 {
-    struct sockaddr_un address = preferred;
-    if (!chosen && access(address.sun_path, F_OK) < 0)
-        socket_address_set(&address, SOCKET_SYSTEM_PATH, "");
+    struct sockaddr_un address = socket_choice_now(&choice);
     if (access(address.sun_path, F_OK) < 0)
         return -ENOENT;
 

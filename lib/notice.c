@@ -5,17 +5,18 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { NOTICES_MAX = 8, NOTICE_BYTES = 512 };
+enum { NOTICES_MAX = 16, NOTICE_BYTES = 512 };
 
 static struct notice {
     atomic_bool ready;
+    enum notice_kind kind;
     _Atomic uint32_t epoch; /* in which it was last published */
     char text[NOTICE_BYTES];
 } notices[NOTICES_MAX];
 
 static atomic_uint notice_count;
 
-void notice_add(const char *format, ...)
+void notice_add(enum notice_kind kind, const char *format, ...)
 {
     char text[NOTICE_BYTES] = "";
     va_list arguments;
@@ -30,6 +31,7 @@ void notice_add(const char *format, ...)
     if (index >= NOTICES_MAX)
         return;
     memcpy(notices[index].text, text, sizeof text);
+    notices[index].kind = kind;
     atomic_store(&notices[index].ready, true);
     notice_publish_pending();
 }
@@ -41,7 +43,8 @@ void notice_publish_pending(void)
         if (!atomic_load(&notice->ready) || atomic_exchange(&notice->epoch, epoch) == epoch)
             continue;
         uint8_t bytes[2 * NOTICE_BYTES];
-        struct record_notice record = {span_of_text(notice->text, NOTICE_BYTES)};
+        struct record_notice record = {span_of_text(notice->text, NOTICE_BYTES),
+                                       notice->kind == NOTICE_FINDING};
         if (!rings_publish(epoch, span_between(bytes, record_notice_put(bytes, &record))))
             atomic_store(&notice->epoch, 0);
     }

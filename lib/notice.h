@@ -1,8 +1,11 @@
-/* Messages about what a driver cannot see. They go to the daemon, never to the program's streams,
- * once in each epoch. */
+/* Messages about what a driver has found or cannot see. They go to the daemon, never to the
+ * program's streams, once in each epoch. */
 #pragma once
 
+enum notice_kind { NOTICE_PROBLEM, NOTICE_FINDING };
+
 /* Repeats are ignored, and so is all beyond the first few. */
-__attribute__((format(printf, 1, 2))) void notice_add(const char *format, ...);
+__attribute__((format(printf, 2, 3))) void notice_add(enum notice_kind kind, const char *format,
+                                                      ...);
 
 void notice_publish_pending(void);

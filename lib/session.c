@@ -11,7 +11,7 @@
 enum { GREETING_LIMIT_NS = 100000000, PATIENCE_MS = 250, PATIENCE_NS = PATIENCE_MS * 1000000 };
 
 _Atomic uint64_t session_skip_runs, session_every;
-atomic_bool session_was_attached;
+atomic_bool session_serializes, session_times_threads, session_was_attached;
 _Atomic uint32_t session_phase;
 
 static THREAD_LOCAL uint32_t thread_id;
@@ -48,6 +48,8 @@ static int attach(void)
 
     atomic_store(&session_skip_runs, settings.skip_runs);
     atomic_store(&session_every, settings.every ? settings.every : 1);
+    atomic_store(&session_serializes, settings.serialize);
+    atomic_store(&session_times_threads, settings.thread_times);
     atomic_store(&session_was_attached, true);
     resumed = true;
     rings_open();

@@ -10,6 +10,7 @@
 
 /* What the daemon asked for. Read them only in an epoch. */
 extern _Atomic uint64_t session_skip_runs, session_every;
+extern atomic_bool session_serializes, session_times_threads;
 
 /* Set once a daemon has been attached. Drivers then keep what cannot be had later. */
 extern atomic_bool session_was_attached;

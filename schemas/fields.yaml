@@ -24,7 +24,12 @@ fields:
   op: {type: text, of: [node], doc: "The ggml operation, the kernel's name, or the transfer."}
   name: {type: text, of: [device, buffer, node, operand], doc: The runtime's name for it.}
   description: {type: text, of: [device], doc: The hardware or platform behind a device.}
-  device: {type: device, of: [split, node], doc: Where it ran.}
+  device: {type: device, of: [buffer, split, node], doc: "Where it ran, or whose memory it is."}
+  fallback:
+    type: text
+    of: [node]
+    doc: "Why a ggml node is on the CPU while another device is in use: `unsupported` (the op, with
+      these types and shapes), `weights_on_cpu` or `unknown`."
   split: {type: number, of: [node], doc: The split that holds the node.}
   queue: {type: number, of: [node], doc: The OpenCL queue.}
   inputs: {type: list, of: [node], doc: The operands that it reads.}
@@ -43,7 +48,7 @@ fields:
   timing:
     type: text
     of: [node]
-    doc: "How the time was taken: `hook`, `device`, `split`, `fused` or `none`."
+    doc: "How the time was taken: `hook`, `device`, `split`, `serialized`, `fused` or `none`."
   time_ns: {type: number, unit: ns, of: [graph, split, node], doc: Sum over the timed runs.}
   timed_runs: {type: number, of: [graph, split, node], doc: Runs in which it got a time.}
   mean_ns: {type: number, unit: ns, of: [label], doc: Time in one run on average.}
@@ -55,6 +60,11 @@ fields:
     of: [split, node]
     doc: "Of a node: time at barriers, summed over threads and runs. Of a split: time that the
       program waited for the device."
+  thread_busy_ns:
+    type: list
+    unit: ns
+    of: [node]
+    doc: "`busy_ns` for each thread of the pool, with `capture.thread_times`."
   fused_into: {type: number, of: [node], doc: The node whose time includes this one.}
 
   tasks:

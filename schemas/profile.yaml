@@ -20,6 +20,15 @@ sections:
         max: 1073741824
         default: 8MiB
         doc: Shared memory for the whole process. What does not fit is dropped and counted.
+      serialize:
+        type: flag
+        default: "false"
+        doc: Time each ggml node of the backends that show only splits, by running it alone and
+          waiting for it. This slows the program, and turns off those backends' fusion.
+      thread_times:
+        type: flag
+        default: "false"
+        doc: Record each CPU thread's own working time on each ggml node.
   dump:
     doc: One entry of `dumps`.
     keys:
@@ -53,7 +62,7 @@ sections:
       label:
         type: fields
         only: [dot]
-        default: "[index, op, name, device, tasks, mean_ns, share, sizes]"
+        default: "[index, op, name, device, fallback, tasks, mean_ns, share, sizes]"
         doc: What each node shows.
       level:
         type: word
@@ -65,7 +74,7 @@ sections:
         type: fields
         only: [text]
         when:
-          ssa: "[name, type, shape, bytes, device, tasks, mean_ns, share, sizes]"
+          ssa: "[name, type, shape, bytes, device, tasks, mean_ns, share, fallback, sizes]"
           table: "[device, bytes, buffer_bytes, timing, time_ns, timed_runs]"
         doc: What each line shows after the style's own part.
       select:

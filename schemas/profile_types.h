@@ -35,6 +35,7 @@ struct section_list {
 };
 
 enum key_type {
+    KEY_FLAG,      /* bool */
     KEY_INTEGER,   /* uint64_t */
     KEY_SIZE,      /* uint64_t */
     KEY_WORD,      /* unsigned */

@@ -12,6 +12,7 @@ enums:
   device_kind: [unknown, cpu, gpu, accelerator]
   buffer_use: [unknown, weights, compute, state]
   batch: [unknown, single, batch]
+  fallback: [none, unsupported, weights_on_cpu, unknown]
   timing: [none, hook, device, split, serialized, fused]
   step_kind: [unknown, split, copy, wait, blind_wait]
   access: [unknown, read, write, may_write, update]
@@ -41,6 +42,8 @@ records:
       - {name: buffer_bytes, type: uint, doc: Room for all rings together.}
       - {name: skip_runs, type: uint, doc: Runs of each graph to leave out first.}
       - {name: every, type: uint, doc: Keep every Nth run after those.}
+      - {name: serialize, type: uint, doc: 1 to cut splits into nodes where no hook times them.}
+      - {name: thread_times, type: uint, doc: 1 to send each thread's own times.}
   attach:
     id: 3
     from: link
@@ -79,9 +82,10 @@ records:
   notice:
     id: 19
     from: host
-    doc: Something that a driver cannot see in this process.
+    doc: What a driver has found in this process, or cannot see there.
     fields:
       - {name: message, type: text, doc: One sentence for the user.}
+      - {name: is_finding, type: uint, doc: 1 if it is no problem.}
 
   ggml_family:
     id: 32
@@ -143,6 +147,7 @@ records:
       - {name: name, type: text, doc: ggml's name for it.}
       - {name: bytes, type: uint, doc: Its size.}
       - {name: use, type: buffer_use, doc: What ggml says it holds.}
+      - {name: device, type: text, doc: Whose memory it is; empty if that is not known.}
   ggml_shapes:
     id: 37
     from: host
@@ -151,10 +156,12 @@ records:
       - {name: family, type: uint, doc: The definition.}
       - name: tensors
         type: rows
-        doc: Elements and strides for each dimension, size, buffer slot, offset and planned tasks.
+        doc: Elements and strides for each dimension, size, buffer slot, offset, planned tasks, and
+          why the node is on the CPU.
         columns:
           {tensor: uint, ne0: uint, ne1: uint, ne2: uint, ne3: uint, nb0: uint, nb1: uint,
-           nb2: uint, nb3: uint, bytes: uint, buffer: maybe, offset: maybe, tasks_planned: maybe}
+           nb2: uint, nb3: uint, bytes: uint, buffer: maybe, offset: maybe, tasks_planned: maybe,
+           fallback: fallback}
   ggml_run:
     id: 38
     from: host
@@ -163,7 +170,7 @@ records:
     fields:
       - {name: family, type: uint, doc: The definition.}
       - {name: batch, type: batch, doc: One token or several.}
-      - {name: pieces, type: uint, doc: "The `ggml_steps` and `ggml_nodes` records that follow."}
+      - {name: pieces, type: uint, doc: "The records of its steps, nodes and threads that follow."}
       - {name: thread, type: uint, doc: The calling thread.}
       - {name: start_ns, type: uint, doc: Monotonic clock at the call.}
       - {name: time_ns, type: maybe, doc: Length of the call; absent if the profile skips the run.}
@@ -192,7 +199,8 @@ records:
         columns: {timing: timing, threads_active: maybe}
       - name: times
         type: rows
-        doc: One for each node whose timing is `hook`. The wait is summed over its threads.
+        doc: One for each node whose timing is `hook` or `serialized`. The wait is summed over its
+          threads.
         columns: {time_ns: uint, wait_ns: maybe}
   ggml_wait:
     id: 41
@@ -205,6 +213,16 @@ records:
       - {name: run_start_ns, type: uint, doc: Identifies the run.}
       - {name: start_ns, type: uint, doc: Monotonic clock when the wait began.}
       - {name: time_ns, type: uint, doc: Its length.}
+  ggml_threads:
+    id: 42
+    from: host
+    doc: Each thread's own working time on nodes of a run.
+    fields:
+      - {name: family, type: uint, doc: The definition.}
+      - name: times
+        type: rows
+        doc: The thread is its index in the pool.
+        columns: {node: uint, thread: uint, busy_ns: uint}
 
   opencl_device:
     id: 64

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -31,4 +32,30 @@ static inline int socket_address_of_user(struct sockaddr_un *address)
 {
     const char *folder = secure_getenv("XDG_RUNTIME_DIR");
     return folder && *folder ? socket_address_set(address, folder, "/graphtap/socket") : -ENOENT;
+}
+
+/* Where a client looks. `preferred` is empty if there is none, and `chosen` allows no other. */
+struct socket_choice {
+    struct sockaddr_un preferred;
+    bool chosen;
+};
+
+static inline struct socket_choice socket_choice_from_environment(void)
+{
+    struct socket_choice choice;
+    int result = socket_address_chosen(&choice.preferred);
+    choice.chosen = result != -ENOENT;
+    if (!choice.chosen)
+        result = socket_address_of_user(&choice.preferred);
+    if (result < 0)
+        choice.preferred = (struct sockaddr_un){.sun_family = AF_UNIX};
+    return choice;
+}
+
+static inline struct sockaddr_un socket_choice_now(const struct socket_choice *choice)
+{
+    struct sockaddr_un address = choice->preferred;
+    if (!choice->chosen && access(address.sun_path, F_OK) < 0)
+        socket_address_set(&address, SOCKET_SYSTEM_PATH, "");
+    return address;
 }

@@ -16,7 +16,8 @@ target_link_libraries(ggml_host PRIVATE ggml Threads::Threads)
 add_executable(opencl_host support/opencl_host.c support/opencl_tour.c support/scenario.c)
 target_link_libraries(opencl_host PRIVATE OpenCL::OpenCL Threads::Threads)
 
-add_executable(ggml_decode bench/ggml_decode.c support/scenario.c)
+# The benchmark links this again, with a ggml that it compiles for this machine.
+add_executable(ggml_decode bench/ggml_decode.c bench/bypass.c support/scenario.c)
 target_link_libraries(ggml_decode PRIVATE ggml Threads::Threads)
 
 add_executable(opencl_launch bench/opencl_launch.c support/scenario.c)

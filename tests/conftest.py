@@ -41,14 +41,14 @@ def product(tmp_path_factory):
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # With other drivers installed, the first platform would not be the one that PoCL traces.
     os.environ["OCL_ICD_VENDORS"] = "pocl.icd"
-    if "GRAPHTAP_SANITIZE:STRING=address" in (build / "CMakeCache.txt").read_text():
+    if Product(build).is_sanitized:
         use_sanitizers(tmp_path_factory.mktemp("sanitizers"))
     return Product(build)
 
 
 @pytest.fixture(scope="session")
 def cache():
-    return folder_from("GRAPHTAP_TEST_CACHE", "use ./dev matrix")
+    return folder_from("GRAPHTAP_TEST_CACHE", "use ./dev")
 
 
 @pytest.fixture(scope="session")
@@ -58,17 +58,23 @@ def installed():
 
 
 @pytest.fixture(scope="session")
-def llama_bin():
-    return (
-        folder_from("GRAPHTAP_TEST_LLAMA", "./dev test --all installs it with micromamba") / "bin"
+def conda():
+    """Finds the prefix of one of the conda-forge environments that `dev` lists."""
+    return lambda name: (
+        folder_from("GRAPHTAP_TEST_CONDA", "./dev test --all installs it with micromamba") / name
     )
+
+
+@pytest.fixture(scope="session")
+def llama_bin(conda):
+    return conda("llama.cpp-9222") / "bin"
 
 
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
     from support.random_llama import write_model
 
-    return write_model(tmp_path_factory.mktemp("model") / "tiny.gguf", "tiny")
+    return write_model(tmp_path_factory.mktemp("model") / "tiny.gguf")
 
 
 @pytest.fixture(params=["ggml_host", "opencl_host"])

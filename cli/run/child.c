@@ -56,20 +56,34 @@ static _Noreturn void become(const char *path, char **argv, char *const *environ
     _exit(write(failure_fd, &error, sizeof error) < 0 ? 126 : 127);
 }
 
-/* The terminal signals the whole process group, so the command has had those already. */
+/* The terminal signals the whole process group, so the command has had those already; but it tells
+ * only the session's leader of a hang-up. */
+static bool is_news_to(pid_t child, const siginfo_t *info)
+{
+    if (info->si_code == SI_KERNEL)
+        return info->si_signo == SIGHUP && getsid(0) == getpid();
+    return info->si_signo != SIGCHLD && info->si_pid != child;
+}
+
+/* The other end of a pipe should see it closed when the command closes it. */
+static void let_go(int fd)
+{
+    AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(null, fd);
+}
+
 static int follow(pid_t child, const sigset_t *awaited)
 {
     for (int status;;) {
         siginfo_t info;
         if (waitpid(child, &status, WNOHANG) == child)
             return status;
-        if (sigwaitinfo(awaited, &info) > 0 && info.si_signo != SIGCHLD &&
-            info.si_code != SI_KERNEL && info.si_pid != child)
+        if (sigwaitinfo(awaited, &info) > 0 && is_news_to(child, &info))
             kill(child, info.si_signo);
     }
 }
 
-int child_run(const char *path, char **argv, char *const *environment)
+int child_run(const char *path, char **argv, char *const *environment, bool keeps_output)
 {
     sigset_t awaited, previous;
     struct sigaction on_child;
@@ -92,6 +106,9 @@ int child_run(const char *path, char **argv, char *const *environment)
     }
     int error = errno;
     close(failure[1]);
+    let_go(STDIN_FILENO);
+    if (!keeps_output)
+        let_go(STDOUT_FILENO);
     bool started = child > 0 && read(failure_in, &error, sizeof error) <= 0;
     int status = child > 0 ? follow(child, &awaited) : 0;
 

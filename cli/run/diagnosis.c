@@ -37,7 +37,8 @@ static const char *reason_in(struct span file, const struct stat *status)
     if (head.e_ident[EI_CLASS] != ELFCLASS64)
         return "it is a 32-bit program, and cannot load the library";
     if (is_static(file, &head))
-        return "it is linked statically, so no library can be preloaded into it";
+        return "it is linked statically, so no library can be preloaded into it; if it has ggml, "
+               "link it with `pkg-config --libs graphtap-wrap`";
     if ((status->st_mode & S_ISUID && status->st_uid != getuid()) ||
         (status->st_mode & S_ISGID && status->st_gid != getgid()))
         return "it is set-user-ID or set-group-ID, so the system ignores LD_PRELOAD for it";
@@ -45,7 +46,7 @@ static const char *reason_in(struct span file, const struct stat *status)
         return "it uses ggml, but computed no graph through ggml's shared libraries";
     if (mentions(file, "GGML_ASSERT"))
         return "its ggml is linked into the program, where the calls cannot be hooked; build it "
-               "with BUILD_SHARED_LIBS=ON";
+               "with BUILD_SHARED_LIBS=ON, or link it with `pkg-config --libs graphtap-wrap`";
     if (mentions(file, "libOpenCL"))
         return "it uses OpenCL, but either enqueued nothing, or its OpenCL loader has no layers "
                "(ocl-icd has them since 2.3.0)";

@@ -1,8 +1,6 @@
 /* Each event is one append to a memfd: a letter, a folder and a text, each ending in a NUL. */
 #include "cli/run/outcome.h"
 
-#include "daemon/escape.h"
-#include "daemon/formats/formats.h"
 #include "daemon/log.h"
 #include "daemon/scope.h"
 #include "daemon/service/dumping.h"
@@ -12,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-enum { SUMMARIES_MAX = 4, LINE_WIDTH = 100 };
+enum { SUMMARIES_MAX = 4 };
 enum kind { OPENED = 'o', DUMPED = 'd', NOTICED = 'n' };
 
 struct event {
@@ -28,8 +26,11 @@ struct events {
 
 static int journal_fd = -1;
 
-int outcome_open(void)
+static outcome_describer describe;
+
+int outcome_open(outcome_describer describer)
 {
+    describe = describer;
     journal_fd = memfd_create("graphtap-outcome", MFD_CLOEXEC);
     return journal_fd < 0 || fcntl(journal_fd, F_SETFL, O_APPEND) < 0 ? -errno : journal_fd;
 }
@@ -46,29 +47,12 @@ static void on_opened(const char *folder, const char *capture)
     append(OPENED, folder, capture);
 }
 
-static void write_paths(FILE *out, const char *folder, const char *names)
-{
-    AUTO_FREE char *list = heap_text(names);
-    size_t width = LINE_WIDTH;
-    fputs("\n  dumps in ", out);
-    escape_write(out, folder, ESCAPE_PLAIN);
-    fputs("/:", out);
-    for (char *rest = list, *name; *(name = strsep(&rest, "\n"));) {
-        bool wraps = width + 1 + strlen(name) > LINE_WIDTH;
-        fputs(wraps ? "\n    " : " ", out);
-        escape_write(out, name, ESCAPE_PLAIN);
-        width = (wraps ? 4 : width + 1) + strlen(name);
-    }
-    fputc('\n', out);
-}
-
 static void on_dumped(const char *folder, const struct model *model, const char *names)
 {
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *out = heap_stream(&text, &size);
-    summary_write_brief(out, model);
-    write_paths(out, folder, names);
+    describe(out, folder, model, names);
     fclose(out);
     append(DUMPED, folder, text);
 }
@@ -127,17 +111,20 @@ static bool is_in_a_summary(const struct events *events, const struct event *not
     return false;
 }
 
-bool outcome_print(void)
+struct told outcome_print(FILE *out)
 {
     AUTO(events_fini) struct events events = read_events();
+    struct told told = {0};
     size_t summaries = 0;
     EACH_ITEM (event, events) {
+        told.captures |= event->kind == OPENED;
+        told.notices |= event->kind == NOTICED;
         if (event->kind == NOTICED && !is_in_a_summary(&events, event))
             log_line("%s: %s", event->folder, event->text);
         else if (event->kind == DUMPED && summaries++ < SUMMARIES_MAX)
-            fprintf(stderr, "\n%s: %s", program_invocation_short_name, event->text);
+            fprintf(out, "\n%s: %s", program_invocation_short_name, event->text);
         else if (event->kind == DUMPED)
-            log_line("more dumps in %s/", event->folder);
+            log_line("also captured: %s/", event->folder);
     }
-    return events.count;
+    return told;
 }

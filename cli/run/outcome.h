@@ -5,12 +5,19 @@
 
 extern const struct observer outcome_observer;
 
+/* Its text starts with "PROGRAM (PID)". */
+typedef void (*outcome_describer)(FILE *out, const char *folder, const struct model *model,
+                                  const char *names);
+
 /* Call it before the daemon is forked. Returns the descriptor that the observer needs. */
-int outcome_open(void);
+int outcome_open(outcome_describer describer);
 
 /* Makes the dumps of the captures that a dead daemon left without. */
 void outcome_recover(void);
 
-/* Prints the summaries and the dumps' paths on standard error. False if there is nothing to tell:
- * no capture, and no word from a driver. */
-bool outcome_print(void);
+struct told {
+    bool captures, notices;
+};
+
+/* Prints the first few processes' descriptions, and logs what drivers said of those without one. */
+struct told outcome_print(FILE *out);

@@ -58,13 +58,12 @@ static _Noreturn void serve(const struct private_daemon *daemon,
 }
 
 int private_daemon_start(struct private_daemon *daemon, const struct catalog *catalog,
-                         const char *output)
+                         const char *output, int outcome_fd)
 {
     int lifeline[2];
     *daemon = (struct private_daemon){.lifeline = -1};
     AUTO_CLOSE int listen_fd = make_socket(daemon);
-    int outcome_fd = listen_fd < 0 ? listen_fd : outcome_open();
-    int result = outcome_fd < 0 ? outcome_fd : pipe2(lifeline, O_CLOEXEC) < 0 ? -errno : 0;
+    int result = listen_fd < 0 ? listen_fd : pipe2(lifeline, O_CLOEXEC) < 0 ? -errno : 0;
     if (result == 0) {
         daemon->pid = fork();
         if (daemon->pid == 0) {

@@ -1,6 +1,7 @@
 #include "daemon/formats/files.h"
 
 #include "daemon/analysis/ranking.h"
+#include "daemon/capture/reader.h"
 #include "daemon/folder.h"
 #include "daemon/log.h"
 #include "daemon/profile/path.h"
@@ -38,6 +39,14 @@ static int write_aside(const struct dump_job *job, const char *path)
 
 int dump_to_file(const struct dump_job *job, const char *path)
 {
+    struct capture_reader *capture;
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+        capture_reader_new(path, &capture) == 0) {
+        capture_reader_free(capture);
+        log_line("will not write over the capture %s", path);
+        return -EEXIST;
+    }
     int result = write_aside(job, path);
     if (result < 0)
         log_line("cannot write %s: %s", path, strerror(-result));

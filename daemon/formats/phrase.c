@@ -113,6 +113,13 @@ char *phrase_field(struct subject subject, enum field field, const char *between
         return field == FIELD_TIME_NS || field == FIELD_MEAN_NS
                    ? phrase_missing_time(subject, field)
                    : NULL;
+    if (field == FIELD_FALLBACK)
+        return heap_format("fallback: %s", value.text);
+    if ((field == FIELD_TIME_NS || field == FIELD_MEAN_NS) &&
+        subject.graph->nodes.items[subject.index].timing == TIMING_SERIALIZED) {
+        AUTO_FREE char *time = phrase_number(field, &value);
+        return heap_format("%s serialized", time);
+    }
     if (field_schemas[field].type == TYPE_NUMBER)
         return phrase_number(field, &value);
     if (field_schemas[field].type != TYPE_LIST)

@@ -70,7 +70,7 @@ static void write_graphs(FILE *out, const struct model *model, const struct grap
     fputc('\n', out);
     grid_write(&grid, out, "  ");
     if (graphs->count < model->graphs.count)
-        fprintf(out, "  and %zu more with less time\n", model->graphs.count - graphs->count);
+        fprintf(out, "  and %zu more\n", model->graphs.count - graphs->count);
 }
 
 static void add_op(struct grid *grid, const struct model *model, const struct graph *graph,
@@ -130,11 +130,11 @@ static void write_devices(FILE *out, const struct model *model)
 
 static void write_buffers(FILE *out, const struct model *model, size_t limit)
 {
-    static const char *const titles[] = {"buffer", "name", "use", "size"};
+    static const char *const titles[] = {"buffer", "name", "device", "use", "size"};
     struct grid grid = {0};
-    add_titles(&grid, titles, COUNT_OF(titles), 3);
+    add_titles(&grid, titles, COUNT_OF(titles), 4);
     for (size_t i = 0; i < model->buffers.count && i < limit; i++) {
-        const enum field fields[] = {FIELD_ID, FIELD_NAME, FIELD_USE};
+        const enum field fields[] = {FIELD_ID, FIELD_NAME, FIELD_DEVICE, FIELD_USE};
         for (size_t k = 0; k < COUNT_OF(fields); k++)
             grid_add(&grid, phrase_bare((struct subject){model, NULL, SCOPE_BUFFER, i}, fields[k]));
         grid_add_right(&grid, heap_text(show_bytes(model->buffers.items[i].bytes).text));
@@ -146,12 +146,17 @@ static void write_buffers(FILE *out, const struct model *model, size_t limit)
         fprintf(out, "  and %zu more\n", model->buffers.count - limit);
 }
 
-static void write_summary(FILE *out, const struct model *model, struct length length)
+static void write_summary(FILE *out, const struct model *model, const struct graph *only,
+                          struct length length)
 {
     write_head(out, model);
     if (!model->graphs.count)
         return;
     struct graph_ranking graphs = rank_graphs(model, length.graphs);
+    if (only) {
+        graphs.items[0] = only;
+        graphs.count = 1;
+    }
     write_graphs(out, model, &graphs);
     for (size_t i = 0; i < graphs.count && i < length.detailed_graphs; i++)
         if (graphs.items[i]->time.time_ns)
@@ -165,10 +170,11 @@ static void write_summary(FILE *out, const struct model *model, struct length le
 
 void summary_write(FILE *out, const struct dump_job *job)
 {
-    write_summary(out, job->model, (struct length){job->dump->graphs, job->dump->graphs, 20, 32});
+    write_summary(out, job->model, job->graph,
+                  (struct length){job->dump->graphs, job->dump->graphs, 20, 32});
 }
 
 void summary_write_brief(FILE *out, const struct model *model)
 {
-    write_summary(out, model, (struct length){5, 2, 5, 0});
+    write_summary(out, model, NULL, (struct length){5, 2, 5, 0});
 }

@@ -43,7 +43,8 @@ struct phrases phrase_warnings(const struct model *model)
             heap_text(
                 "gap: the process sent invalid data, and the daemon stopped listening to it"));
     EACH_ITEM (notice, model->notices)
-        LIST_APPEND(lines, heap_format("note: %s", *notice));
+        if (!notice->is_finding)
+            LIST_APPEND(lines, heap_format("note: %s", notice->text));
     return lines;
 }
 

@@ -9,6 +9,10 @@ enum { MODEL_GRAPHS_MAX = 1 << 16, MODEL_SIZE_MAX = 1 << 23, MODEL_DEVICES_MAX =
 /* A copy that lasts as long as the model. Equal texts get one address. It ends at any NUL. */
 const char *model_text(struct model *model, struct span text);
 
+/* The device of this runtime and name, which is added if it is new: ggml's backends of one name are
+ * one device, whichever context they belong to. ABSENT if there are too many. */
+uint64_t model_device_named(struct model *model, struct device wanted);
+
 /* NULL if a graph with so many nodes, operands and edges would break a limit. */
 struct graph *model_add_graph(struct model *model, const char *runtime, size_t size);
 

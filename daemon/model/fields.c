@@ -76,9 +76,12 @@ static struct value of_device(const struct device *device, enum field field)
     }
 }
 
-static struct value of_buffer(const struct buffer *buffer, enum field field)
+static struct value of_buffer(const struct model *model, const struct buffer *buffer,
+                              enum field field)
 {
     switch (field) {
+    case FIELD_DEVICE:
+        return device_reference(model, buffer->device);
     case FIELD_NAME:
         return text(buffer->name);
     case FIELD_BYTES:
@@ -189,6 +192,9 @@ static struct value of_node_work(const struct node *node, enum field field)
         return number(node->busy_ns);
     case FIELD_WAIT_NS:
         return number(node->wait_ns);
+    case FIELD_THREAD_BUSY_NS:
+        return list(node->thread_busy_ns.items, node->thread_busy_ns.count,
+                    node->thread_busy_ns.count);
     case FIELD_WORK_ITEMS:
         return node->work_dimensions
                    ? number(numbers_product(node->global_size, node->work_dimensions))
@@ -217,6 +223,8 @@ static struct value of_node(const struct model *model, const struct graph *graph
         return text(node->name);
     case FIELD_DEVICE:
         return device_reference(model, node->device);
+    case FIELD_FALLBACK:
+        return word(fallback_names, node->fallback);
     case FIELD_SPLIT:
         return number(node->split);
     case FIELD_QUEUE:
@@ -256,7 +264,7 @@ struct value field_value(struct subject subject, enum field field)
     case SCOPE_DEVICE:
         return of_device(&model->devices.items[subject.index], field);
     case SCOPE_BUFFER:
-        return of_buffer(&model->buffers.items[subject.index], field);
+        return of_buffer(model, &model->buffers.items[subject.index], field);
     case SCOPE_GRAPH:
         return of_graph(graph, field);
     case SCOPE_SPLIT:

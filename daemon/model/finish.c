@@ -15,12 +15,19 @@ struct known_buffer {
 };
 
 /* OpenCL's buffers have no names, so they go by the order of their creation. */
-static struct buffer named(struct model *model, const struct graph *graph, struct buffer buffer)
+static struct buffer completed(struct model *model, const struct graph *graph, struct buffer buffer)
 {
     char name[32];
     if (strcmp(graph->runtime, "opencl") == 0) {
         snprintf(name, sizeof name, "mem%" PRIu64, buffer.key);
         buffer.name = model_text(model, span_of_text(name, sizeof name));
+    }
+    buffer.device = ABSENT;
+    if (buffer.device_name) {
+        enum device_kind kind =
+            strcmp(buffer.device_name, "CPU") == 0 ? DEVICE_KIND_CPU : DEVICE_KIND_UNKNOWN;
+        buffer.device = model_device_named(
+            model, (struct device){graph->runtime, buffer.device_name, NULL, kind});
     }
     return buffer;
 }
@@ -39,7 +46,7 @@ static void number_buffer(struct model *model, struct known_buffer **known,
         found->identity = identity;
         found->id = model->buffers.count;
         HASH_ADD(hh, *known, identity, sizeof identity, found);
-        LIST_APPEND(model->buffers, named(model, graph, operand->home));
+        LIST_APPEND(model->buffers, completed(model, graph, operand->home));
     }
     operand->buffer = found->id;
 

@@ -21,6 +21,20 @@ const char *model_text(struct model *model, struct span text)
     return found->characters;
 }
 
+uint64_t model_device_named(struct model *model, struct device wanted)
+{
+    EACH_ITEM (device, model->devices) {
+        if (device->name == wanted.name && strcmp(device->runtime, wanted.runtime) == 0) {
+            device->description = device->description ? device->description : wanted.description;
+            return (uint64_t)(device - model->devices.items);
+        }
+    }
+    if (model->devices.count == MODEL_DEVICES_MAX)
+        return ABSENT;
+    LIST_APPEND(model->devices, wanted);
+    return model->devices.count - 1;
+}
+
 struct graph *model_add_graph(struct model *model, const char *runtime, size_t size)
 {
     if (model->graphs.count == MODEL_GRAPHS_MAX || size > MODEL_SIZE_MAX - model->size)
@@ -87,6 +101,7 @@ static void graph_free(struct graph *graph)
         free(node->inputs.items);
         free(node->outputs.items);
         free(node->may_write.items);
+        free(node->thread_busy_ns.items);
     }
     free(graph->nodes.items);
     free(graph->operands.items);

@@ -43,6 +43,8 @@ struct buffer {
     const char *name;
     uint64_t bytes;
     enum buffer_use use;
+    const char *device_name;
+    uint64_t device; /* among the model's buffers: that name's device */
 };
 
 enum role { ROLE_TEMPORARY, ROLE_INPUT, ROLE_OUTPUT, ROLE_CONSTANT, ROLE_STATE, ROLE_OMITTED };
@@ -80,6 +82,8 @@ struct node {
     struct timed time;
     uint64_t fused_into, busy_ns, wait_ns;
     uint64_t threads, tasks_planned, threads_active;
+    struct numbers thread_busy_ns;
+    enum fallback fallback;
     size_t work_dimensions;
     uint64_t global_size[WORK_DIMENSIONS], local_size[WORK_DIMENSIONS];
 };
@@ -103,6 +107,11 @@ struct graph {
     struct numbers order; /* of the nodes as they run */
 };
 
+struct notice {
+    const char *text;
+    bool is_finding;
+};
+
 struct model {
     struct profile *profile; /* that the capture was written with; NULL if it cannot be read */
     uint64_t pid;
@@ -110,7 +119,7 @@ struct model {
     bool resumed, ended, damaged;
     enum ending ending;
     uint64_t lost[LOSS_COUNT];
-    LIST_OF(const char *) notices;
+    LIST_OF(struct notice) notices;
     LIST_OF(struct device) devices;
     LIST_OF(struct buffer) buffers;
     LIST_OF(struct graph *) graphs;

@@ -13,15 +13,15 @@ struct replay {
     struct opencl_replay *opencl;
 };
 
-static void add_notice(struct model *model, struct span message)
+static void add_notice(struct model *model, const struct record_notice *record)
 {
     if (model->notices.count == NOTICES_MAX)
         return;
-    const char *text = model_text(model, message);
+    struct notice notice = {model_text(model, record->message), record->is_finding};
     EACH_ITEM (known, model->notices)
-        if (*known == text)
+        if (known->text == notice.text)
             return;
-    LIST_APPEND(model->notices, text);
+    LIST_APPEND(model->notices, notice);
 }
 
 static void take_record(struct replay *replay, const struct record *record, struct span body)
@@ -40,7 +40,7 @@ static void take_record(struct replay *replay, const struct record *record, stru
         model->ending = record->ending.cause;
         break;
     case RECORD_NOTICE:
-        add_notice(model, record->notice.message);
+        add_notice(model, &record->notice);
         break;
     default:
         if (!opencl_replay_take(replay->opencl, record))

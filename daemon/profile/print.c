@@ -28,6 +28,9 @@ static void print_value(FILE *out, const struct key_schema *key, const void *mem
     const struct field_list *fields = member;
     const struct selection *selection = member;
     switch (key->type) {
+    case KEY_FLAG:
+        fputs(*(const bool *)member ? "true" : "false", out);
+        break;
     case KEY_WORD:
         fputs(key->words[*(const unsigned *)member], out);
         break;

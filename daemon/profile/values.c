@@ -50,6 +50,22 @@ static bool read_word(struct reader *reader, const yaml_node_t *node, const char
     return false;
 }
 
+static bool read_flag(struct reader *reader, const char *key, const yaml_node_t *node, bool *out)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    const char *text = reader_scalar(reader, node, key, "true or false");
+    for (size_t i = 0; text && i < COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *out = i % 2;
+            return true;
+        }
+    }
+    if (text)
+        reader_complain(reader, node->start_mark, "\"%s\" needs true or false, not \"%.80s\"", key,
+                        text);
+    return false;
+}
+
 static bool read_field(struct reader *reader, const yaml_node_t *node, const char *key,
                        enum field *out)
 {
@@ -140,6 +156,8 @@ bool value_read(struct reader *reader, const struct key_schema *key, const yaml_
                 void *out)
 {
     switch (key->type) {
+    case KEY_FLAG:
+        return read_flag(reader, key->name, node, out);
     case KEY_INTEGER:
     case KEY_SIZE:
         return read_number(reader, key, node, out);

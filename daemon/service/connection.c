@@ -54,8 +54,8 @@ static int greet(struct connection *connection, const struct record_hello *hello
     recording_start(recording, peer.uid, hello->resumed);
 
     const struct profile_capture *capture = &recording->profile->profile->capture;
-    struct record_settings settings = {RING_PROTOCOL, capture->buffer, capture->skip_runs,
-                                       capture->every};
+    struct record_settings settings = {RING_PROTOCOL,  capture->buffer,    capture->skip_runs,
+                                       capture->every, capture->serialize, capture->thread_times};
     uint8_t message[MESSAGE_MAX];
     size_t size = (size_t)(record_settings_put(message, &settings) - message);
     if (send(connection->fd, message, size, MSG_NOSIGNAL) < 0) {

@@ -3,7 +3,8 @@
  * its nodes get no device. */
 #include "drivers/ggml/backend_table.h"
 
-#include "drivers/ggml/run.h"
+#include "drivers/ggml/cpu_call.h"
+#include "drivers/ggml/serialize.h"
 #include "lib/notice.h"
 
 #define EACH_TRAMPOLINE(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11)
@@ -11,16 +12,28 @@ enum { TRAMPOLINES = 12 };
 
 struct original {
     _Atomic(forwarded) function;
-    atomic_bool asynchronous; /* for a compute function: its backend can be waited for */
+    /* For a compute function. ggml requires the first of exactly the asynchronous backends. */
+    _Atomic(forwarded) synchronize;
+    _Atomic(struct library *) cpu; /* its library, if it is a CPU backend's */
 };
 
 static struct original computes[TRAMPOLINES], synchronizes[TRAMPOLINES], copies[TRAMPOLINES];
 
 static uintptr_t on_compute(struct original *original, void *backend, void *graph, SPARE_PARAMETERS)
 {
+    struct backend_calls calls = {backend, atomic_load(&original->function),
+                                  atomic_load(&original->synchronize)};
+    struct library *cpu = atomic_load(&original->cpu);
+    bool serializes = !(cpu && cpu->at.plan_has_tick) && serialize_is_wanted();
     struct run *run;
-    KEEPING_ERRNO(run = run_begin_split(backend, graph, atomic_load(&original->asynchronous)));
-    uintptr_t status = atomic_load(&original->function)(backend, graph, SPARE_ARGUMENTS);
+    KEEPING_ERRNO(run = run_begin_split(backend, graph, calls.synchronize && !serializes));
+    uintptr_t status;
+    if (run && serializes)
+        status = serialize_split(run, calls, graph, SPARE_ARGUMENTS);
+    else if (run && cpu && cpu->at.ticks_by_backend)
+        status = cpu_call_by_backend(cpu, calls.compute, backend, graph, SPARE_ARGUMENTS);
+    else
+        status = calls.compute(backend, graph, SPARE_ARGUMENTS);
     run_end_split(run);
     return status;
 }
@@ -70,34 +83,47 @@ static forwarded function_in(struct backend *backend, int slot)
                            : atomic_load_explicit(slot_of(backend, slot), memory_order_relaxed);
 }
 
-static void patch(struct backend *backend, int slot, struct original *originals,
-                  const forwarded *trampolines, bool asynchronous)
+/* The entry for the slot's function; NULL if it is empty, patched already, or one too many. */
+static struct original *original_for(struct backend *backend, int slot, struct original *originals,
+                                     const forwarded *trampolines)
 {
     forwarded function = function_in(backend, slot);
-    if (!function || symbols_is_ours((const void *)function))
-        return;
-    for (size_t i = 0; i < TRAMPOLINES; i++) {
-        forwarded known = NULL;
-        if (atomic_compare_exchange_strong(&originals[i].function, &known, function) ||
-            known == function) {
-            atomic_store(&originals[i].asynchronous, asynchronous);
-            atomic_store(slot_of(backend, slot), trampolines[i]);
-            return;
-        }
+    for (size_t i = 0; function && i < TRAMPOLINES; i++) {
+        forwarded known = atomic_load(&originals[i].function);
+        if (function == trampolines[i])
+            return NULL;
+        if ((!known && atomic_compare_exchange_strong(&originals[i].function, &known, function)) ||
+            known == function)
+            return &originals[i];
     }
-    notice_add("more than %d kinds of ggml backend are in use; the rest are not seen", TRAMPOLINES);
+    if (function)
+        notice_add(NOTICE_PROBLEM,
+                   "more than %d kinds of ggml backend are in use; the rest are not seen",
+                   TRAMPOLINES);
+    return NULL;
+}
+
+static void patch(struct backend *backend, int slot, struct original *originals,
+                  const forwarded *trampolines)
+{
+    const struct original *original = original_for(backend, slot, originals, trampolines);
+    if (original)
+        atomic_store(slot_of(backend, slot), trampolines[original - originals]);
 }
 
 void backend_table_patch(const struct library *library, struct backend *backend)
 {
     const struct layout *at = &library->at;
-    if (!backend)
+    struct original *compute =
+        backend ? original_for(backend, at->compute_slot, computes, compute_trampolines) : NULL;
+    if (!compute)
         return;
-    /* ggml requires this function of exactly those backends that work asynchronously. */
-    bool asynchronous = function_in(backend, at->synchronize_slot) != NULL;
-    patch(backend, at->compute_slot, computes, compute_trampolines, asynchronous);
-    patch(backend, at->synchronize_slot, synchronizes, synchronize_trampolines, false);
-    patch(backend, at->copy_slot, copies, copy_trampolines, false);
+    atomic_store(&compute->synchronize, function_in(backend, at->synchronize_slot));
+    if (!atomic_load(&compute->cpu) && strcmp(library->call.backend_name(backend), "CPU") == 0)
+        atomic_store(&compute->cpu, library_at((const void *)atomic_load(&compute->function)));
+    patch(backend, at->compute_slot, computes, compute_trampolines);
+    patch(backend, at->synchronize_slot, synchronizes, synchronize_trampolines);
+    patch(backend, at->copy_slot, copies, copy_trampolines);
 }
 
 void backend_table_patch_scheduler(const struct library *library, void *scheduler)

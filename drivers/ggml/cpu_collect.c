@@ -16,7 +16,7 @@ struct collector {
     const struct cpu_pass *pass;
     struct library *library;
     struct node_list nodes;
-    struct node_time *times;
+    const struct collection *out;
     uint64_t idle_ticks;
     /* Workers join at the first node that has a start, so their logs lack the phases before it.
      * SIZE_MAX if their logs cannot be used. */
@@ -82,7 +82,7 @@ static uint64_t busy_ticks(const struct collector *collector, size_t thread, siz
 static void time_node(const struct collector *collector, size_t node, size_t first, size_t end)
 {
     const struct cpu_pass *pass = collector->pass;
-    struct node_time *time = &collector->times[node];
+    struct node_time *time = &collector->out->times[node];
     uint64_t from = boundary(collector, first), to = boundary(collector, end);
     time->timing = TIMING_HOOK;
     time->ticks = to > from ? to - from : 0;
@@ -96,6 +96,12 @@ static void time_node(const struct collector *collector, size_t node, size_t fir
         total += busy[thread];
         most = busy[thread] > most ? busy[thread] : most;
     }
+    struct thread_times *each = collector->out->thread_times;
+    if (each && ARRAY_RESERVE(*each, each->count + pass->threads))
+        for (size_t thread = 0; thread < pass->threads; thread++)
+            each->items[each->count++] =
+                (struct thread_time){collector->out->first_node + node, thread, busy[thread]};
+
     uint64_t enough = most / ACTIVE_SHARE_DIVISOR;
     enough = enough > collector->idle_ticks ? enough : collector->idle_ticks;
     for (size_t thread = 0; thread < pass->threads; thread++)
@@ -116,8 +122,7 @@ static bool is_executed(const struct collector *collector, size_t index)
 {
     struct library *library = collector->library;
     const struct tensor *node = collector->nodes.items[index];
-    enum op_class class = tensor_class(library, node);
-    return class != OP_VIEW && class != OP_LEAF &&
+    return tensor_computes(library, node) &&
            (!library->at.compute_flag || tensor_has_flag(library, node, library->at.compute_flag));
 }
 
@@ -135,7 +140,7 @@ static void time_group(const struct collector *collector, size_t node, size_t no
         if (!does_work(collector, node))
             continue;
         if (timed)
-            collector->times[node].timing = TIMING_FUSED;
+            collector->out->times[node].timing = TIMING_FUSED;
         else
             time_node(collector, node, first, end);
         timed = true;
@@ -154,40 +159,64 @@ static size_t known_group_size(const struct collector *collector, size_t node, s
     return factors[0] == nodes[node] || factors[1] == nodes[node] ? 2 : 1;
 }
 
-/* The strides from `first` to `end` had no start, and so covered the nodes between two that had.
- * They are told apart if the known fusions account for their number; else they are one group. */
-static void time_unstarted(const struct collector *collector, size_t node, size_t node_end,
-                           size_t first, size_t end)
+/* The ways in which ggml's loop has gone through nodes, oldest first. */
+enum habit { STOPS_AT_ALL, SKIPS_VIEWS, FUSES, HABIT_COUNT };
+
+static size_t group_size(const struct collector *collector, enum habit habit, size_t node,
+                         size_t node_end)
 {
-    size_t groups = 0;
-    for (size_t at = node; end - first > 1 && at < node_end;
-         at += known_group_size(collector, at, node_end))
-        groups += is_executed(collector, at);
-    if (groups != end - first) {
-        time_group(collector, node, node_end, first, end);
-        return;
+    return habit == FUSES ? known_group_size(collector, node, node_end) : 1;
+}
+
+static bool stops_at(const struct collector *collector, enum habit habit, size_t node)
+{
+    return habit == STOPS_AT_ALL || is_executed(collector, node);
+}
+
+/* Shares out strides that had no start among the nodes that they covered, if one of ggml's habits
+ * accounts for their number. */
+static bool time_by_count(const struct collector *collector, size_t node, size_t node_end,
+                          size_t first, size_t end)
+{
+    enum habit habit = 0;
+    for (; habit < HABIT_COUNT; habit++) {
+        size_t stops = 0;
+        for (size_t at = node; at < node_end; at += group_size(collector, habit, at, node_end))
+            stops += stops_at(collector, habit, at);
+        if (stops == end - first)
+            break;
     }
-    for (size_t size; node < node_end; node += size) {
-        size = known_group_size(collector, node, node_end);
-        if (is_executed(collector, node)) {
+    for (size_t size; habit < HABIT_COUNT && node < node_end; node += size) {
+        size = group_size(collector, habit, node, node_end);
+        if (stops_at(collector, habit, node)) {
             time_group(collector, node, node + size, first, first + 1);
             first++;
         }
     }
+    return habit < HABIT_COUNT;
 }
 
-void cpu_pass_collect(struct cpu_pass *pass, struct library *library, struct node_list nodes,
-                      double ns_per_tick, struct node_time *times)
+/* Between two starts, what cannot be told apart is one fused group. */
+static void time_unstarted(const struct collector *collector, size_t node, size_t node_end,
+                           size_t first, size_t end)
 {
-    /* Where no node was seen to start, the ticks cannot be told apart. */
-    if (!pass->threads && pass->strides.count != 1)
+    if (end - first == 1 || !time_by_count(collector, node, node_end, first, end))
+        time_group(collector, node, node_end, first, end);
+}
+
+void cpu_pass_collect(const struct cpu_pass *pass, const struct collection *collection)
+{
+    struct library *library = collection->library;
+    struct node_list nodes = collection->nodes;
+    uint64_t idle_ticks =
+        collection->ns_per_tick > 0 ? (uint64_t)(IDLE_NS_MAX / collection->ns_per_tick) : 0;
+    struct collector collector = {pass,       library,    nodes,
+                                  collection, idle_ticks, count_unlogged(pass)};
+    if (!pass->threads) { /* this build shows no starts, only ticks */
+        if (!pass->aborted)
+            time_by_count(&collector, 0, nodes.count, 0, pass->strides.count);
         return;
-    struct collector collector = {pass,
-                                  library,
-                                  nodes,
-                                  times,
-                                  ns_per_tick > 0 ? (uint64_t)(IDLE_NS_MAX / ns_per_tick) : 0,
-                                  count_unlogged(pass)};
+    }
 
     size_t next_node = 0, next_stride = 0;
     for (size_t stride = 0; stride < pass->strides.count; stride++) {

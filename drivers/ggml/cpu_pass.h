@@ -85,6 +85,25 @@ struct node_time {
     uint64_t ticks, wait_ticks;
 };
 
-/* Turns the logs of an ended pass into times for its nodes. `times` is zeroed beforehand. */
-void cpu_pass_collect(struct cpu_pass *pass, struct library *library, struct node_list nodes,
-                      double ns_per_tick, struct node_time *times);
+struct thread_time {
+    size_t node, thread;
+    uint64_t busy_ticks;
+};
+
+struct thread_times {
+    struct thread_time *items;
+    size_t count, capacity;
+};
+
+/* The nodes of a pass, and where their times go. */
+struct collection {
+    struct library *library;
+    struct node_list nodes;
+    size_t first_node; /* their place in the run */
+    double ns_per_tick;
+    struct node_time *times;           /* one for each of them, zeroed */
+    struct thread_times *thread_times; /* NULL if they are not wanted */
+};
+
+/* Turns the logs of an ended pass into times. */
+void cpu_pass_collect(const struct cpu_pass *pass, const struct collection *collection);

@@ -68,7 +68,6 @@ static void encode_tensor(const struct families *families, const struct run *run
     bool is_node = index < run->nodes.count;
     const struct tensor *tensor =
         is_node ? run->nodes.items[index] : families->leaves.items[index - run->nodes.count];
-    enum op_class class = tensor_class(library, tensor);
 
     uint8_t sources[SOURCES_MAX * ROW_GGML_TENSOR_SOURCES_MAX], *end = sources;
     for (size_t i = 0, count = is_node ? count_sources(library, tensor) : 0; i < count; i++) {
@@ -82,7 +81,7 @@ static void encode_tensor(const struct families *families, const struct run *run
         .name = span_of_text(tensor_name(library, tensor), library->at.name_bytes),
         .type = span_of_text(library->call.type_name((int)read_u32(tensor, library->at.type)),
                              TEXT_MAX),
-        .is_view = is_node && (class == OP_VIEW || class == OP_LEAF),
+        .is_view = is_node && !tensor_computes(library, tensor),
         .is_input = tensor_has_flag(library, tensor, library->at.input_flag),
         .is_output = tensor_has_flag(library, tensor, library->at.output_flag),
         .storage = definition_index_of(families, read_pointer(tensor, library->at.storage)),

@@ -1,7 +1,7 @@
 /* The ggml symbols that the preload takes over. Each forwards exactly once. A C++ exception may
  * pass through any of them, so none holds anything that run_begin() cannot reclaim. */
 #include "drivers/ggml/backend_table.h"
-#include "drivers/ggml/run.h"
+#include "drivers/ggml/cpu_call.h"
 
 enum { STATUS_FAILED = -1 };
 
@@ -63,52 +63,6 @@ GRAPH_HOOK(ggml_backend_graph_compute, BY_BACKEND)
 GRAPH_HOOK(ggml_backend_graph_compute_async, BY_BACKEND)
 GRAPH_HOOK(ggml_graph_compute_with_ctx, BY_CONTEXT)
 
-/* A call of the CPU code that belongs to the split in progress. */
-struct cpu_call {
-    struct run *run;
-    struct library *library;
-    struct node_list nodes;
-    size_t first;
-    bool timed;
-};
-
-static struct cpu_call begin_cpu_call(struct route *route, const struct cgraph *graph,
-                                      struct cplan *plan)
-{
-    struct run *run = run_current;
-    struct cpu_call call = {0};
-    if (!run || !run->in_split || run->pass->plan || library_is_probing || !plan ||
-        !run_locate(run, graph, &call.first, &call.nodes.count))
-        return call;
-    call.library = library_of(route);
-    if (!call.library)
-        return call;
-    call.run = run;
-    call.nodes.items = run->nodes.items + call.first;
-
-    struct split *split = &run->splits.items[run->splits.count - 1];
-    split->cpu = call.library;
-    split->threads = (uint64_t)plan->n_threads;
-    if (!run->times.count && ARRAY_RESIZE(run->times, run->nodes.count))
-        memset(run->times.items, 0, run->times.count * sizeof *run->times.items);
-    call.timed = call.library->at.plan_has_tick && run->times.count &&
-                 cpu_pass_begin(run->pass, plan, call.nodes.count);
-    return call;
-}
-
-static void end_cpu_call(const struct cpu_call *call)
-{
-    struct run *run = call->run;
-    if (!call->timed || run != run_current)
-        return;
-    uint64_t elapsed_ns;
-    cpu_pass_end(run->pass);
-    if (run->pass->threads) /* OpenMP or the pool may have given fewer than were planned */
-        run->splits.items[run->splits.count - 1].threads = run->pass->threads;
-    cpu_pass_collect(run->pass, call->library, call->nodes,
-                     clock_scale_since(run->start, &elapsed_ns), run->times.items + call->first);
-}
-
 EXPORT uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS);
 uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS)
 {
@@ -128,12 +82,15 @@ uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS)
     cpu_worker.pass = NULL;
     struct run *run = run_begin(route, graph, FRAME);
     struct run *split = run_begin_split(NULL, graph, false);
-    struct cpu_call call = begin_cpu_call(route, graph, plan);
+    struct cpu_call call = {0};
+    library_compute_was_hooked = true;
+    if (run_current && run_current->in_split && !library_is_probing)
+        cpu_call_begin(&call, library_of(route), graph, plan);
     errno = kept_errno;
 
     uintptr_t status = ((forwarded)route->target)(graph, plan, SPARE_ARGUMENTS);
 
-    end_cpu_call(&call);
+    KEEPING_ERRNO(cpu_call_end(&call));
     run_end_split(split);
     run_end(run, status);
     cpu_worker = outer;

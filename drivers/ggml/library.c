@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-THREAD_LOCAL bool library_is_probing;
+THREAD_LOCAL bool library_is_probing, library_compute_was_hooked;
 
 static _Atomic(struct library *) libraries;
 
@@ -44,14 +44,26 @@ static struct library *load(const void *function)
     }
     library->usable = !missing;
     if (missing)
-        notice_add("the ggml in %s is of an unknown kind (%s was not found), so its graphs are not "
+        notice_add(NOTICE_PROBLEM,
+                   "the ggml in %s is of an unknown kind (%s was not found), so its graphs are not "
                    "recorded",
                    path, missing);
+    else
+        notice_add(NOTICE_FINDING,
+                   "ggml in %s (a tensor has its sources at byte %zu, its data at %zu and its name "
+                   "at %zu)",
+                   path, library->at.sources, library->at.data, library->at.name);
 
     library->next = atomic_load(&libraries);
     while (!atomic_compare_exchange_weak(&libraries, &library->next, library))
         continue;
     return library;
+}
+
+struct library *library_at(const void *function)
+{
+    struct library *library = load(function);
+    return library && library->usable ? library : NULL;
 }
 
 struct library *library_of(struct route *route)

@@ -37,6 +37,11 @@ struct cplan_with_room {
     uint64_t room[26];
 };
 
+/* So does a window on a graph. */
+struct cgraph_with_room {
+    uint64_t room[32];
+};
+
 /* Forks of ggml add arguments, so calls are forwarded with every argument register. */
 #define SPARE_PARAMETERS uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
 #define SPARE_ARGUMENTS c, d, e, f
@@ -66,23 +71,35 @@ typedef uintptr_t (*forwarded)(void *a, void *b, SPARE_PARAMETERS);
     X(void *, backend_buffer_get_base, (struct buffer *))                                          \
     X(size_t, backend_buffer_get_size, (struct buffer *))
 
-#define OPTIONAL_FUNCTIONS(X)                                                              \
-    X(void, set_input, (struct tensor *))                                                  \
-    X(void, set_output, (struct tensor *))                                                 \
-    X(struct cplan_with_room, graph_plan, (const struct cgraph *, int, void *))            \
-    X(int, graph_compute, (struct cgraph *, struct cplan *))                               \
-    X(bool, cpu_extra_compute_forward, (const void *, const struct tensor *))              \
-    X(uintptr_t, backend_graph_compute, (void *, void *, SPARE_PARAMETERS))                \
-    X(uintptr_t, backend_graph_compute_async, (void *, void *, SPARE_PARAMETERS))          \
-    X(void, backend_synchronize, (void *))                                                 \
-    X(void, backend_tensor_copy_async, (void *, void *, struct tensor *, struct tensor *)) \
-    X(const char *, backend_buffer_name, (struct buffer *))                                \
-    X(int, backend_buffer_get_usage, (struct buffer *))                                    \
-    X(void *, backend_get_device, (struct backend *))                                      \
-    X(const char *, backend_dev_description, (void *))                                     \
-    X(void *, backend_get_default_buffer_type, (struct backend *))                         \
-    X(bool, backend_buft_is_host, (void *))                                                \
-    X(int, backend_sched_get_n_backends, (void *))                                         \
+#define OPTIONAL_FUNCTIONS(X)                                                               \
+    X(void, set_input, (struct tensor *))                                                   \
+    X(void, set_output, (struct tensor *))                                                  \
+    X(struct cplan_with_room, graph_plan, (const struct cgraph *, int, void *))             \
+    X(int, graph_compute, (struct cgraph *, struct cplan *))                                \
+    X(bool, cpu_extra_compute_forward, (const void *, const struct tensor *))               \
+    X(uintptr_t, backend_graph_compute, (void *, void *, SPARE_PARAMETERS))                 \
+    X(uintptr_t, backend_graph_compute_async, (void *, void *, SPARE_PARAMETERS))           \
+    X(void, backend_synchronize, (void *))                                                  \
+    X(void, backend_tensor_copy_async, (void *, void *, struct tensor *, struct tensor *))  \
+    X(const char *, backend_buffer_name, (struct buffer *))                                 \
+    X(int, backend_buffer_get_usage, (struct buffer *))                                     \
+    X(void *, backend_get_device, (struct backend *))                                       \
+    X(const char *, backend_dev_description, (void *))                                      \
+    X(void *, backend_get_default_buffer_type, (struct backend *))                          \
+    X(bool, backend_buft_is_host, (void *))                                                 \
+    X(bool, backend_supports_op, (struct backend *, const struct tensor *))                 \
+    X(bool, backend_buffer_is_host, (struct buffer *))                                      \
+    X(void *, backend_buffer_get_type, (struct buffer *))                                   \
+    X(void *, backend_buft_get_device, (void *))                                            \
+    X(const char *, backend_dev_name, (void *))                                             \
+    X(struct cgraph_with_room, graph_view, (const struct cgraph *, int, int))               \
+    X(struct backend *, backend_cpu_init, (void))                                           \
+    X(void, backend_cpu_set_n_threads, (struct backend *, int))                             \
+    X(void, backend_cpu_set_abort_callback, (struct backend *, bool (*)(void *), void *))   \
+    X(struct cplan *, backend_graph_plan_create, (struct backend *, const struct cgraph *)) \
+    X(void, backend_graph_plan_free, (struct backend *, struct cplan *))                    \
+    X(void, backend_free, (struct backend *))                                               \
+    X(int, backend_sched_get_n_backends, (void *))                                          \
     X(struct backend *, backend_sched_get_backend, (void *, int))
 
 struct functions {
@@ -103,6 +120,7 @@ struct layout {
     size_t graph_node_count, graph_nodes;
     int compute_slot, synchronize_slot, copy_slot; /* words into a backend, or NO_SLOT */
     bool plan_has_tick;                            /* struct cplan holds to its end */
+    bool ticks_by_backend; /* its CPU backend bypasses our hook, but takes a callback of ours */
 };
 
 /* What the driver must know about an operation. Their numbers shift, so it goes by their names. */
@@ -119,14 +137,20 @@ struct library {
 
 /* The library behind a route, probed at first use. NULL if its layout is unknown. */
 struct library *library_of(struct route *route);
+/* The same for the library that holds a function. This one is slow. */
+struct library *library_at(const void *function);
 
 /* True while this thread is probing: the calls that it makes are not the program's. */
 extern THREAD_LOCAL bool library_is_probing;
+/* Set whenever this thread passes the hook on ggml_graph_compute(). */
+extern THREAD_LOCAL bool library_compute_was_hooked;
 
 enum op_class library_classify(struct library *library, const struct tensor *tensor);
 
 /* Fills in `library->at`. Returns NULL, or the name of the part that was not found. */
 const char *probe_layout(struct library *library);
+/* Finds how the CPU code can be made to tick after each node. `work` has `work_bytes` of room. */
+void probe_ticks(struct library *library, struct cgraph *graph, void *work, size_t work_bytes);
 /* Finds the slots of a backend's function table, given a graph and two tensors of one shape. */
 void probe_backend_slots(struct library *library, struct cgraph *graph, struct tensor *source,
                          struct tensor *target);
@@ -174,6 +198,13 @@ static inline enum op_class tensor_class(struct library *library, const struct t
     uint32_t op = read_u32(tensor, library->at.op) % OPS_MAX;
     enum op_class known = atomic_load_explicit(&library->op_classes[op], memory_order_relaxed);
     return LIKELY(known != OP_UNSEEN) ? known : library_classify(library, tensor);
+}
+
+/* False for views, and for parameters that stand among the nodes. */
+static inline bool tensor_computes(struct library *library, const struct tensor *tensor)
+{
+    enum op_class class = tensor_class(library, tensor);
+    return class != OP_VIEW && class != OP_LEAF;
 }
 
 struct node_list {

@@ -190,34 +190,6 @@ static const char *probe_buffer(struct probe *probe)
     return probe->library->at.buffer == NOT_FOUND ? "a tensor's buffer" : NULL;
 }
 
-static bool count_tick(void *ticks)
-{
-    ++*(size_t *)ticks;
-    return false;
-}
-
-/* Computes the probe's graph on this thread alone, to see the abort callback tick for each node. */
-static bool probe_tick(struct probe *probe)
-{
-    const struct functions *call = &probe->library->call;
-    if (!call->graph_plan || !call->graph_compute || !call->cpu_extra_compute_forward)
-        return false;
-    /* Given a thread count, the planner only stores the pool. */
-    if (call->graph_plan(probe->graph, 1, probe).plan.threadpool != probe)
-        return false;
-
-    size_t ticks = 0;
-    struct cplan_with_room planned = call->graph_plan(probe->graph, 1, NULL);
-    if (planned.plan.n_threads != 1 || planned.plan.work_size > ARENA_BYTES ||
-        planned.plan.abort_callback || planned.plan.abort_callback_data)
-        return false;
-    planned.plan.work_data = probe->arena + ARENA_BYTES;
-    planned.plan.abort_callback = count_tick;
-    planned.plan.abort_callback_data = &ticks;
-    call->graph_compute(probe->graph, &planned.plan);
-    return ticks == graph_nodes(probe->library, probe->graph).count;
-}
-
 static const char *probe_all(struct probe *probe)
 {
     static const char *(*const steps[])(struct probe *) = {
@@ -230,7 +202,7 @@ static const char *probe_all(struct probe *probe)
         if (missing)
             return missing;
     }
-    probe->library->at.plan_has_tick = probe_tick(probe);
+    probe_ticks(probe->library, probe->graph, probe->arena + ARENA_BYTES, ARENA_BYTES);
     probe_backend_slots(probe->library, probe->graph, probe->left, probe->right);
     return NULL;
 }

@@ -3,12 +3,21 @@
 #include "drivers/ggml/recorder.h"
 #include "lib/session.h"
 
-enum { STEPS_PER_PIECE = 128, NODES_PER_PIECE = 192, COUNTERS = 1024, COUNTER_PROBES = 16 };
+enum {
+    STEPS_PER_PIECE = 128,
+    NODES_PER_PIECE = 192,
+    THREADS_PER_PIECE = 256,
+    COUNTERS = 1024,
+    COUNTER_PROBES = 16
+};
 
 _Static_assert(STEPS_PER_PIECE *ROW_GGML_STEPS_STEPS_MAX < WIRE_RECORD_MAX - 64,
                "a piece must fit");
 _Static_assert(NODES_PER_PIECE *(ROW_GGML_NODES_STATES_MAX + ROW_GGML_NODES_TIMES_MAX) <
                    WIRE_RECORD_MAX - 64,
+               "a piece must fit");
+
+_Static_assert(THREADS_PER_PIECE *ROW_GGML_THREADS_TIMES_MAX < WIRE_RECORD_MAX - 64,
                "a piece must fit");
 
 /* Counts the runs of each graph across all recorders. A graph that finds no counter is kept whole.
@@ -81,7 +90,7 @@ static void stage_nodes(struct stage *stage, const struct run *run, uint32_t fam
         struct row_ggml_nodes_states state = {time->timing,
                                               time->threads_active ? time->threads_active : ABSENT};
         states_end = row_ggml_nodes_states_put(states_end, &state);
-        if (time->timing != TIMING_HOOK)
+        if (time->timing != TIMING_HOOK && time->timing != TIMING_SERIALIZED)
             continue;
         struct row_ggml_nodes_times row = {
             to_ns(time->ticks, ns_per_tick),
@@ -91,6 +100,19 @@ static void stage_nodes(struct stage *stage, const struct run *run, uint32_t fam
     STAGE_RECORD(stage, ggml_nodes, .family = family, .first = first,
                  .states = span_between(states, states_end),
                  .times = span_between(times, times_end));
+}
+
+static void stage_threads(struct stage *stage, const struct run *run, uint32_t family, size_t first,
+                          double ns_per_tick)
+{
+    uint8_t rows[THREADS_PER_PIECE * ROW_GGML_THREADS_TIMES_MAX], *end = rows;
+    for (size_t i = first; i < first + THREADS_PER_PIECE && i < run->thread_times.count; i++) {
+        const struct thread_time *time = &run->thread_times.items[i];
+        struct row_ggml_threads_times row = {time->node, time->thread,
+                                             to_ns(time->busy_ticks, ns_per_tick)};
+        end = row_ggml_threads_times_put(end, &row);
+    }
+    STAGE_RECORD(stage, ggml_threads, .family = family, .times = span_between(rows, end));
 }
 
 static size_t pieces_for(size_t count, size_t per_piece)
@@ -117,14 +139,17 @@ static enum loss publish(struct recorder *recorder)
 
     size_t steps = wanted ? pieces_for(run->steps.count, STEPS_PER_PIECE) : 0;
     size_t nodes = wanted ? pieces_for(run->times.count, NODES_PER_PIECE) : 0;
+    size_t threads = wanted ? pieces_for(run->thread_times.count, THREADS_PER_PIECE) : 0;
     stage_clear(stage);
-    STAGE_RECORD(stage, ggml_run, .family = family->number, .batch = batch, .pieces = steps + nodes,
-                 .thread = session_thread(), .start_ns = run->start.ns,
-                 .time_ns = wanted ? time_ns : ABSENT);
+    STAGE_RECORD(stage, ggml_run, .family = family->number, .batch = batch,
+                 .pieces = steps + nodes + threads, .thread = session_thread(),
+                 .start_ns = run->start.ns, .time_ns = wanted ? time_ns : ABSENT);
     for (size_t i = 0; i < steps; i++)
         stage_steps(stage, run, family->number, i * STEPS_PER_PIECE, ns_per_tick);
     for (size_t i = 0; i < nodes; i++)
         stage_nodes(stage, run, family->number, i * NODES_PER_PIECE, ns_per_tick);
+    for (size_t i = 0; i < threads; i++)
+        stage_threads(stage, run, family->number, i * THREADS_PER_PIECE, ns_per_tick);
     if (stage->failed)
         return LOSS_HOST_LIMIT;
     if (rings_publish(run->epoch, stage_span(stage)) < stage->bytes.count)

@@ -43,6 +43,7 @@ struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t
     run->nodes = library ? graph_nodes(library, graph) : (struct node_list){0};
     run->in_split = run->in_copy = run->out_of_memory = false;
     run->splits.count = run->copies.count = run->steps.count = run->times.count = 0;
+    run->thread_times.count = 0;
     run->start = library ? clock_mark_now() : (struct clock_mark){0};
     return run_current = run;
 }
@@ -57,6 +58,13 @@ void run_end(struct run *run, uintptr_t status)
     else if (run->nodes.count && !never_started)
         KEEPING_ERRNO(recorder_publish(recorder_of(run)));
     leave(run);
+}
+
+bool run_node_times(struct run *run)
+{
+    if (!run->times.count && ARRAY_RESIZE(run->times, run->nodes.count))
+        memset(run->times.items, 0, run->times.count * sizeof *run->times.items);
+    return run->times.count;
 }
 
 /* The scheduler's splits are windows on the graph's own array of nodes. */
@@ -96,7 +104,7 @@ static bool continues_split(const struct run *run, const struct backend *backend
 {
     if (!run->splits.count)
         return false;
-    const struct split *last = &run->splits.items[run->splits.count - 1];
+    const struct split *last = run_last_split(run);
     bool copied =
         run->copies.count && run->copies.items[run->copies.count - 1].split == run->splits.count;
     return last->backend == backend && last->first + last->count == first && !copied;
@@ -105,7 +113,7 @@ static bool continues_split(const struct run *run, const struct backend *backend
 static struct split *open_split(struct run *run, struct backend *backend, size_t first)
 {
     if (run->splits.count) {
-        const struct split *last = &run->splits.items[run->splits.count - 1];
+        const struct split *last = run_last_split(run);
         if (first < last->first + last->count)
             return NULL;
     }
@@ -114,7 +122,7 @@ static struct split *open_split(struct run *run, struct backend *backend, size_t
         run->out_of_memory = true;
         return NULL;
     }
-    return &run->splits.items[run->splits.count - 1];
+    return run_last_split(run);
 }
 
 struct run *run_begin_split(struct backend *backend, const struct cgraph *graph, bool asynchronous)
@@ -144,7 +152,7 @@ void run_end_split(struct run *run)
 {
     if (!run || run != run_current)
         return;
-    struct split *split = &run->splits.items[run->splits.count - 1];
+    struct split *split = run_last_split(run);
     run->steps.items[run->steps.count - 1].end_ticks = clock_ticks();
     split->submitted_ns = split->asynchronous ? clock_now_ns() : 0;
     run->in_split = false;

@@ -38,6 +38,7 @@ struct run {
     ARRAY_OF(struct copy) copies;
     ARRAY_OF(struct step) steps;
     ARRAY_OF(struct node_time) times; /* one for each node, or empty if none was timed */
+    struct thread_times thread_times;
     struct cpu_pass *pass;
 };
 
@@ -49,6 +50,14 @@ extern THREAD_LOCAL struct run *run_current;
 struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t frame);
 /* Publishes it. `status` is what ggml returned. */
 void run_end(struct run *run, uintptr_t status);
+
+static inline struct split *run_last_split(const struct run *run)
+{
+    return &run->splits.items[run->splits.count - 1];
+}
+
+/* Makes room for the nodes' times. False if memory is short. */
+bool run_node_times(struct run *run);
 
 /* Where the nodes of `graph` begin among the run's; false if it is some other graph. */
 bool run_locate(const struct run *run, const struct cgraph *graph, size_t *first, size_t *count);

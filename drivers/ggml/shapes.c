@@ -1,10 +1,11 @@
 #include "drivers/ggml/shapes.h"
 
+#include "drivers/ggml/placement.h"
 #include "lib/rings.h"
 
 #include <xxhash.h>
 
-enum { USAGE_WEIGHTS = 1, USAGE_COMPUTE = 2, BUFFER_NAME_MAX = 256 };
+enum { BUFFER_NAME_MAX = 256 };
 
 struct sender {
     struct shapes *shapes;
@@ -12,6 +13,7 @@ struct sender {
     const struct run *run;
     uint8_t *end;        /* of the rows not yet published */
     size_t first_unsent; /* the first tensor that they may describe */
+    struct other_backends others;
 };
 
 static bool publish_record(const struct sender *sender, const uint8_t *end)
@@ -25,7 +27,7 @@ static bool add_buffer(struct sender *sender, struct buffer *buffer)
     const struct functions *call = &sender->run->library->call;
     struct shapes *shapes = sender->shapes;
     struct family *family = sender->family;
-    int usage = call->backend_buffer_get_usage ? call->backend_buffer_get_usage(buffer) : 0;
+
     struct seen_buffer seen = {buffer, (uintptr_t)call->backend_buffer_get_base(buffer),
                                call->backend_buffer_get_size(buffer)};
     struct record_ggml_buffer record = {
@@ -34,9 +36,7 @@ static bool add_buffer(struct sender *sender, struct buffer *buffer)
         .name = span_of_text(call->backend_buffer_name ? call->backend_buffer_name(buffer) : NULL,
                              BUFFER_NAME_MAX),
         .bytes = seen.bytes,
-        .use = usage == USAGE_WEIGHTS   ? BUFFER_USE_WEIGHTS
-               : usage == USAGE_COMPUTE ? BUFFER_USE_COMPUTE
-                                        : BUFFER_USE_UNKNOWN,
+        .use = placement_buffer_use(sender->run->library, buffer),
     };
     uint64_t name_hash = XXH3_64bits_withSeed(record.name.data, record.name.size, record.use);
     record.key = seen.key = XXH3_64bits_withSeed(&seen, sizeof seen, name_hash) | 1;
@@ -46,6 +46,8 @@ static bool add_buffer(struct sender *sender, struct buffer *buffer)
         return false;
     if (family->buffer_keys.items[record.slot] == seen.key)
         return true;
+    record.device =
+        span_of_text(placement_buffer_device(sender->run->library, buffer), BUFFER_NAME_MAX);
     if (!publish_record(sender, record_ggml_buffer_put(shapes->record, &record)))
         return false;
     family->buffer_keys.items[record.slot] = seen.key;
@@ -62,22 +64,6 @@ static bool find_slot(struct sender *sender, struct buffer *buffer)
         if (shapes->buffers.items[shapes->last_slot].buffer == buffer)
             return true;
     return add_buffer(sender, buffer);
-}
-
-/* ggml keeps no count for each node, but its planner reports one for a graph of that node alone. */
-static uint64_t planned_tasks(const struct split *split, const struct tensor *node)
-{
-    struct library *cpu = split ? split->cpu : NULL;
-    if (!cpu || !cpu->call.graph_plan || tensor_class(cpu, node) == OP_VIEW ||
-        tensor_class(cpu, node) == OP_LEAF)
-        return ABSENT;
-    alignas(void *) char graph[256] = {0};
-    const int count = 1;
-    const struct tensor **nodes = &node;
-    memcpy(graph + cpu->at.graph_node_count, &count, sizeof count);
-    memcpy(graph + cpu->at.graph_nodes, &nodes, sizeof nodes);
-    return (uint64_t)cpu->call.graph_plan((const void *)graph, (int)split->threads, NULL)
-        .plan.n_threads;
 }
 
 /* Publishes the rows so far. They describe tensors before `next`. */
@@ -97,7 +83,7 @@ static bool flush(struct sender *sender, size_t next)
 
 static bool send_if_changed(struct sender *sender, size_t index, const struct split *split)
 {
-    const struct library *library = sender->run->library;
+    struct library *library = sender->run->library;
     struct shapes *shapes = sender->shapes;
     const struct tensor *tensor = family_tensor(sender->family, sender->run, index);
     const uint64_t *sizes = tensor_sizes(library, tensor);
@@ -122,19 +108,14 @@ static bool send_if_changed(struct sender *sender, size_t index, const struct sp
     if (sender->end + ROW_GGML_SHAPES_TENSORS_MAX > shapes->rows + sizeof shapes->rows &&
         !flush(sender, index))
         return false;
-    struct row_ggml_shapes_tensors row = {index,
-                                          sizes[0],
-                                          sizes[1],
-                                          sizes[2],
-                                          sizes[3],
-                                          sizes[4],
-                                          sizes[5],
-                                          sizes[6],
-                                          sizes[7],
-                                          library->call.nbytes(tensor),
-                                          slot,
-                                          offset,
-                                          planned_tasks(split, tensor)};
+    struct row_ggml_shapes_tensors row = {
+        index,    sizes[0], sizes[1], sizes[2], sizes[3],
+        sizes[4], sizes[5], sizes[6], sizes[7], library->call.nbytes(tensor),
+        slot,     offset,   ABSENT};
+    if (split && tensor_computes(library, tensor)) {
+        row.tasks_planned = placement_planned_tasks(split, tensor);
+        row.fallback = placement_fallback(library, &sender->others, split, tensor);
+    }
     sender->end = row_ggml_shapes_tensors_put(sender->end, &row);
     sender->family->shape_hashes.items[index] = hash;
     return true;
@@ -145,6 +126,7 @@ bool shapes_publish(struct shapes *shapes, struct family *family, const struct r
     struct sender sender = {shapes, family, run, shapes->rows, 0};
     size_t next_split = 0;
     shapes->buffers.count = 0;
+    placement_find_others(run, &sender.others);
     for (size_t index = 0; index < family->shape_hashes.count; index++) {
         const struct split *split = NULL;
         for (; next_split < run->splits.count; next_split++) {

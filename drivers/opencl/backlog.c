@@ -1,6 +1,7 @@
 #include "drivers/opencl/backlog.h"
 
 #include "lib/host.h"
+#include "lib/notice.h"
 #include "lib/rings.h"
 
 enum { SWEEP_MIN = 256, OFFSET_LIFE_NS = 100000000 };
@@ -21,8 +22,11 @@ static void flush(struct times *times)
         struct record_opencl_times record = {times->device->label.number,
                                              atomic_load(&times->device->to_host_ns),
                                              span_between(times->rows, times->end)};
-        /* If there is no room, these commands are shown without a time. */
-        rings_publish(times->epoch, span_between(bytes, record_opencl_times_put(bytes, &record)));
+        if (!rings_publish(times->epoch,
+                           span_between(bytes, record_opencl_times_put(bytes, &record))) &&
+            times->epoch == atomic_load(&rings_epoch))
+            notice_add(NOTICE_PROBLEM,
+                       "the daemon fell behind, and some commands' times were dropped");
     }
     times->end = times->rows;
     times->sequence = times->start_ns = 0;

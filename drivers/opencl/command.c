@@ -30,6 +30,10 @@ cl_event *command_begin(struct command *command, cl_command_queue handle, cl_eve
         return program_event;
     struct queue *queue = command->queue = queue_find(handle);
     command->queue_handle = handle;
+    if (queue && !queue->profiled && !atomic_exchange(&queue->commands, 1))
+        KEEPING_ERRNO(
+            notice_add(NOTICE_PROBLEM, "a queue was made without profiling before a daemon was "
+                                       "attached, so its commands have no times"));
     if (!queue || !queue->profiled)
         return program_event;
 
@@ -80,8 +84,8 @@ void command_use(struct command *command, size_t argument, enum access access, s
         return;
     if (UNLIKELY(command->uses_end + ROW_OPENCL_COMMAND_USES_MAX >
                  command->uses + sizeof command->uses)) {
-        KEEPING_ERRNO(
-            notice_add("a command uses too many buffers to record; the rest give no edges"));
+        KEEPING_ERRNO(notice_add(
+            NOTICE_PROBLEM, "a command uses too many buffers to record; the rest give no edges"));
         return;
     }
     struct row_opencl_command_uses row = {argument,           access,       range.buffer,

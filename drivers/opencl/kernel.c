@@ -1,8 +1,8 @@
 /* A kernel is first met when it is used or retained, so its creation needs no hook. */
 #include "drivers/opencl/kernel.h"
 
+#include "lib/host.h"
 #include "lib/notice.h"
-#include "lib/session.h"
 
 static struct handle_table kernels;
 
@@ -11,7 +11,8 @@ static struct kernel *adopt(cl_kernel handle)
     cl_uint count = 0;
     next.clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     if (count > ARGUMENTS_MAX) {
-        notice_add("a kernel has more than %d arguments; the rest give no edges", ARGUMENTS_MAX);
+        notice_add(NOTICE_PROBLEM, "a kernel has more than %d arguments; the rest give no edges",
+                   ARGUMENTS_MAX);
         count = ARGUMENTS_MAX;
     }
     struct kernel *kernel = handle_claim(&kernels, handle, sizeof *kernel);
@@ -43,10 +44,11 @@ static void set_argument(cl_kernel handle, cl_uint index, cl_mem memory)
         kernel->arguments.items[index] = memory_lookup(memory);
 }
 
-/* A pointer-sized value that is a live handle is taken for one. */
+/* A pointer-sized value that is a live handle is taken for one. Arguments are kept with no daemon
+ * too: a program may set them once, long before one comes. */
 static cl_int on_set_argument(cl_kernel handle, cl_uint index, size_t bytes, const void *value)
 {
-    if (bytes != sizeof(cl_mem) || !session_is_armed())
+    if (bytes != sizeof(cl_mem))
         return next.clSetKernelArg(handle, index, bytes, value);
     cl_int status = next.clSetKernelArg(handle, index, bytes, value);
     if (status == CL_SUCCESS) {
@@ -61,7 +63,7 @@ static cl_int on_set_argument(cl_kernel handle, cl_uint index, size_t bytes, con
 static cl_int on_set_svm_argument(cl_kernel handle, cl_uint index, const void *pointer)
 {
     cl_int status = next.clSetKernelArgSVMPointer(handle, index, pointer);
-    if (status == CL_SUCCESS && session_is_armed())
+    if (status == CL_SUCCESS)
         set_argument(handle, index, NULL);
     return status;
 }
@@ -87,7 +89,8 @@ static cl_int on_retain(cl_kernel handle)
 static cl_int on_release(cl_kernel handle)
 {
     struct handle *entry = handle_find(&kernels, handle);
-    if (handle_release(entry))
+    /* Threads that met the kernel at the same moment have each made an entry. */
+    for (bool dead = handle_release(entry); dead && entry; entry = handle_find(&kernels, handle))
         handle_drop(entry);
     return next.clReleaseKernel(handle);
 }

@@ -2,6 +2,7 @@
 #include "drivers/opencl/layer.h"
 
 #include "drivers/opencl/queue.h"
+#include "lib/notice.h"
 #include "lib/symbols.h"
 
 #include <dlfcn.h>
@@ -62,6 +63,7 @@ static cl_int init(const void *loader, cl_uint count, const cl_icd_dispatch *bel
         const cl_uint known = sizeof next / sizeof(void *);
         const char *path;
         symbols_open_object(loader, &path); /* the exit handler needs it loaded */
+        notice_add(NOTICE_FINDING, "an OpenCL loader with layers in %s", path);
         count = count < known ? count : known;
         memcpy(&next, below, count * sizeof(void *));
         for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)

@@ -150,7 +150,8 @@ static void *on_svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t byt
 {
     void *memory = next.clSVMAlloc(context, flags, bytes, alignment);
     if (memory)
-        KEEPING_ERRNO(notice_add("the program uses shared virtual memory; its transfers and the "
+        KEEPING_ERRNO(notice_add(NOTICE_PROBLEM,
+                                 "the program uses shared virtual memory; its transfers and the "
                                  "edges through it are not recorded"));
     return memory;
 }

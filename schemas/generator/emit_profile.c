@@ -11,6 +11,7 @@
 static const struct {
     const char *type, *c_type, *prose;
 } types[] = {
+    {"flag", "bool", "yes or no"},
     {"integer", "uint64_t", "whole number"},
     {"size", "uint64_t", "size"},
     {"word", "unsigned", ""},

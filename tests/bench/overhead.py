@@ -7,11 +7,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+from support.ggml_builds import compiled_ggml, link_with_ggml
 from support.product import Daemon, Product, read_json
 
 PRODUCT = Product(Path(os.environ["GRAPHTAP_TEST_BUILD"]))
+CACHE = Path(os.environ["GRAPHTAP_TEST_CACHE"])
+DECODE_SOURCES = ("bench/ggml_decode.c", "bench/bypass.c")
 
 
 def time_of(command, environment):
@@ -25,8 +29,7 @@ def compare(command, variants, rounds):
     for turn in range(rounds):
         random.Random(turn).shuffle(order)
         for name in order:
-            arguments, environment = variants[name]
-            times[name].append(time_of([*command, *arguments], environment))
+            times[name].append(time_of(command, variants[name]))
     return times
 
 
@@ -37,13 +40,12 @@ def added_percent(times, name):
     return statistics.median(ratios), 0.93 * (high - low) / len(ratios) ** 0.5
 
 
-def common_variants(daemon, extra=None):
-    extra = extra or {}
+def environments(daemon, common):
     return {
-        "plain": ([], extra),
-        "plain again (A/A)": ([], extra),
-        "preloaded, no daemon": ([], extra | PRODUCT.preload(daemon.socket.with_name("none"))),
-        "capturing": ([], extra | PRODUCT.preload(daemon.socket)),
+        "plain": common,
+        "plain again (A/A)": common,
+        "preloaded, no daemon": common | PRODUCT.preload(daemon.socket.with_name("none")),
+        "capturing": common | PRODUCT.preload(daemon.socket),
     }
 
 
@@ -67,32 +69,74 @@ def totals(daemon):
 
 
 def binary_only_daemon(folder):
-    (folder / "bench.yaml").write_text("dumps: [{format: binary}]\n")
-    return Daemon(PRODUCT, folder, "--config", folder / "bench.yaml")
+    return Daemon(PRODUCT, folder, "--config", "binary")
 
 
-def measure(folder, command, rounds, unit, environment=None, more_variants=None):
+def decode(host, environment, arguments):
+    """Times by way of computing, and the host's peak memory in bytes."""
+    process = subprocess.Popen(
+        [host, *arguments],
+        env={**os.environ, **environment, "LD_BIND_NOW": "1"},
+        stdout=subprocess.PIPE,
+    )
+    rows = [map(int, line.split()) for line in process.stdout]
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{host} failed")
+    ways = ("plain", "plain again (A/A)", "hooks", "eval callback")
+    return dict(zip(ways, zip(*rows, strict=True), strict=True)), usage.ru_maxrss * 1024
+
+
+def bench_ggml(folder, rounds, *arguments):
+    print(f"\nggml: decoding on 2 threads, {' '.join(arguments)}, {rounds} rounds", flush=True)
+    host = link_with_ggml(compiled_ggml(CACHE, "native"), folder / "decode", *DECODE_SOURCES)
     with binary_only_daemon(folder) as daemon:
-        variants = common_variants(daemon, environment) | (more_variants or {})
-        times = compare(command, variants, rounds)
-        daemon_ns = daemon.cpu_time_ns()
+        idle_ns = daemon.cpu_time_ns()
+        times, memory = decode(
+            host, PRODUCT.preload(daemon.socket), [f"rounds={rounds}", *arguments]
+        )
+        daemon_ns = daemon.cpu_time_ns() - idle_ns
+    off, _ = decode(host, PRODUCT.preload(folder / "none"), [f"rounds={rounds // 3}", *arguments])
+    _, plain_memory = decode(host, {}, ["rounds=1", *arguments])
     timings, runs, size = totals(daemon)
-    print_comparison(times, unit)
-    share = 100 * daemon_ns / runs / statistics.median(times["plain"])
-    print(f"  {'daemon CPU time':24}{share:9.2f}% of a {unit}; on busy cores it is in the above")
+
+    print_comparison(times, "token")
+    print("  {:24}{:+9.2f}% ± {:.2f}".format("hooks with no daemon", *added_percent(off, "hooks")))
+    # Medians hide the daemon's bursts. With every core busy, its time is the program's loss.
+    daemon_percent = 100 * daemon_ns / runs / statistics.median(times["plain"])
+    total = added_percent(times, "hooks")[0] + daemon_percent
+    print(f"  {'daemon CPU time':24}{daemon_percent:+9.2f}%")
+    print(
+        f"  {'hooks and daemon':24}{total:+9.2f}%, or 1/{added_percent(times, 'eval callback')[0] / total:.0f} of the eval callback"
+    )
     print(f"  {'on disk':24}{size / timings:9.1f} bytes for each timing")
+    print(f"  {'memory in the host':24}{(memory - plain_memory) / 2**20:+9.1f} MiB")
 
 
-def bench_ggml(folder, shape, tokens, rounds):
-    print(f"\nggml: decoding on 2 threads, {shape} shape, {rounds} rounds of {tokens} tokens")
-    command = [PRODUCT.program("ggml_decode"), f"shape={shape}", f"tokens={tokens}"]
-    measure(folder, command, rounds, "token", None, {"eval callback": (["callback=eval"], {})})
+def bench_start(folder):
+    print("\nA program that uses neither runtime, 1,000 starts")
+    times = {"plain": [], "preloaded": []}
+    with binary_only_daemon(folder) as daemon:
+        for turn in range(2000):
+            name = list(times)[turn % 2]
+            environment = PRODUCT.preload(daemon.socket) if name == "preloaded" else {}
+            start_ns = time.perf_counter_ns()
+            os.waitpid(os.posix_spawn("/bin/true", ["true"], environment), 0)
+            times[name].append(time.perf_counter_ns() - start_ns)
+    plain, preloaded = (statistics.median(series) / 1e6 for series in times.values())
+    print(f"  {'plain':24}{plain:9.2f} ms\n  {'preloaded':24}{preloaded - plain:+9.2f} ms")
 
 
 def bench_pocl(folder):
     print("\nOpenCL: launches on PoCL's basic device, 15 rounds of 50,000")
     command = [PRODUCT.program("opencl_launch"), "launches=50000"]
-    measure(folder, command, 15, "launch", {"POCL_DEVICES": "basic"})
+    with binary_only_daemon(folder) as daemon:
+        times = compare(command, environments(daemon, {"POCL_DEVICES": "basic"}), 15)
+        daemon_ns = daemon.cpu_time_ns()
+    timings, runs, size = totals(daemon)
+    print_comparison(times, "launch")
+    print(f"  {'daemon CPU time':24}{daemon_ns / runs / 1000:9.2f} us for each launch")
+    print(f"  {'on disk':24}{size / timings:9.1f} bytes for each launch")
 
 
 def instructions(folder, environment, launches):
@@ -112,7 +156,7 @@ def bench_null_icd(folder):
     with binary_only_daemon(folder) as daemon:
         counts = {
             name: (instructions(folder, env, 60000) - instructions(folder, env, 10000)) / 50000
-            for name, (_, env) in common_variants(daemon).items()
+            for name, env in environments(daemon, {}).items()
         }
     totals(daemon)
     plain = counts.pop("plain")
@@ -122,8 +166,10 @@ def bench_null_icd(folder):
 
 
 BENCHMARKS = {
-    "tiny": lambda folder: bench_ggml(folder, "tiny", 1000, 40),
-    "135m": lambda folder: bench_ggml(folder, "135m", 80, 30),
+    "tiny": lambda folder: bench_ggml(folder, 8000, "shape=tiny"),
+    "135m": lambda folder: bench_ggml(folder, 1200, "shape=135m"),
+    "changing": lambda folder: bench_ggml(folder, 600, "shape=135m", "shapes=changing"),
+    "start": bench_start,
     "pocl": bench_pocl,
     "null-icd": bench_null_icd,
 }

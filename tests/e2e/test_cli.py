@@ -1,6 +1,8 @@
 """The command line: clear errors, exit statuses, and `run` leaving the command alone."""
 
 import os
+import pty
+import select
 import signal
 import subprocess
 
@@ -92,7 +94,7 @@ def test_wrong_usage_gets_one_line_and_status_2(product, arguments):
     assert_one_line(product.graphtap(*arguments.split()), 2, "graphtap: ")
 
 
-@pytest.mark.parametrize("verb", ["run", "dump", "check"])
+@pytest.mark.parametrize("verb", ["run", "dump", "check", "doctor"])
 def test_help_has_an_example(product, verb):
     result = product.graphtap(verb, "--help")
     assert result.returncode == 0 and f"example:\n  graphtap {verb} " in result.stdout
@@ -168,3 +170,49 @@ def test_works_from_an_installation_whose_path_has_a_space(product, tmp_path):
         prefix / "bin/graphtap", "run", "--", product.program("opencl_host"), cwd=tmp_path
     )
     assert result.returncode == 0 and read_json(product, tmp_path / "graphtap-out")["graphs"]
+
+
+def test_hang_up_of_the_terminal_reaches_the_command(product, tmp_path):
+    pid, terminal = pty.fork()
+    if pid == 0:
+        os.execv(
+            product.cli, ["graphtap", "run", "-o", tmp_path, "sh", "-c", "echo up; exec sleep 30"]
+        )
+    assert os.read(terminal, 2) == b"up"
+    os.close(terminal)
+    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGHUP
+
+
+def test_reader_sees_the_end_when_the_command_closes_its_output(product, tmp_path):
+    command = [product.cli, "run", "-o", tmp_path, "sh", "-c", "echo all; exec >&-; read line"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
+        assert (
+            select.select([run.stdout], [], [], 30)[0]
+            and os.read(run.stdout.fileno(), 9) == b"all\n"
+        )
+        assert select.select([run.stdout], [], [], 30)[0] and run.poll() is None
+
+
+def test_dump_never_replaces_a_capture(product, profiled):
+    capture = profiled(product.program("ggml_host")).folder / "capture.gtap"
+    assert_one_line(
+        product.graphtap("dump", capture, "-f", "json", "-o", capture), 1, "will not write over"
+    )
+    assert read_json(product, capture)["complete"]
+
+
+def test_doctor_says_what_it_found_and_sees(product, host, tmp_path):
+    result = product.graphtap(
+        "doctor", "--", host, env={"GRAPHTAP_SOCKET": tmp_path / "none", "TMPDIR": tmp_path}
+    )
+    found = "found ggml in" if host.name == "ggml_host" else "found an OpenCL loader"
+    assert result.returncode == 0 and all(
+        words in result.stdout for words in (found, "sees:", "daemon:    none")
+    )
+    assert "misses:" not in result.stdout and not list(tmp_path.iterdir())
+
+
+def test_doctor_fails_where_nothing_can_be_seen(product, daemon):
+    result = product.graphtap("doctor", "--", "true", env={"GRAPHTAP_SOCKET": daemon.socket})
+    assert result.returncode == 1 and "nothing was hooked" in result.stderr
+    assert f"listening on {daemon.socket}" in result.stdout

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.graphs import accounted_ns, device_name, edges, named
+from support.graphs import accounted_ns, check_pool, device_name, edges, named
 from support.product import execute, read_json
 from support.witnesses import logged_schedules, schedule_of
 
@@ -25,6 +25,7 @@ def test_nodes_splits_and_buffers_equal_ggmls_own(profiled, ggml_host):
     reported = re.search(r"buffers: weights (\d+) state (\d+) compute (\d+)", run.result.stderr)
     expected = dict(zip(["weights", "state", "compute"], map(int, reported.groups()), strict=True))
     assert {buffer["use"]: buffer["bytes"] for buffer in dump["buffers"]} == expected
+    assert {device_name(dump, buffer) for buffer in dump["buffers"]} == {"CPU"}
 
 
 @pytest.mark.parametrize("entry", ["scheduler", "backend", "plain"])
@@ -176,3 +177,22 @@ for _ in range(3):
 """
     (node,) = profiled(sys.executable, "-c", script).graph["nodes"]
     assert (node["op"], node["timing"], node["timed_runs"]) == ("SQR", "hook", 3)
+
+
+def test_each_threads_own_times_come_only_where_the_profile_asks(profiled, ggml_host):
+    arguments = [ggml_host, "spin=3000", "threads=3", "tasks=2"]
+    assert "thread_busy_ns" not in named(profiled(*arguments).graph, "spin")
+    run = profiled(
+        *arguments, profile="capture: {thread_times: yes}", env={"OMP_WAIT_POLICY": "passive"}
+    )
+    first, second, idle = named(run.graph, "spin")["thread_busy_ns"]
+    assert min(first, second) >= 10 * 3000 * 1000 > idle
+
+
+@pytest.mark.parametrize("threads", [1, 7, 64, 512])
+def test_pool_of_any_size_gives_its_tasks(profiled, ggml_host, threads):
+    arguments = [ggml_host, f"threads={threads}", "rounds=3", "layers=1", "spin=500", "tasks=3"]
+    run = profiled(
+        *arguments, profile="capture: {thread_times: on}", env={"OMP_WAIT_POLICY": "passive"}
+    )
+    check_pool(run.graph, threads)

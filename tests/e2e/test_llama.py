@@ -13,12 +13,16 @@ pytestmark = pytest.mark.conda
 PROMPT, TOKENS, REPEATS = 64, 16, 2
 
 
-@pytest.fixture
-def bench(llama_bin, tiny_model):
+@pytest.fixture(scope="module", params=["9222", "5649"])
+def prefix(request, conda):
+    return conda(f"llama.cpp-{request.param}")
+
+
+def bench_command(bin_folder, model):
     return [
-        llama_bin / "llama-bench",
+        bin_folder / "llama-bench",
         "-m",
-        tiny_model,
+        model,
         "-p",
         PROMPT,
         "-n",
@@ -28,6 +32,11 @@ def bench(llama_bin, tiny_model):
         "-t",
         2,
     ]
+
+
+@pytest.fixture
+def bench(prefix, tiny_model):
+    return bench_command(prefix / "bin", tiny_model)
 
 
 def test_nodes_and_splits_equal_ggmls_log(profiled, bench):
@@ -71,8 +80,8 @@ def test_times_account_for_nine_tenths_of_each_run_and_never_more_than_all(profi
     assert min(best) >= 0.9
 
 
-def test_run_time_agrees_with_llama_benchs_own_clock(profiled, bench):
-    run = profiled(*bench, "-n", 0, "--no-warmup", "-o", "csv")
+def test_run_time_agrees_with_llama_benchs_own_clock(profiled, llama_bin, tiny_model):
+    run = profiled(*bench_command(llama_bin, tiny_model), "-n", 0, "--no-warmup", "-o", "csv")
     header, *rows = (line.replace('"', "").split(",") for line in run.result.stdout.splitlines())
     own_ns = sum(int(row[header.index("avg_ns") - len(header)]) * REPEATS for row in rows)
     assert 0.5 * own_ns < sum(graph["time_ns"] for graph in run.dump["graphs"]) <= own_ns
@@ -92,15 +101,81 @@ def test_every_working_node_shows_device_tasks_sizes_and_time(profiled, bench):
                 assert len(re.findall(r"B of \w+ \(", shown)) == len(node["inputs"]) + 1
 
 
-def test_generated_text_is_the_same(profiled, llama_bin, tiny_model):
+LOGITS_PROGRAM = """
+#include <llama.h>
+#include <stdio.h>
+int main(int argc, char **argv) {
+    struct llama_model *model = llama_model_load_from_file(argv[1], llama_model_default_params());
+    struct llama_context_params params = llama_context_default_params();
+    params.n_threads = params.n_threads_batch = 2;
+    struct llama_context *context = llama_init_from_model(model, params);
+    llama_token tokens[48];
+    for (int i = 0; i < 48; i++)
+        tokens[i] = 7 * i;
+    for (int step = 0; step < 6; step++) {
+        if (llama_decode(context, llama_batch_get_one(tokens + step, step ? 1 : 48)))
+            return 1;
+        for (int i = 0; i < 512; i++)
+            printf("%a ", llama_get_logits_ith(context, -1)[i]);
+    }
+}
+"""
+
+
+def test_logits_are_bit_identical(profiled, prefix, tiny_model, tmp_path):
+    flags = [
+        f"-I{prefix}/include",
+        f"-L{prefix}/lib",
+        "-lllama",
+        f"-Wl,--disable-new-dtags,-rpath,{prefix}/lib,--allow-shlib-undefined",
+    ]
+    execute("cc", "-o", tmp_path / "logits", "-xc", "-", *flags, input=LOGITS_PROGRAM, check=True)
+    plain = execute(tmp_path / "logits", tiny_model, check=True)
+    assert len(set(plain.stdout.split())) > 3000
+    for profile in (None, "capture: {serialize: true, thread_times: true}"):
+        assert (
+            profiled(tmp_path / "logits", tiny_model, profile=profile).result.stdout == plain.stdout
+        )
+
+
+def test_fusion_stays_on(profiled, llama_bin, tiny_model):
+    for graph in profiled(*bench_command(llama_bin, tiny_model)).dump["graphs"]:
+        fused = [
+            graph["nodes"][node["fused_into"]]["op"]
+            for node in graph["nodes"]
+            if node["timing"] == "fused"
+        ]
+        assert fused == ["RMS_NORM"] * 13  # two in each of six layers, and the last
+
+
+def test_nodes_that_blas_leaves_to_the_cpu_say_why(profiled, bench):
+    dump = profiled(*bench).dump
+    prefill, decode = (
+        [node for node in graph["nodes"] if node["kind"] == "compute"] for graph in dump["graphs"]
+    )
+    assert {(device_name(dump, node), node.get("fallback")) for node in prefill} == {
+        ("CPU", "unsupported"),
+        ("BLAS", None),
+    }
+    assert not any("fallback" in node for node in decode)  # no other device is in use
+
+
+def test_trained_model_answers_the_same(profiled, llama_bin, cache, tmp_path):
+    from support.real_models import write_smollm
+
     command = [
         llama_bin / "llama-simple",
         "-m",
-        tiny_model,
+        write_smollm(tmp_path / "smol.gguf", cache),
         "-n",
-        48,
-        "a prompt that is long enough for BLAS",
+        8,
+        "The capital of France is",
     ]
-    plain = execute(*command)
-    assert plain.returncode == 0 and len(plain.stdout) > 60
-    assert profiled(*command).result.stdout == plain.stdout
+    run = profiled(*command, env={"GGML_SCHED_DEBUG": 2})
+    assert "Paris" in run.result.stdout and run.result.stdout == execute(*command).stdout
+    dump = run.dump
+    assert schedule_of(dump, dump["graphs"][-1]) == logged_schedules(run.result.stderr)[-1]
+    assert sum(graph["runs"] for graph in dump["graphs"]) == int(
+        re.search(r"decoded (\d+) tokens", run.result.stderr)[1]
+    )
+    rendered(run.folder / "graph-1.dot")

@@ -1,107 +1,56 @@
 """The ggml driver on other builds of ggml, compiled from source packages on PyPI."""
 
+import functools
 import os
+import re
+import subprocess
 import sys
-import tarfile
-from dataclasses import dataclass
-from pathlib import Path
-from subprocess import run
 
 import pytest
 
-from support.graphs import accounted_ns, named
+from support.ggml_builds import compiled_ggml, link, link_with_ggml
+from support.graphs import accounted_ns, check_pool, named
 from support.product import execute
+from support.witnesses import logged_schedules, schedule_of
 
 pytestmark = pytest.mark.matrix
 
-ROOT = Path(__file__).parents[2]
-CURRENT, MAY_2024 = "0.0.45", "0.0.37"  # of ggml-python, which carries ggml's sources
-
-
-@dataclass(frozen=True)
-class Build:
-    version: str
-    options: tuple
-    timing: str  # the best that this build lets us see
-    sees_threads: bool
-
-
-BUILDS = {
-    "own-thread-pool": Build(CURRENT, ("-DGGML_OPENMP=OFF",), "hook", True),
-    "clang": Build(
-        CURRENT,
-        ("-DGGML_OPENMP=OFF", "-DCMAKE_C_COMPILER=clang-14", "-DCMAKE_CXX_COMPILER=clang++-14"),
-        "hook",
-        False,
-    ),
-    "symbolic": Build(
-        CURRENT, ("-DCMAKE_SHARED_LINKER_FLAGS=-Wl,-Bsymbolic-functions",), "split", False
-    ),
-    "may-2024": Build(MAY_2024, (), "split", False),
+# The best timing that each build lets us see, and whether it shows which threads worked.
+SEEN = {
+    "native": ("hook", True),
+    "own-thread-pool": ("hook", True),
+    "clang": ("hook", False),
+    "symbolic": ("hook", False),
+    "static": ("hook", False),
+    "may-2024": ("split", False),
 }
 
 
-def sources(cache, version):
-    folder = cache / f"ggml_python-{version}"
-    if not folder.exists():
-        run(
-            [
-                sys.executable,
-                "-m",
-                "pip",
-                "download",
-                "--no-deps",
-                "--no-binary",
-                "ggml-python",
-                "--dest",
-                cache,
-                f"ggml-python=={version}",
-            ],
+@pytest.fixture(scope="module")
+def host_for(product, cache, tmp_path_factory):
+    """Links the tests' ggml program with a build."""
+
+    def make(name):
+        folder, program = compiled_ggml(cache, name), tmp_path_factory.mktemp(name) / "ggml_host"
+        if name != "static":
+            return link_with_ggml(folder, program, "support/ggml_host.c")
+        wrap = execute(
+            "pkg-config",
+            "--libs",
+            "graphtap-wrap",
+            env={"PKG_CONFIG_PATH": product.build / "lib/pkgconfig"},
             check=True,
         )
-        with tarfile.open(f"{folder}.tar.gz") as archive:
-            archive.extractall(cache)
-    return folder / "vendor/ggml"
+        libraries = [folder / "libggml-cpu.a", folder / "libggml-base.a", "-lstdc++", "-static"]
+        return link(program, ["support/ggml_host.c"], [*wrap.stdout.split(), *libraries])
+
+    return functools.cache(make)
 
 
-@pytest.fixture(scope="module", params=BUILDS)
-def built(request, cache, tmp_path_factory):
-    """The build, and the tests' ggml program linked with it."""
-    build, folder = BUILDS[request.param], cache / f"ggml-{request.param}"
-    common = [
-        "-GNinja",
-        "-DCMAKE_BUILD_TYPE=Release",
-        "-DBUILD_SHARED_LIBS=ON",
-        "-DGGML_BUILD_TESTS=OFF",
-        "-DGGML_BUILD_EXAMPLES=OFF",
-    ]
-    run(
-        ["cmake", "-S", sources(cache, build.version), "-B", folder, *common, *build.options],
-        check=True,
-    )
-    run(["cmake", "--build", folder, "--parallel", str(os.cpu_count())], check=True)
-    host = tmp_path_factory.mktemp(request.param) / "ggml_host"
-    libraries = [*folder.glob("src/libggml*.so"), f"-Wl,-rpath,{folder}/src", "-lm"]
-    run(
-        [
-            "cc",
-            "-O2",
-            "-D_GNU_SOURCE",
-            f"-I{ROOT}",
-            "-o",
-            host,
-            ROOT / "tests/support/ggml_host.c",
-            ROOT / "tests/support/scenario.c",
-            *libraries,
-        ],
-        check=True,
-    )
-    return build, host
-
-
+@pytest.mark.parametrize("build", SEEN)
 @pytest.mark.parametrize("entry", ["scheduler", "backend"])
-def test_graph_and_results_are_the_same_on_every_build(product, profiled, built, entry):
-    _, host = built
+def test_graph_and_results_are_the_same_on_every_build(product, profiled, host_for, build, entry):
+    host = host_for(build)
     run, reference = (
         profiled(program, f"entry={entry}") for program in (host, product.program("ggml_host"))
     )
@@ -113,10 +62,88 @@ def test_graph_and_results_are_the_same_on_every_build(product, profiled, built,
         ]
 
 
-def test_timing_steps_down_to_what_the_build_shows(profiled, built):
-    build, host = built
-    graph = profiled(host, "spin=2000", "tasks=2").graph
+@pytest.mark.parametrize("build", [name for name in SEEN if name != "may-2024"])
+def test_nodes_equal_the_log_and_fusion_stays_on(profiled, host_for, build):
+    run = profiled(host_for(build), "callback=abort", env={"GGML_SCHED_DEBUG": 2})
+    assert schedule_of(run.dump, run.graph) == logged_schedules(run.result.stderr)[-1]
+    assert named(run.graph, "scaled-1")["fused_into"] == named(run.graph, "norm-1")["index"]
+    assert run.result.stdout == execute(host_for(build), "callback=abort").stdout
+
+
+@pytest.mark.parametrize("build", SEEN)
+def test_timing_steps_down_to_what_the_build_shows_and_doctor_says_so(
+    product, profiled, host_for, build, tmp_path
+):
+    timing, sees_threads = SEEN[build]
+    graph = profiled(host_for(build), "spin=2000", "tasks=2").graph
     node = named(graph, "spin")
-    assert node["timing"] == build.timing
-    assert node.get("threads_active") == (2 if build.sees_threads else None)
-    assert 10 * 2000 * 1000 <= accounted_ns(graph) <= graph["time_ns"]
+    assert (node["timing"], node.get("threads_active")) == (timing, 2 if sees_threads else None)
+    assert 10 * 2000 * 1000 <= node.get("time_ns", accounted_ns(graph)) <= graph["time_ns"]
+    report = product.graphtap(
+        "doctor", "--", host_for(build), env={"GRAPHTAP_SOCKET": tmp_path / "none"}
+    )
+    assert report.returncode == 0 and ("remedy:" in report.stdout) != sees_threads
+
+
+@pytest.mark.parametrize("threads", [1, 7, 64, 512])
+def test_ggmls_own_pool_of_any_size_gives_its_tasks(profiled, host_for, threads):
+    arguments = [f"threads={threads}", "rounds=3", "layers=1", "spin=500", "tasks=3"]
+    check_pool(
+        profiled(
+            host_for("own-thread-pool"), *arguments, profile="capture: {thread_times: on}"
+        ).graph,
+        threads,
+    )
+
+
+def test_serialized_timing_keeps_the_programs_eval_callback(profiled, host_for):
+    command = [host_for("may-2024"), "spin=2000", "callback=eval"]
+    run = profiled(*command, profile="capture: {serialize: true}")
+    node = named(run.graph, "spin")
+    assert (node["timing"], node["timed_runs"]) == ("serialized", 10) and node[
+        "time_ns"
+    ] >= 10 * 2000 * 1000
+    assert run.result.stdout == execute(*command).stdout
+
+
+BINDINGS_SCRIPT = """
+import hashlib, sys, llama_cpp
+model = llama_cpp.Llama(sys.argv[1], n_ctx=64, n_threads=2, n_threads_batch=2, logits_all=True)
+for tokens in [[5, 6, 7, 8], [9], [10], [11]]:
+    model.eval(tokens)
+print(hashlib.sha256(model.scores[:7].tobytes()).hexdigest(), model.scores[:7].std() > 0)
+"""
+
+
+@pytest.mark.parametrize(("version", "timing"), [("0.3.38", "hook"), ("0.2.69", "split")])
+def test_llama_cpp_python(profiled, cache, tiny_model, version, timing):
+    folder = cache / f"llama-cpp-python-{version}"
+    if not (folder / "llama_cpp").exists():
+        pip = [
+            sys.executable,
+            "-m",
+            "pip",
+            "install",
+            "--no-deps",
+            "--target",
+            folder,
+            f"llama-cpp-python=={version}",
+        ]
+        options = "-DLLAVA_BUILD=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O0"  # it compiles much faster
+        subprocess.run(pip, env=os.environ | {"CMAKE_ARGS": options}, check=True)
+    command, env = [sys.executable, "-c", BINDINGS_SCRIPT, tiny_model], {"PYTHONPATH": folder}
+    run = profiled(*command, env=env)
+    assert run.result.stdout == execute(*command, env=env).stdout and "True" in run.result.stdout
+
+    dump, log = run.dump, run.result.stderr
+    assert [(graph["batch"], graph["runs"]) for graph in dump["graphs"]] == [
+        ("batch", 1),
+        ("single", 3),
+    ]
+    assert len(dump["graphs"][1]["nodes"]) == int(re.search(r"graph nodes += (\d+)", log)[1])
+    assert {node["timing"] for node in dump["graphs"][1]["nodes"] if node["op"] == "MUL_MAT"} == {
+        timing
+    }
+    assert re.search(r"KV buffer size = +([\d.]+)", log)[1] in {
+        f"{b['bytes'] / 2**20:.2f}" for b in dump["buffers"]
+    }

@@ -44,3 +44,18 @@ def device_name(dump, item):
 def named(graph, name):
     (node,) = (node for node in graph["nodes"] if node["name"] == name)
     return node
+
+
+def check_pool(graph, threads):
+    """For ggml_host with rounds=3 spin=500 tasks=3, and each thread's own times."""
+    spin, product, tasks = named(graph, "spin"), named(graph, "product-0"), min(3, threads)
+    assert (spin["threads"], spin["tasks_planned"], product["tasks_planned"]) == (
+        threads,
+        tasks,
+        threads,
+    )
+    assert len(spin["thread_busy_ns"]) == threads and spin["timed_runs"] == 3
+    assert min(spin["thread_busy_ns"][:tasks]) >= 3 * 500 * 1000
+    # With more threads than cores, an idle one that is preempted looks busy.
+    assert 1 <= spin["threads_active"] <= tasks + threads // 4
+    assert accounted_ns(graph) <= graph["time_ns"]

@@ -52,6 +52,10 @@ class Product:
     def library(self):
         return self.build / "lib/libgraphtap.so"
 
+    @property
+    def is_sanitized(self):
+        return "GRAPHTAP_SANITIZE:STRING=address" in (self.build / "CMakeCache.txt").read_text()
+
     def program(self, name):
         return self.build / "tests" / name
 

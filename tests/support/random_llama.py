@@ -1,8 +1,6 @@
 """Writes a llama with random weights as a GGUF file, so that no test downloads a model."""
 
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 import gguf
 import numpy as np
@@ -18,11 +16,7 @@ class Shape:
     vocabulary: int
 
 
-SHAPES = {
-    "tiny": Shape(layers=6, width=288, hidden=768, heads=6, kv_heads=6, vocabulary=512),
-    # The shape of SmolLM2-135M.
-    "135m": Shape(layers=30, width=576, hidden=1536, heads=9, kv_heads=3, vocabulary=49152),
-}
+TINY = Shape(layers=6, width=288, hidden=768, heads=6, kv_heads=6, vocabulary=512)
 
 
 def add_vocabulary(writer, size):
@@ -62,8 +56,7 @@ def add_weights(writer, shape):
         matrix(f"blk.{layer}.ffn_down", shape.width, shape.hidden)
 
 
-def write_model(path, shape_name):
-    shape = SHAPES[shape_name]
+def start_llama(path, shape):
     writer = gguf.GGUFWriter(path, "llama")
     writer.add_context_length(2048)
     writer.add_block_count(shape.layers)
@@ -74,8 +67,10 @@ def write_model(path, shape_name):
     writer.add_rope_dimension_count(shape.width // shape.heads)
     writer.add_layer_norm_rms_eps(1e-5)
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
-    add_vocabulary(writer, shape.vocabulary)
-    add_weights(writer, shape)
+    return writer
+
+
+def finish_llama(writer, path):
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -83,5 +78,8 @@ def write_model(path, shape_name):
     return path
 
 
-if __name__ == "__main__":
-    write_model(Path(sys.argv[1]), sys.argv[2])
+def write_model(path, shape=TINY):
+    writer = start_llama(path, shape)
+    add_vocabulary(writer, shape.vocabulary)
+    add_weights(writer, shape)
+    return finish_llama(writer, path)

@@ -166,6 +166,41 @@ START_TEST(no_edge_crosses_a_dropped_command)
 }
 END_TEST
 
+/* Kernel N reads buffer N and may write buffer N + 1; and each may write the buffer `shared`. */
+static void add_link(uint64_t kernel, uint64_t shared)
+{
+    struct rows uses = {0};
+    ROWS_ADD(uses, opencl_command_uses, 0, ACCESS_READ, kernel + 1, BUFFER_BYTES, 0, BUFFER_BYTES);
+    ROWS_ADD(uses, opencl_command_uses, 1, ACCESS_MAY_WRITE, kernel + 2, BUFFER_BYTES, 0,
+             BUFFER_BYTES);
+    if (shared)
+        ROWS_ADD(uses, opencl_command_uses, 2, ACCESS_MAY_WRITE, shared, BUFFER_BYTES, 0,
+                 BUFFER_BYTES);
+    add_command(kernel, &uses);
+}
+
+START_TEST(warm_up_of_the_last_kernel_does_not_rotate_the_loop)
+{
+    begin_stream();
+    add_link(2, 0);
+    for (size_t i = 0; i < 300; i++)
+        add_link(i % 3, 0);
+    assert_graphs("C*1 ABC*100");
+}
+END_TEST
+
+START_TEST(kernels_that_may_write_shared_weights_all_read_the_original)
+{
+    begin_stream();
+    for (size_t i = 0; i < 100; i++)
+        add_link(i % 2 * 5, 99);
+    AUTO(model_release) struct model *model = sample_model(&sample);
+    const struct node *nodes = model->graphs.items[0]->nodes.items;
+    ck_assert_uint_eq(model->graphs.items[0]->runs, 50);
+    ck_assert_uint_eq(nodes[1].inputs.items[nodes[1].inputs.count - 1], nodes[0].inputs.items[2]);
+}
+END_TEST
+
 START_TEST(commands_are_put_back_in_sequence)
 {
     begin_stream();
@@ -185,6 +220,8 @@ TCase *opencl_model_tests(void)
     tcase_add_loop_test(tests, every_command_is_in_one_run_of_a_bounded_graph, 0, 8);
     tcase_add_loop_test(tests, random_ranges_give_exactly_the_edges_of_their_bytes, 0, 50);
     tcase_add_test(tests, no_edge_crosses_a_dropped_command);
+    tcase_add_test(tests, warm_up_of_the_last_kernel_does_not_rotate_the_loop);
+    tcase_add_test(tests, kernels_that_may_write_shared_weights_all_read_the_original);
     tcase_add_test(tests, commands_are_put_back_in_sequence);
     return tests;
 }

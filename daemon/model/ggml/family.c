@@ -12,6 +12,7 @@ void family_free(struct family *family)
     free(family->copies.items);
     free(family->buffers.items);
     free(family->steps.items);
+    free(family->thread_times.items);
     free(family->samples);
     free(family);
 }
@@ -47,24 +48,6 @@ static bool add_tensor(struct model *model, struct family *family,
            is_tensor_or_absent(family, tensor.storage);
 }
 
-/* Backends of one name are one device, whichever context they belong to. */
-static uint64_t device_for(struct model *model, const struct record_ggml_split *record)
-{
-    struct device wanted = {
-        "ggml", model_text(model, record->device),
-        record->description.size ? model_text(model, record->description) : NULL, record->kind};
-    EACH_ITEM (device, model->devices) {
-        if (device->name == wanted.name && strcmp(device->runtime, wanted.runtime) == 0) {
-            device->description = device->description ? device->description : wanted.description;
-            return (uint64_t)(device - model->devices.items);
-        }
-    }
-    if (model->devices.count == MODEL_DEVICES_MAX)
-        return ABSENT;
-    LIST_APPEND(model->devices, wanted);
-    return model->devices.count - 1;
-}
-
 static bool add_split(struct model *model, struct family *family,
                       const struct record_ggml_split *record)
 {
@@ -74,9 +57,12 @@ static bool add_split(struct model *model, struct family *family,
         record->count > family->claimed.nodes - record->first ||
         (last && record->first < last->first + last->count))
         return false;
+    struct device device = {
+        "ggml", model_text(model, record->device),
+        record->description.size ? model_text(model, record->description) : NULL, record->kind};
     LIST_APPEND(family->splits,
-                (struct family_split){record->first, record->count, device_for(model, record),
-                                      record->asynchronous});
+                (struct family_split){record->first, record->count,
+                                      model_device_named(model, device), record->asynchronous});
     return true;
 }
 
@@ -127,7 +113,8 @@ static void set_buffer(struct model *model, struct family *family,
                        const struct record_ggml_buffer *record)
 {
     struct buffer buffer = {record->key, record->name.size ? model_text(model, record->name) : NULL,
-                            record->bytes, record->use};
+                            record->bytes, record->use,
+                            record->device.size ? model_text(model, record->device) : NULL};
     if (record->slot < family->buffers.count)
         family->buffers.items[record->slot] = buffer;
     else if (record->slot == family->buffers.count && record->slot < family->tensors.count)

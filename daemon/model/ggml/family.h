@@ -57,6 +57,7 @@ struct family {
     uint64_t pieces_missing, end_ns;
     struct ggml_graph *counted_in;
     LIST_OF(struct row_ggml_steps_steps) steps;
+    LIST_OF(struct row_ggml_threads_times) thread_times;
     struct node_sample *samples; /* one for each node */
 };
 

@@ -36,7 +36,7 @@ void ggml_replay_forget_shapes(struct ggml_replay *replay)
 void ggml_replay_take(struct ggml_replay *replay, const struct record *record, struct span body)
 {
     uint64_t number;
-    if (record->type < RECORD_GGML_FAMILY || record->type > RECORD_GGML_WAIT)
+    if (record->type < RECORD_GGML_FAMILY || record->type > RECORD_GGML_THREADS)
         return;
     wire_get_uint(&body, &number); /* each of these records starts with its family */
     if (record->type == RECORD_GGML_FAMILY && number < FAMILIES_MAX) {

@@ -1,6 +1,13 @@
 /* Adds a run's times to its graph. */
 #include "daemon/model/ggml/family.h"
 
+enum { THREADS_MAX = 512 };
+
+static bool has_own_time(enum timing timing)
+{
+    return timing == TIMING_HOOK || timing == TIMING_SERIALIZED;
+}
+
 static void take_steps(struct family *family, struct span rows)
 {
     for (struct row_ggml_steps_steps row; row_ggml_steps_steps_next(&rows, &row);)
@@ -15,10 +22,29 @@ static void take_nodes(struct family *family, struct record_ggml_nodes record)
     for (uint64_t i = record.first;
          i < family->claimed.nodes && row_ggml_nodes_states_next(&record.states, &state); i++) {
         struct row_ggml_nodes_times times = {0, ABSENT};
-        if (state.timing == TIMING_HOOK && !row_ggml_nodes_times_next(&record.times, &times))
+        if (has_own_time(state.timing) && !row_ggml_nodes_times_next(&record.times, &times))
             return;
         family->samples[i] =
             (struct node_sample){state.timing, state.threads_active, times.time_ns, times.wait_ns};
+    }
+}
+
+static void take_threads(struct family *family, struct span rows)
+{
+    for (struct row_ggml_threads_times row; row_ggml_threads_times_next(&rows, &row);)
+        if (family->thread_times.count < MODEL_SIZE_MAX && row.node < family->claimed.nodes &&
+            row.thread < THREADS_MAX)
+            LIST_APPEND(family->thread_times, row);
+}
+
+static void count_threads(struct graph *graph, const struct family *family)
+{
+    EACH_ITEM (time, family->thread_times) {
+        struct numbers *sums = &graph->nodes.items[time->node].thread_busy_ns;
+        if (time->thread < sums->count)
+            sums->items[time->thread] += time->busy_ns;
+        else if (time->thread == sums->count)
+            LIST_APPEND(*sums, time->busy_ns);
     }
 }
 
@@ -34,9 +60,9 @@ static void count_nodes(struct graph *graph, const struct family *family,
     for (size_t i = split->first; i < split->first + split->count; i++) {
         const struct node_sample *sample = &family->samples[i];
         struct node *node = &graph->nodes.items[i];
-        if (sample->timing == TIMING_HOOK) {
+        if (has_own_time(sample->timing)) {
             last_timed = i;
-            node->timing = TIMING_HOOK;
+            node->timing = sample->timing;
             node->fused_into = ABSENT;
             timed_add(&node->time, sample->time_ns);
             if (sample->wait_ns != ABSENT && split->threads != ABSENT) {
@@ -120,6 +146,7 @@ static void count_run(struct ggml_replay *replay, struct family *family)
         count_nodes(graph, family, &family->splits.items[i]);
         count_split(graph, family, i);
     }
+    count_threads(graph, family);
     graph_note_shapes(entry, family);
     family->counted_in = entry;
     family->end_ns = family->run.time_ns;
@@ -160,7 +187,7 @@ void run_take(struct ggml_replay *replay, struct family *family, const struct re
         family->run = record->ggml_run;
         family->pieces_missing = family->run.pieces;
         family->counted_in = NULL;
-        family->steps.count = 0;
+        family->steps.count = family->thread_times.count = 0;
         if (family->run.time_ns != ABSENT)
             memset(family->samples, 0, family->claimed.nodes * sizeof *family->samples);
     } else if (!family->pieces_missing) {
@@ -168,8 +195,10 @@ void run_take(struct ggml_replay *replay, struct family *family, const struct re
     } else {
         if (record->type == RECORD_GGML_STEPS)
             take_steps(family, record->ggml_steps.steps);
-        else
+        else if (record->type == RECORD_GGML_NODES)
             take_nodes(family, record->ggml_nodes);
+        else
+            take_threads(family, record->ggml_threads.times);
         family->pieces_missing--;
     }
     if (!family->pieces_missing)

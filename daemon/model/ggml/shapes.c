@@ -43,8 +43,10 @@ static void show_sizes(struct graph *graph, const struct family *family)
         if (!tensor->has_shape)
             continue;
         show_operand(&graph->operands.items[tensor->operand], family, &tensor->shape);
-        if (i < family->claimed.nodes)
+        if (i < family->claimed.nodes) {
             graph->nodes.items[i].tasks_planned = tensor->shape.tasks_planned;
+            graph->nodes.items[i].fallback = tensor->shape.fallback;
+        }
     }
 }
 

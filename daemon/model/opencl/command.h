@@ -52,6 +52,11 @@ static inline bool use_writes(const struct use *use)
     return use->range.access != ACCESS_READ;
 }
 
+static inline bool use_writes_for_certain(const struct use *use)
+{
+    return use->range.access == ACCESS_WRITE || use->range.access == ACCESS_UPDATE;
+}
+
 static inline void command_free(struct command *command)
 {
     free(command->links.items);

@@ -59,7 +59,7 @@ static void add_edge(struct graph *graph, const struct command *command,
         return;
     }
     LIST_APPEND(node->outputs, edge->operand);
-    if (range->access != ACCESS_WRITE && range->access != ACCESS_UPDATE)
+    if (!use_writes_for_certain(&command->uses[edge->use]))
         LIST_APPEND(node->may_write, edge->operand);
     operand->producer = edge->node;
     operand->role = ROLE_OUTPUT;

@@ -71,9 +71,11 @@ static size_t cut_first(struct loops *loops, struct stream *stream, struct stret
 {
     bool continued = stream->period != 0;
     struct loop loop = continued ? period_follow(stretch, stream->period) : period_find(stretch);
-    size_t inner_start = continued ? 0 : period_find_inner(stretch, loop);
-    if (inner_start)
-        return cut_until(loops, stream, (struct stretch){stretch.commands, inner_start}, 0);
+    size_t better_start = continued ? 0 : period_find_inner(stretch, loop);
+    if (!better_start && !continued && !(loop.open && more_may_come))
+        better_start = period_find_start(stretch, loop);
+    if (better_start)
+        return cut_until(loops, stream, (struct stretch){stretch.commands, better_start}, 0);
     stream->period = 0;
     if (loop.open && more_may_come) {
         size_t kept = 1 + TAIL / loop.period;

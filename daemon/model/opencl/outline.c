@@ -58,22 +58,27 @@ static void add_inputs(struct outline *outline, struct command *const *commands,
     const struct command *command = commands[node];
     size_t next_link = 0;
     for (size_t i = 0; i < command->use_count; i++) {
+        const struct use *use = &command->uses[i];
         uint64_t bytes_from_within = 0;
-        bool carried = false;
+        bool carried = false, has_certain_writer = false;
         for (; next_link < command->links.count && command->links.items[next_link].use == i;
              next_link++) {
             const struct link *link = &command->links.items[next_link];
-            if (link->distance <= node) {
-                add_edge(outline, node, i,
-                         commands[node - link->distance]->uses[link->writer_use].output, false);
-                bytes_from_within += link->bytes;
-            } else {
+            if (link->distance > node) {
                 carried |= link->bytes && link->distance <= reach;
+                continue;
             }
+            const struct use *writer = &commands[node - link->distance]->uses[link->writer_use];
+            add_edge(outline, node, i, writer->output, false);
+            bytes_from_within += link->bytes;
+            has_certain_writer |= use_writes_for_certain(writer);
         }
-        if (use_reads(&command->uses[i]) &&
-            (!bytes_from_within || bytes_from_within < command->uses[i].range.bytes)) {
-            uint64_t operand = external_for(outline, &command->uses[i]);
+        /* Kernels that all may write a buffer may just as well share it, as they do weights. Its
+         * certain writer is then before the run. */
+        bool may_be_shared = use->range.access == ACCESS_MAY_WRITE && !has_certain_writer;
+        if (use_reads(use) &&
+            (!bytes_from_within || bytes_from_within < use->range.bytes || may_be_shared)) {
+            uint64_t operand = external_for(outline, use);
             outline->operands.items[operand].carried |= carried;
             add_edge(outline, node, i, operand, false);
         }

@@ -39,7 +39,7 @@ struct loop period_follow(struct stretch stretch, size_t period)
     size_t end = period;
     while (end < stretch.count && matches(stretch, end, period))
         end++;
-    struct loop loop = {period, end / period, end == stretch.count, false};
+    struct loop loop = {period, end / period, end == stretch.count, false, end % period};
     for (size_t i = 0; loop.rounds > 1 && i < period && !loop.has_kernel; i++)
         loop.has_kernel = command_is_kernel(stretch.commands[i]);
     return loop;
@@ -92,4 +92,20 @@ size_t period_find_inner(struct stretch stretch, struct loop outer)
         }
     }
     return 0;
+}
+
+size_t period_find_start(struct stretch stretch, struct loop loop)
+{
+    size_t best = 0, fewest = SIZE_MAX;
+    for (size_t start = 0; loop.left_over && start <= loop.left_over; start++) {
+        size_t carried = 0;
+        for (size_t i = 0; i < loop.period; i++)
+            EACH_ITEM (link, stretch.commands[start + loop.period + i]->links)
+                carried += link->distance > i && link->distance <= loop.period;
+        if (carried < fewest) {
+            fewest = carried;
+            best = start;
+        }
+    }
+    return best;
 }

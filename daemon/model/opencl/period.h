@@ -23,6 +23,7 @@ struct loop {
     size_t period, rounds; /* no rounds means no loop */
     bool open;             /* it matches up to the last command */
     bool has_kernel;
+    size_t left_over; /* commands of a last round that is not whole */
 };
 
 /* How far this period holds. */
@@ -34,3 +35,7 @@ struct loop period_find(struct stretch stretch);
 /* Where a loop of many rounds starts within the first round of `outer`, if it should be a graph of
  * its own: it fills half of that round, or the outer loop hardly repeats. Else 0. */
 size_t period_find_inner(struct stretch stretch, struct loop outer);
+
+/* A warm-up can look like the end of a round, and then as much is left over after the last one.
+ * Returns where the rounds really start: where they hand the least from one to the next. */
+size_t period_find_start(struct stretch stretch, struct loop loop);

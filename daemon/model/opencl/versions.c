@@ -143,9 +143,9 @@ static void append(struct pieces *pieces, uint64_t begin, uint64_t end, struct w
         LIST_APPEND(*pieces, (struct piece){begin, end, last, certain});
 }
 
-static void write_range(struct versions *versions, const struct row_opencl_command_uses *range,
-                        struct writer writer)
+static void write_range(struct versions *versions, const struct use *use, struct writer writer)
 {
+    const struct row_opencl_command_uses *range = &use->range;
     struct history *history = find(versions, range->buffer);
     if (!history) {
         history = heap_new(1, sizeof *history);
@@ -155,7 +155,7 @@ static void write_range(struct versions *versions, const struct row_opencl_comma
     if (history->pieces.count >= PIECES_MAX)
         history->pieces.count = 0;
 
-    bool certain = range->access == ACCESS_WRITE || range->access == ACCESS_UPDATE;
+    bool certain = use_writes_for_certain(use);
     struct writer in_gaps = certain ? writer : (struct writer){0};
     uint64_t begin = range->offset, end = end_of(range), done = begin;
     struct pieces after = versions->scratch;
@@ -180,5 +180,5 @@ void versions_link(struct versions *versions, struct command *command, struct pl
             link_use(versions, command, i, place);
     for (uint32_t i = 0; i < command->use_count; i++)
         if (use_writes(&command->uses[i]))
-            write_range(versions, &command->uses[i].range, (struct writer){place, i});
+            write_range(versions, &command->uses[i], (struct writer){place, i});
 }

@@ -1,0 +1,80 @@
+/* graphtap doctor */
+#include "cli/doctor/findings.h"
+#include "cli/run/child.h"
+#include "cli/run/launch.h"
+#include "cli/verbs.h"
+#include "daemon/log.h"
+#include "daemon/options.h"
+#include "daemon/scope.h"
+#include "schemas/socket_path.h"
+
+#include <ftw.h>
+#include <sys/wait.h>
+
+static const char help[] =
+    "usage: graphtap doctor [-- COMMAND...]\n"
+    "\n"
+    "Checks the installation. With a command, runs it, and says which runtimes were found in it,\n"
+    "what can and cannot be seen there, and what to do about that. No dump is kept.\n"
+    "The exit status is 1 if the library is missing or nothing could be seen.\n"
+    "\n"
+    "example:\n"
+    "  graphtap doctor -- llama-bench -m model.gguf -p 64 -n 4 -r 1\n";
+
+static void check_daemon(void)
+{
+    struct socket_choice choice = socket_choice_from_environment();
+    struct sockaddr_un address = socket_choice_now(&choice);
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (connect(fd, (struct sockaddr *)&address, sizeof address) == 0)
+        printf("daemon:    listening on %s\n", address.sun_path);
+    else
+        printf("daemon:    none on %s (%s); `graphtap run` needs none\n", address.sun_path,
+               strerror(errno));
+}
+
+static bool check_installation(void)
+{
+    AUTO_FREE char *library = launch_find_library();
+    AUTO_FREE char *dot = child_find("dot");
+    if (library)
+        printf("library:   %s\n", library);
+    printf("Graphviz:  %s\n", dot ? dot : "not found; install it to draw the .dot files");
+    check_daemon();
+    fflush(stdout);
+    return library != NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+static int check_command(char **argv)
+{
+    const char *parent = getenv("TMPDIR");
+    AUTO_FREE char *scratch =
+        heap_format("%s/graphtap-doctor-XXXXXX", parent && *parent ? parent : "/tmp");
+    if (!mkdtemp(scratch)) {
+        log_line("cannot make the folder %s: %s", scratch, strerror(errno));
+        return 1;
+    }
+    struct launch launch = {"binary", scratch, argv, findings_write, stdout};
+    bool ran = launch_run(&launch) == 0;
+    nftw(scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    if (ran && WIFEXITED(launch.wait_status) && WEXITSTATUS(launch.wait_status))
+        log_line("the command failed with status %d", WEXITSTATUS(launch.wait_status));
+    return !launch.captured;
+}
+
+int verb_doctor(int argc, char **argv)
+{
+    static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
+    int option = options_next(argc, argv, "+:h", options, "graphtap doctor");
+    if (option != -1)
+        return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
+    if (!check_installation())
+        return 1;
+    return optind < argc ? check_command(argv + optind) : 0;
+}

@@ -1,0 +1,83 @@
+#include "drivers/ggml/placement.h"
+
+enum { USAGE_WEIGHTS = 1, USAGE_COMPUTE = 2 };
+
+/* ggml keeps no count for each node, but its planner reports one for a graph of that node alone. */
+uint64_t placement_planned_tasks(const struct split *split, const struct tensor *node)
+{
+    struct library *cpu = split->cpu;
+    if (!cpu || !cpu->call.graph_plan)
+        return ABSENT;
+    struct cgraph_with_room graph = {0};
+    const int count = 1;
+    const struct tensor **nodes = &node;
+    memcpy((char *)&graph + cpu->at.graph_node_count, &count, sizeof count);
+    memcpy((char *)&graph + cpu->at.graph_nodes, &nodes, sizeof nodes);
+    return (uint64_t)cpu->call.graph_plan((const void *)&graph, (int)split->threads, NULL)
+        .plan.n_threads;
+}
+
+enum buffer_use placement_buffer_use(const struct library *library, struct buffer *buffer)
+{
+    int usage =
+        library->call.backend_buffer_get_usage ? library->call.backend_buffer_get_usage(buffer) : 0;
+    if (usage == USAGE_WEIGHTS)
+        return BUFFER_USE_WEIGHTS;
+    return usage == USAGE_COMPUTE ? BUFFER_USE_COMPUTE : BUFFER_USE_UNKNOWN;
+}
+
+const char *placement_buffer_device(const struct library *library, struct buffer *buffer)
+{
+    const struct functions *call = &library->call;
+    if (call->backend_buffer_is_host && call->backend_buffer_is_host(buffer))
+        return "CPU";
+    if (!call->backend_buffer_get_type || !call->backend_buft_get_device || !call->backend_dev_name)
+        return NULL;
+    void *device = call->backend_buft_get_device(call->backend_buffer_get_type(buffer));
+    return device ? call->backend_dev_name(device) : NULL;
+}
+
+static bool has_weights_on_cpu(const struct library *library, const struct tensor *node)
+{
+    for (size_t i = 0; i < library->at.source_count; i++) {
+        const struct tensor *source = tensor_sources(library, node)[i];
+        struct buffer *buffer = source ? read_pointer(source, library->at.buffer) : NULL;
+        const char *device = buffer && placement_buffer_use(library, buffer) == BUFFER_USE_WEIGHTS
+                                 ? placement_buffer_device(library, buffer)
+                                 : NULL;
+        if (device && strcmp(device, "CPU") == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_among(struct backend *const *backends, size_t count, const struct backend *backend)
+{
+    while (count && backends[count - 1] != backend)
+        count--;
+    return count;
+}
+
+void placement_find_others(const struct run *run, struct other_backends *others)
+{
+    others->count = 0;
+    for (size_t i = 0; i < run->splits.count && others->count < OTHER_BACKENDS_MAX; i++) {
+        struct backend *backend = run->splits.items[i].backend;
+        if (backend && !is_among(others->items, others->count, backend) &&
+            strcmp(run->library->call.backend_name(backend), "CPU") != 0)
+            others->items[others->count++] = backend;
+    }
+}
+
+enum fallback placement_fallback(const struct library *library, const struct other_backends *others,
+                                 const struct split *split, const struct tensor *node)
+{
+    if (!others->count || is_among(others->items, others->count, split->backend))
+        return FALLBACK_NONE;
+    if (!library->call.backend_supports_op)
+        return FALLBACK_UNKNOWN;
+    for (size_t i = 0; i < others->count; i++)
+        if (library->call.backend_supports_op(others->items[i], node))
+            return has_weights_on_cpu(library, node) ? FALLBACK_WEIGHTS_ON_CPU : FALLBACK_UNKNOWN;
+    return FALLBACK_UNSUPPORTED;
+}

@@ -1,0 +1,25 @@
+/* What ggml itself says about where a node or a buffer is, and why. */
+#pragma once
+
+#include "drivers/ggml/run.h"
+
+/* ABSENT unless the split ran on the CPU. */
+uint64_t placement_planned_tasks(const struct split *split, const struct tensor *node);
+
+enum { OTHER_BACKENDS_MAX = 16 };
+
+/* The backends besides the CPU that had a split of a run. */
+struct other_backends {
+    struct backend *items[OTHER_BACKENDS_MAX];
+    size_t count;
+};
+
+void placement_find_others(const struct run *run, struct other_backends *others);
+
+/* Why none of them has the node, by their own answers. */
+enum fallback placement_fallback(const struct library *library, const struct other_backends *others,
+                                 const struct split *split, const struct tensor *node);
+
+enum buffer_use placement_buffer_use(const struct library *library, struct buffer *buffer);
+/* "CPU" for the host's memory; NULL if it is not known. */
+const char *placement_buffer_device(const struct library *library, struct buffer *buffer);

@@ -1,0 +1,100 @@
+"""llama.cpp with some layers on an asynchronous backend: Vulkan, on Mesa's lavapipe."""
+
+import re
+
+import pytest
+
+from support.graphs import accounted_ns, device_name
+from support.witnesses import logged_schedules, schedule_of
+
+pytestmark = pytest.mark.conda
+
+ENVIRONMENT = {
+    "GGML_VK_VISIBLE_DEVICES": 0,
+    "GGML_SCHED_DEBUG": 2,
+    "GGML_VK_DISABLE_GRAPH_OPTIMIZE": 1,
+}
+
+
+@pytest.fixture
+def offloaded(profiled, llama_bin, tiny_model):
+    command = [
+        llama_bin / "llama-bench",
+        "-m",
+        tiny_model,
+        "-p",
+        0,
+        "-n",
+        4,
+        "-r",
+        1,
+        "-ngl",
+        3,
+        "-t",
+        2,
+        "-v",
+    ]
+    return lambda profile=None, env=ENVIRONMENT: profiled(*command, env=env, profile=profile)
+
+
+def nodes_on(dump, device, kind="compute"):
+    return [
+        node
+        for node in dump["graphs"][0]["nodes"]
+        if node["kind"] == kind and device_name(dump, node) == device
+    ]
+
+
+def test_placement_copies_and_buffers_equal_ggmls_log(offloaded):
+    run = offloaded()
+    dump, graph, log = run.dump, run.graph, run.result.stderr
+    assert schedule_of(dump, graph) == logged_schedules(log)[-1]
+    inputs = re.findall(r"\[(\S+) \(", re.findall(r"## SPLIT #1: Vulkan0.*", log)[-1])
+    copies = nodes_on(dump, "Vulkan0", "copy")
+    assert [graph["operands"][copy["inputs"][0]]["name"] for copy in copies] == inputs != []
+    assert all(copy["bytes"] > 0 for copy in copies) and any("time_ns" in copy for copy in copies)
+
+    logged = set(re.findall(r"(\S+) +\w+ buffer size = +([\d.]+) MiB", log))
+    assert {(b["name"], f"{b['bytes'] / 2**20:.2f}") for b in dump["buffers"]} <= logged
+    assert {(b["name"], device_name(dump, b)) for b in dump["buffers"]} >= {
+        ("Vulkan0", "Vulkan0"),
+        ("Vulkan_Host", "CPU"),
+    }
+
+
+def test_backend_that_reorders_its_split_keeps_the_logged_nodes_and_the_topology(offloaded):
+    run = offloaded(env={"GGML_VK_VISIBLE_DEVICES": 0, "GGML_SCHED_DEBUG": 2})
+    ours, logged = schedule_of(run.dump, run.graph), logged_schedules(run.result.stderr)[-1]
+    assert ours.splits == logged.splits and sorted(ours.nodes.values()) == sorted(
+        logged.nodes.values()
+    )
+    assert run.graph["topology"] == offloaded(env={}).graph["topology"]
+
+
+def test_split_is_timed_to_the_end_of_its_wait(offloaded):
+    run = offloaded()
+    dump, graph = run.dump, run.graph
+    split = graph["splits"][1]
+    assert {(node["timing"], "time_ns" in node) for node in nodes_on(dump, "Vulkan0")} == {
+        ("split", False)
+    }
+    assert split["timed_runs"] == graph["runs"] == 5 and 0 < split["wait_ns"] < split["time_ns"]
+    assert 0.9 * graph["time_ns"] < accounted_ns(graph) <= graph["time_ns"]
+
+
+def test_nodes_left_on_the_cpu_say_why(offloaded):
+    dump = offloaded().dump
+    reasons = {node["name"]: node["fallback"] for node in nodes_on(dump, "CPU")}
+    assert (reasons["ffn_out-0"], reasons["ffn_inp-0"]) == ("weights_on_cpu", "unknown")
+    assert not any("fallback" in node for node in nodes_on(dump, "Vulkan0"))
+
+
+def test_serialized_timing_gives_each_node_a_time_and_says_so(offloaded):
+    run = offloaded("capture: {serialize: true}")
+    dump, graph = run.dump, run.graph
+    assert {(node["timing"], node["timed_runs"]) for node in nodes_on(dump, "Vulkan0")} == {
+        ("serialized", 5)
+    }
+    assert {node["timing"] for node in nodes_on(dump, "CPU")} == {"hook", "fused"}
+    assert 0.9 * graph["time_ns"] < accounted_ns(graph) <= graph["time_ns"]
+    assert " serialized " in (run.folder / "graph-0.txt").read_text()

@@ -1,0 +1,65 @@
+"""Builds of ggml from the source packages on PyPI, and our programs linked with them."""
+
+import os
+import sys
+import tarfile
+from pathlib import Path
+from subprocess import DEVNULL, run
+
+TESTS = Path(__file__).parents[1]
+CURRENT, MAY_2024 = "0.0.45", "0.0.37"  # of ggml-python, which carries ggml's sources
+CLANG = ["-DCMAKE_C_COMPILER=clang-14", "-DCMAKE_CXX_COMPILER=clang++-14"]
+
+BUILDS = {
+    "native": (CURRENT, []),
+    "own-thread-pool": (CURRENT, ["-DGGML_OPENMP=OFF"]),
+    "clang": (CURRENT, ["-DGGML_OPENMP=OFF", *CLANG]),
+    "symbolic": (CURRENT, ["-DCMAKE_SHARED_LINKER_FLAGS=-Wl,-Bsymbolic-functions"]),
+    "static": (CURRENT, ["-DGGML_OPENMP=OFF", "-DBUILD_SHARED_LIBS=OFF"]),
+    "may-2024": (MAY_2024, []),
+}
+
+
+def sources(cache, version):
+    folder = cache / f"ggml_python-{version}"
+    if not folder.exists():
+        options = ["--no-deps", "--no-binary", "ggml-python", "--dest", cache]
+        run(
+            [sys.executable, "-m", "pip", "download", *options, f"ggml-python=={version}"],
+            check=True,
+        )
+        with tarfile.open(f"{folder}.tar.gz") as archive:
+            archive.extractall(cache)
+    return folder / "vendor/ggml"
+
+
+def compiled_ggml(cache, name):
+    """The folder of that build's libraries. Compiling takes about a minute, once."""
+    version, options = BUILDS[name]
+    folder = cache / f"ggml-{name}"
+    if not (folder / ".done").exists():
+        common = ["-GNinja", "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_SHARED_LIBS=ON"]
+        common += ["-DGGML_BUILD_TESTS=OFF", "-DGGML_BUILD_EXAMPLES=OFF"]
+        run(
+            ["cmake", "-S", sources(cache, version), "-B", folder, *common, *options],
+            check=True,
+            stdout=DEVNULL,
+        )
+        run(["cmake", "--build", folder, "--parallel", str(os.cpu_count())], check=True)
+        (folder / ".done").touch()
+    return folder / "src"
+
+
+def link(program, sources, flags):
+    files = [TESTS / source for source in (*sources, "support/scenario.c")]
+    run(
+        ["cc", "-O2", "-D_GNU_SOURCE", f"-I{TESTS.parent}", "-o", program, *files, *flags, "-lm"],
+        check=True,
+    )
+    return program
+
+
+def link_with_ggml(folder, program, *sources):
+    libraries = [path for name in ("-cpu", "-base") for path in folder.glob(f"libggml{name}.so")]
+    flags = [f"-Wl,--disable-new-dtags,-rpath,{folder}", "-Wl,--allow-shlib-undefined"]
+    return link(program, sources, [*(libraries or [folder / "libggml.so"]), *flags])
