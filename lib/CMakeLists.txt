@@ -5,6 +5,12 @@ set_target_properties(graphtap-preload PROPERTIES
     OUTPUT_NAME graphtap
     C_VISIBILITY_PRESET hidden
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# The hot paths cross files.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT has_ipo)
+if(has_ipo AND NOT GRAPHTAP_SANITIZE)
+    set_target_properties(graphtap-preload PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
 # Unwind tables let a C++ exception pass through a hook.
 target_compile_options(graphtap-preload PRIVATE -fasynchronous-unwind-tables)
 # nodelete: patched tables and the helper thread point into the library for good.

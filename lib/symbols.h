@@ -29,14 +29,21 @@ struct hook {
 /* NULL if nothing else in the process defines the symbol. Keeps errno. */
 struct route *hook_resolve(struct hook *hook, const void *caller);
 
-static inline struct route *hook_route(struct hook *hook, const void *caller)
+/* NULL if this caller has not been resolved yet. */
+static inline struct route *hook_known_route(struct hook *hook, const void *caller)
 {
     /* Pairs with the exchange in hook_resolve(). */
     struct route *route = atomic_load_explicit(&hook->routes, memory_order_acquire);
     for (; route; route = route->next)
         if (LIKELY((uintptr_t)caller - route->caller_begin < route->caller_bytes))
             return route;
-    return hook_resolve(hook, caller);
+    return NULL;
+}
+
+static inline struct route *hook_route(struct hook *hook, const void *caller)
+{
+    struct route *route = hook_known_route(hook, caller);
+    return LIKELY(route) ? route : hook_resolve(hook, caller);
 }
 
 /* A handle for dlsym() on the object that holds `address`, or NULL; and that object's path. */

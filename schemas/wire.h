@@ -131,8 +131,13 @@ static inline bool wire_get_span(struct span *in, struct span *value)
 /* How many numbers end within `rows`. */
 static inline size_t wire_count_numbers(struct span rows)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < rows.size; i++)
+    const uint64_t low_bits = 0x0101010101010101U;
+    size_t count = 0, i = 0;
+    for (uint64_t word; i + sizeof word <= rows.size; i += sizeof word) {
+        memcpy(&word, rows.data + i, sizeof word);
+        count += (size_t)((~word >> 7 & low_bits) * low_bits >> 56);
+    }
+    for (; i < rows.size; i++)
         count += rows.data[i] < 0x80;
     return count;
 }

@@ -7,12 +7,13 @@
 
 #include <zstd.h>
 
-/* The fastest ordinary level: the daemon's time is taken from the profiled program's cores. */
-enum { BLOCK_TARGET_BYTES = 256 * 1024, COMPRESSION_LEVEL = 1 };
+/* Only fast levels: the daemon's time is taken from the profiled program's cores. */
+enum { BLOCK_TARGET_BYTES = 256 * 1024, USUAL_LEVEL = 1, HASTY_LEVEL = -4 };
 
 struct capture_writer {
     int fd;
     int error;
+    int level;
     uint64_t blocks;
     size_t used;
     uint8_t records[BLOCK_TARGET_BYTES + WIRE_RECORD_MAX];
@@ -22,6 +23,7 @@ struct capture_writer *capture_writer_new(void)
 {
     struct capture_writer *writer = heap_new(1, sizeof *writer);
     writer->fd = -1;
+    writer->level = USUAL_LEVEL;
     return writer;
 }
 
@@ -61,7 +63,7 @@ static int write_block(struct capture_writer *writer, enum block_kind kind, cons
 
     uint8_t *stored = block + sizeof(struct block_head);
     size_t stored_bytes =
-        ZSTD_compressCCtx(compressor, stored, BLOCK_BYTES_MAX, raw, size, COMPRESSION_LEVEL);
+        ZSTD_compressCCtx(compressor, stored, BLOCK_BYTES_MAX, raw, size, writer->level);
     if (ZSTD_isError(stored_bytes))
         return writer->error = -ENOMEM;
     struct block_head head = {.kind = kind,
@@ -83,6 +85,11 @@ int capture_writer_open(struct capture_writer *writer, int fd, const char *profi
     write_all(writer, &head, sizeof head);
     write_block(writer, BLOCK_TABLE, record_table, strlen(record_table));
     return write_block(writer, BLOCK_PROFILE, profile_text, strlen(profile_text));
+}
+
+void capture_writer_hasten(struct capture_writer *writer)
+{
+    writer->level = HASTY_LEVEL;
 }
 
 uint8_t *capture_writer_room(struct capture_writer *writer)

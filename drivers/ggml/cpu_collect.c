@@ -10,6 +10,7 @@ enum {
      * counts as active if it is the busiest, or is well above that cost and not far below it. */
     IDLE_NS_MAX = 750,
     ACTIVE_SHARE_DIVISOR = 20,
+    PREFETCHED_PHASES_MAX = 16384, /* what a core's cache holds with ease */
 };
 
 struct collector {
@@ -21,6 +22,9 @@ struct collector {
     /* Workers join at the first node that has a start, so their logs lack the phases before it.
      * SIZE_MAX if their logs cannot be used. */
     size_t unlogged;
+    /* Where the last node that was timed ended. */
+    size_t next_stride;
+    uint64_t next_start_ticks;
 };
 
 static size_t phase_begin(const struct cpu_pass *pass, size_t stride)
@@ -79,11 +83,14 @@ static uint64_t busy_ticks(const struct collector *collector, size_t thread, siz
 }
 
 /* Gives a node the strides from `first` up to `end`. */
-static void time_node(const struct collector *collector, size_t node, size_t first, size_t end)
+static void time_node(struct collector *collector, size_t node, size_t first, size_t end)
 {
     const struct cpu_pass *pass = collector->pass;
     struct node_time *time = &collector->out->times[node];
-    uint64_t from = boundary(collector, first), to = boundary(collector, end);
+    uint64_t from =
+        first == collector->next_stride ? collector->next_start_ticks : boundary(collector, first);
+    uint64_t to = collector->next_start_ticks = boundary(collector, end);
+    collector->next_stride = end;
     time->timing = TIMING_HOOK;
     time->ticks = to > from ? to - from : 0;
 
@@ -133,8 +140,8 @@ static bool does_work(const struct collector *collector, size_t index)
 }
 
 /* Gives the strides to the first node of the range that does work, and fuses the others into it. */
-static void time_group(const struct collector *collector, size_t node, size_t node_end,
-                       size_t first, size_t end)
+static void time_group(struct collector *collector, size_t node, size_t node_end, size_t first,
+                       size_t end)
 {
     for (bool timed = false; node < node_end; node++) {
         if (!does_work(collector, node))
@@ -175,8 +182,8 @@ static bool stops_at(const struct collector *collector, enum habit habit, size_t
 
 /* Shares out strides that had no start among the nodes that they covered, if one of ggml's habits
  * accounts for their number. */
-static bool time_by_count(const struct collector *collector, size_t node, size_t node_end,
-                          size_t first, size_t end)
+static bool time_by_count(struct collector *collector, size_t node, size_t node_end, size_t first,
+                          size_t end)
 {
     enum habit habit = 0;
     for (; habit < HABIT_COUNT; habit++) {
@@ -197,11 +204,40 @@ static bool time_by_count(const struct collector *collector, size_t node, size_t
 }
 
 /* Between two starts, what cannot be told apart is one fused group. */
-static void time_unstarted(const struct collector *collector, size_t node, size_t node_end,
-                           size_t first, size_t end)
+static void time_unstarted(struct collector *collector, size_t node, size_t node_end, size_t first,
+                           size_t end)
 {
     if (end - first == 1 || !time_by_count(collector, node, node_end, first, end))
         time_group(collector, node, node_end, first, end);
+}
+
+static size_t find_node(struct node_list nodes, size_t from, const struct tensor *tensor)
+{
+    while (from < nodes.count && nodes.items[from] != tensor)
+        from++;
+    return from;
+}
+
+/* The other threads' logs are in their cores' caches, and the nodes that had no start in none. */
+static void prefetch(const struct collector *collector)
+{
+    const struct cpu_pass *pass = collector->pass;
+    const size_t line_phases = CACHE_LINE_BYTES / sizeof(struct phase);
+    for (size_t thread = 1; collector->unlogged != SIZE_MAX && thread < pass->threads; thread++)
+        for (size_t phase = 0;
+             phase < pass->lanes[thread].count && phase < PREFETCHED_PHASES_MAX / pass->threads;
+             phase += line_phases)
+            __builtin_prefetch(&pass->phases[thread * pass->phase_capacity + phase]);
+
+    size_t next_node = 0;
+    for (size_t stride = 1; stride < pass->strides.count; stride++) {
+        if (!pass->strides.items[stride].node)
+            continue;
+        size_t node = find_node(collector->nodes, next_node, pass->strides.items[stride].node);
+        for (; !pass->strides.items[stride - 1].node && next_node < node; next_node++)
+            tensor_prefetch(collector->nodes.items[next_node], collector->library->at.sources);
+        next_node = node + 1;
+    }
 }
 
 void cpu_pass_collect(const struct cpu_pass *pass, const struct collection *collection)
@@ -210,27 +246,27 @@ void cpu_pass_collect(const struct cpu_pass *pass, const struct collection *coll
     struct node_list nodes = collection->nodes;
     uint64_t idle_ticks =
         collection->ns_per_tick > 0 ? (uint64_t)(IDLE_NS_MAX / collection->ns_per_tick) : 0;
-    struct collector collector = {pass,       library,    nodes,
-                                  collection, idle_ticks, count_unlogged(pass)};
+    struct collector collector = {
+        pass, library, nodes, collection, idle_ticks, count_unlogged(pass), SIZE_MAX};
     if (!pass->threads) { /* this build shows no starts, only ticks */
         if (!pass->aborted)
             time_by_count(&collector, 0, nodes.count, 0, pass->strides.count);
         return;
     }
 
+    prefetch(&collector);
     size_t next_node = 0, next_stride = 0;
     for (size_t stride = 0; stride < pass->strides.count; stride++) {
         const struct tensor *started = pass->strides.items[stride].node;
         if (!started)
             continue;
-        size_t node = next_node;
-        while (node < nodes.count && nodes.items[node] != started)
-            node++;
+        size_t node = find_node(nodes, next_node, started);
         if (node == nodes.count)
             return;
         if (next_stride < stride)
             time_unstarted(&collector, next_node, node, next_stride, stride);
-        if (tensor_class(library, started) != OP_VIEW)
+        if (library->at.compute_flag ||
+            tensor_class(library, started) != OP_VIEW) /* older ones run views */
             time_node(&collector, node, stride, stride + 1);
         next_node = node + 1;
         next_stride = stride + 1;

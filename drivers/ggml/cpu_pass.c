@@ -12,10 +12,12 @@ struct parameters {
     void *pool;
 };
 
+enum { PHASES_AHEAD = 8 };
+
 THREAD_LOCAL struct worker cpu_worker;
 
 static struct cpu_pass passes[PASSES_MAX];
-static _Atomic uint64_t active_passes; /* one bit for each */
+_Atomic uint64_t cpu_active_passes;
 
 struct cpu_pass *cpu_pass_at(unsigned index)
 {
@@ -49,7 +51,7 @@ static void join(struct cpu_pass *pass, size_t thread, void *pool)
 static void find_pass(const struct parameters *parameters)
 {
     /* ggml's own hand-over of the graph orders the rest of the pass before this. */
-    uint64_t active = atomic_load_explicit(&active_passes, memory_order_acquire);
+    uint64_t active = atomic_load_explicit(&cpu_active_passes, memory_order_acquire);
     for (; active && parameters->thread > 0; active &= active - 1) {
         struct cpu_pass *pass = &passes[__builtin_ctzll(active)];
         if (atomic_load_explicit(&pass->key, memory_order_relaxed) == parameters->work_data &&
@@ -93,6 +95,17 @@ void cpu_on_node(const void *raw_parameters, const struct tensor *node)
         start_node(worker, parameters, node);
 }
 
+static void prefetch_for_writing(const void *address)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw (%0)"
+            :
+            : "r"(address)); /* the builtin only reads, unless -march says more */
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 void cpu_on_barrier(void *pool, void (*barrier)(void *pool))
 {
     struct worker *worker = &cpu_worker;
@@ -108,6 +121,9 @@ void cpu_on_barrier(void *pool, void (*barrier)(void *pool))
     barrier(pool);
 
     worker->resumed_ticks = clock_ticks();
+    /* The calling thread read these lines last. Owning them again would hold up the next barrier.
+     */
+    prefetch_for_writing(worker->phases + count + PHASES_AHEAD);
     if (worker->is_caller && pass->ticked) {
         pass->barriers_seen = true;
         close_stride(pass, worker->resumed_ticks);
@@ -171,7 +187,7 @@ bool cpu_pass_begin(struct cpu_pass *pass, struct cplan *plan, size_t node_count
     atomic_store_explicit(&pass->key, plan->work_data, memory_order_relaxed);
     atomic_fetch_add_explicit(&pass->generation, 1, memory_order_relaxed);
     /* Pairs with the acquire in find_pass(). */
-    atomic_fetch_or_explicit(&active_passes, 1ULL << pass->index, memory_order_release);
+    atomic_fetch_or_explicit(&cpu_active_passes, 1ULL << pass->index, memory_order_release);
     join(pass, 0, NULL);
     pass->start_ticks = cpu_worker.resumed_ticks;
     return true;
@@ -182,7 +198,7 @@ void cpu_pass_abandon(struct cpu_pass *pass)
     if (!pass->plan)
         return;
     pass->plan = NULL;
-    atomic_fetch_and(&active_passes, ~(1ULL << pass->index));
+    atomic_fetch_and(&cpu_active_passes, ~(1ULL << pass->index));
     atomic_store_explicit(&pass->key, NULL, memory_order_relaxed);
     atomic_fetch_add(&pass->generation, 1);
 }

@@ -76,6 +76,14 @@ void cpu_pass_end(struct cpu_pass *pass);
 /* For a pass that an exception has left. Its plan may be gone. */
 void cpu_pass_abandon(struct cpu_pass *pass);
 
+/* One bit for each pass in progress. */
+extern _Atomic uint64_t cpu_active_passes;
+
+static inline bool cpu_is_watched(void)
+{
+    return atomic_load_explicit(&cpu_active_passes, memory_order_relaxed);
+}
+
 void cpu_on_node(const void *parameters, const struct tensor *node);
 void cpu_on_barrier(void *pool, void (*barrier)(void *pool));
 

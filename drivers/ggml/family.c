@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+enum { TENSORS_AHEAD = 8 };
+
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
     __uint128_t product = (__uint128_t)(hash ^ value) * 0x9e3779b97f4a7c15U;
@@ -28,8 +30,11 @@ static uint64_t hash_tensors(struct library *library, const struct tensor *const
                              size_t count)
 {
     uint64_t hash = count;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (i + TENSORS_AHEAD < count)
+            tensor_prefetch(tensors[i + TENSORS_AHEAD], library->at.name + library->at.name_bytes);
         hash = mix(hash, hash_tensor(library, tensors[i]));
+    }
     return hash;
 }
 

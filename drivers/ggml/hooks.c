@@ -2,6 +2,8 @@
  * pass through any of them, so none holds anything that run_begin() cannot reclaim. */
 #include "drivers/ggml/backend_table.h"
 #include "drivers/ggml/cpu_call.h"
+#include "drivers/ggml/steady.h"
+#include "lib/notice.h"
 
 enum { STATUS_FAILED = -1 };
 
@@ -33,6 +35,8 @@ static uintptr_t on_graph(struct route *route, enum entry entry, uintptr_t frame
         return (uintptr_t)STATUS_FAILED;
     int kept_errno = errno;
     struct run *run = run_begin(route, graph, frame);
+    if (run && entry == BY_SCHEDULER)
+        run->scheduler = subject;
     if (run_current && run_current->library && !library_is_probing) {
         const struct library *library = library_of(route);
         if (library && entry == BY_SCHEDULER)
@@ -63,6 +67,19 @@ GRAPH_HOOK(ggml_backend_graph_compute, BY_BACKEND)
 GRAPH_HOOK(ggml_backend_graph_compute_async, BY_BACKEND)
 GRAPH_HOOK(ggml_graph_compute_with_ctx, BY_CONTEXT)
 
+#define CHANGE_HOOK(name)                                                                 \
+    EXPORT uintptr_t name(void *scheduler, void *graph, SPARE_PARAMETERS);                \
+    uintptr_t name(void *scheduler, void *graph, SPARE_PARAMETERS)                        \
+    {                                                                                     \
+        static struct hook hook = {#name};                                                \
+        const struct route *route = route_for(&hook, CALLER);                             \
+        steady_note_change();                                                             \
+        return route ? ((forwarded)route->target)(scheduler, graph, SPARE_ARGUMENTS) : 0; \
+    }
+
+CHANGE_HOOK(ggml_backend_sched_reset)
+CHANGE_HOOK(ggml_backend_sched_alloc_graph)
+
 EXPORT uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS);
 uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS)
 {
@@ -71,10 +88,11 @@ uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS)
     if (!route)
         return (uintptr_t)STATUS_FAILED;
     int kept_errno = errno;
-    if (UNLIKELY(!atomic_exchange(&route->prepared, true))) {
+    if (UNLIKELY(!atomic_load(&route->prepared))) {
         /* Look these up for the workers now: this thread may hold the dynamic linker's lock. */
         hook_route(&node_hook, route->target);
         hook_route(&barrier_hook, route->target);
+        atomic_store(&route->prepared, true);
     }
 
     /* A custom operation can compute a graph of its own. */
@@ -86,6 +104,12 @@ uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS)
     library_compute_was_hooked = true;
     if (run_current && run_current->in_split && !library_is_probing)
         cpu_call_begin(&call, library_of(route), graph, plan);
+    static atomic_bool told;
+    if (run && run->library && !atomic_load(&told) && !atomic_exchange(&told, true))
+        notice_add(
+            NOTICE_FINDING,
+            "calls of ggml's CPU code with no scheduler that can be hooked: if the program also "
+            "uses other devices, they are not seen, and each of its CPU splits is a graph");
     errno = kept_errno;
 
     uintptr_t status = ((forwarded)route->target)(graph, plan, SPARE_ARGUMENTS);
@@ -111,19 +135,42 @@ uintptr_t ggml_backend_tensor_copy(void *source, void *target, SPARE_PARAMETERS)
     return result;
 }
 
+/* The two hooks that run for each node are a jump and little more while nothing is recorded. The
+ * rest is in functions of its own, so that they need no frame. */
+typedef bool (*node_function)(const void *parameters, const struct tensor *node);
+typedef void (*barrier_function)(void *pool);
+
+static __attribute__((noinline)) bool on_node(const void *parameters, const struct tensor *node,
+                                              const void *caller)
+{
+    const struct route *route = hook_route(&node_hook, caller);
+    cpu_on_node(parameters, node);
+    return route && ((node_function)route->target)(parameters, node);
+}
+
 EXPORT bool ggml_cpu_extra_compute_forward(const void *parameters, const struct tensor *node);
 bool ggml_cpu_extra_compute_forward(const void *parameters, const struct tensor *node)
 {
-    const struct route *route = hook_route(&node_hook, CALLER);
-    cpu_on_node(parameters, node);
-    return route &&
-           ((bool (*)(const void *, const struct tensor *))route->target)(parameters, node);
+    const struct route *route = hook_known_route(&node_hook, CALLER);
+    return route && !cpu_is_watched() ? ((node_function)route->target)(parameters, node)
+                                      : on_node(parameters, node, CALLER);
+}
+
+static __attribute__((noinline)) void on_first_barrier(void *pool, const void *caller)
+{
+    const struct route *route = hook_resolve(&barrier_hook, caller);
+    if (route)
+        cpu_on_barrier(pool, (barrier_function)route->target);
 }
 
 EXPORT void ggml_barrier(void *pool);
 void ggml_barrier(void *pool)
 {
-    const struct route *route = hook_route(&barrier_hook, CALLER);
-    if (LIKELY(route))
-        cpu_on_barrier(pool, (void (*)(void *))route->target);
+    const struct route *route = hook_known_route(&barrier_hook, CALLER);
+    if (UNLIKELY(!route))
+        on_first_barrier(pool, CALLER);
+    else if (cpu_is_watched())
+        cpu_on_barrier(pool, (barrier_function)route->target);
+    else
+        ((barrier_function)route->target)(pool);
 }

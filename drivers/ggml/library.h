@@ -110,7 +110,7 @@ struct functions {
 #undef DECLARE
 };
 
-enum { DIMENSIONS = 4, SOURCES_MAX = 16, OPS_MAX = 256, NO_SLOT = -1 };
+enum { DIMENSIONS = 4, SOURCES_MAX = 16, OPS_MAX = 256, NO_SLOT = -1, CACHE_LINE_BYTES = 64 };
 
 /* Byte offsets, unless the name says otherwise. */
 struct layout {
@@ -185,6 +185,14 @@ static inline const struct tensor *const *tensor_sources(const struct library *l
 static inline const char *tensor_name(const struct library *library, const struct tensor *tensor)
 {
     return (const char *)tensor + library->at.name;
+}
+
+/* The weights push the tensors out of every cache during a run, so whoever reads many of them
+ * afterwards asks for them ahead. */
+static inline void tensor_prefetch(const struct tensor *tensor, size_t bytes)
+{
+    for (size_t offset = 0; offset < bytes + CACHE_LINE_BYTES - 1; offset += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)tensor + offset);
 }
 
 static inline bool tensor_has_flag(const struct library *library, const struct tensor *tensor,

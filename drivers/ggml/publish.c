@@ -128,14 +128,26 @@ static enum loss publish(struct recorder *recorder)
     uint64_t time_ns;
     double ns_per_tick = clock_scale_since(run->start, &time_ns);
 
-    struct family *family = run->out_of_memory ? NULL : family_find(&recorder->families, run);
+    struct family *last = recorder->last_family;
+    enum steadiness steadiness = steady_judge(&recorder->steady, run);
+    bool trusted = last && steadiness == STEADY_TRUSTED;
+    recorder->last_family = NULL;
+    if (run->out_of_memory)
+        return LOSS_HOST_LIMIT;
+    struct family *family = trusted ? last : family_find(&recorder->families, run);
     if (!family)
         return LOSS_HOST_LIMIT;
+
     enum batch batch = family_batch(family, run);
     bool wanted = is_wanted(family, batch, run->epoch);
-    if (!publish_definition(family, run->epoch) ||
-        (wanted && !shapes_publish(&recorder->shapes, family, run)))
+    if (!trusted && (!publish_definition(family, run->epoch) ||
+                     (wanted && !shapes_publish(&recorder->shapes, family, run))))
         return LOSS_RING_FULL;
+    if (last && steadiness == STEADY_TO_BE_CHECKED &&
+        (family != last || (wanted && recorder->shapes.changed)))
+        steady_distrust();
+    if (trusted || wanted)
+        recorder->last_family = family;
 
     size_t steps = wanted ? pieces_for(run->steps.count, STEPS_PER_PIECE) : 0;
     size_t nodes = wanted ? pieces_for(run->times.count, NODES_PER_PIECE) : 0;

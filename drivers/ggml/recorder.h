@@ -3,10 +3,13 @@
 #pragma once
 
 #include "drivers/ggml/shapes.h"
+#include "drivers/ggml/steady.h"
 
 struct recorder {
     struct run run; /* first, for recorder_of() */
     unsigned index;
+    struct steady steady;
+    struct family *last_family; /* NULL unless the daemon has all of its shapes as they last were */
     struct families families;
     struct shapes shapes;
     struct stage stage;

@@ -38,6 +38,7 @@ struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t
     /* With no daemon the run has no library, and serves only to be counted once. */
     struct run *run = &recorder->run;
     run->library = library;
+    run->scheduler = NULL;
     run->epoch = epoch;
     run->frame = frame;
     run->nodes = library ? graph_nodes(library, graph) : (struct node_list){0};

@@ -30,6 +30,7 @@ struct step {
 struct run {
     struct library *library;
     struct node_list nodes;
+    const void *scheduler; /* NULL if it has none */
     uint32_t epoch;
     uintptr_t frame; /* of the hook that began it */
     struct clock_mark start;

@@ -18,6 +18,7 @@ struct sender {
 
 static bool publish_record(const struct sender *sender, const uint8_t *end)
 {
+    sender->shapes->changed = true;
     return rings_publish(sender->run->epoch, span_between(sender->shapes->record, end)) != 0;
 }
 
@@ -126,6 +127,7 @@ bool shapes_publish(struct shapes *shapes, struct family *family, const struct r
     struct sender sender = {shapes, family, run, shapes->rows, 0};
     size_t next_split = 0;
     shapes->buffers.count = 0;
+    shapes->changed = false;
     placement_find_others(run, &sender.others);
     for (size_t index = 0; index < family->shape_hashes.count; index++) {
         const struct split *split = NULL;

@@ -13,6 +13,7 @@ struct seen_buffer {
 struct shapes {
     ARRAY_OF(struct seen_buffer) buffers; /* by slot */
     size_t last_slot;
+    bool changed; /* something was sent */
     uint8_t rows[WIRE_RECORD_MAX - 64];
     uint8_t record[WIRE_RECORD_MAX];
 };

@@ -31,9 +31,9 @@ cl_event *command_begin(struct command *command, cl_command_queue handle, cl_eve
     struct queue *queue = command->queue = queue_find(handle);
     command->queue_handle = handle;
     if (queue && !queue->profiled && !atomic_exchange(&queue->commands, 1))
-        KEEPING_ERRNO(
-            notice_add(NOTICE_PROBLEM, "a queue was made without profiling before a daemon was "
-                                       "attached, so its commands have no times"));
+        KEEPING_ERRNO(notice_add(NOTICE_PROBLEM,
+                                 "a queue was made without profiling before a daemon was "
+                                 "attached, so its commands have no times"));
     if (!queue || !queue->profiled)
         return program_event;
 

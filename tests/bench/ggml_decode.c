@@ -6,6 +6,8 @@
  * All four share one process, so that they differ in nothing else.
  *
  *     shape=tiny|135m  rounds=N  threads=N
+ *     burst=N          the mean of N tokens in a row, after one that is not timed
+ *     ways=hooked      all four through the hooks
  *     shapes=changing  another number of tokens and length of context in each round
  */
 #include "examples/ggml_api.h"
@@ -15,6 +17,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { CONTEXT = 256, GRAPH_SIZE = 4096, WARM_UP_ROUNDS = 10, HALF_BYTES = 2 };
 enum way { PLAIN, PLAIN_AGAIN, HOOKED, EVAL_CALLBACK, WAYS };
@@ -137,10 +140,14 @@ static uint64_t time_token(struct ggml_backend_sched *scheduler, struct ggml_cgr
     bypass_set(way != HOOKED);
     ggml_backend_sched_set_eval_callback(scheduler, way == EVAL_CALLBACK ? on_eval : NULL,
                                          &last_ns);
-    uint64_t start_ns = scenario_now_ns();
-    if (ggml_backend_sched_graph_compute(scheduler, graph) != 0)
-        scenario_fail("decoding", way);
-    return scenario_now_ns() - start_ns;
+    uint64_t start_ns = 0;
+    long burst = scenario_number("burst", 1);
+    for (long token = burst > 1 ? -1 : 0; token < burst; token++) {
+        start_ns = token == 0 ? scenario_now_ns() : start_ns;
+        if (ggml_backend_sched_graph_compute(scheduler, graph) != 0)
+            scenario_fail("decoding", way);
+    }
+    return (scenario_now_ns() - start_ns) / (uint64_t)burst;
 }
 
 static void time_round(struct ggml_backend_sched *scheduler, struct ggml_cgraph *graph, bool prints)
@@ -150,12 +157,24 @@ static void time_round(struct ggml_backend_sched *scheduler, struct ggml_cgraph 
     for (size_t done = 0; done < WAYS;) {
         enum way way = (enum way)(erand48(state) * WAYS);
         if (!times_ns[way]) {
-            times_ns[way] = time_token(scheduler, graph, way);
+            times_ns[way] =
+                time_token(scheduler, graph, scenario_is("ways", "hooked") ? HOOKED : way);
             done++;
         }
     }
     for (size_t way = 0; prints && way < WAYS; way++)
         printf("%" PRIu64 "%c", times_ns[way], way + 1 < WAYS ? ' ' : '\n');
+}
+
+static void print_peak_memory(void)
+{
+    FILE *status = fopen("/proc/self/status", "re");
+    if (!status)
+        scenario_fail("reading the peak memory", 0);
+    for (char line[256]; fgets(line, sizeof line, status);)
+        if (strstr(line, "VmHWM"))
+            fputs(line, stderr);
+    fclose(status);
 }
 
 int main(int argc, char **argv)
@@ -180,12 +199,14 @@ int main(int argc, char **argv)
 
     bypass_init();
     for (long round = 0; round < WARM_UP_ROUNDS + scenario_number("rounds", 100); round++) {
-        if (scenario_is("shapes", "changing")) {
+        if (!round || scenario_is("shapes", "changing")) {
+            bypass_set(false);
             build(&b, 1 + round % 2, CONTEXT - 32 * (round % 5));
             ggml_backend_sched_reset(scheduler);
             ggml_backend_sched_alloc_graph(scheduler, b.graph);
         }
         time_round(scheduler, b.graph, round >= WARM_UP_ROUNDS);
     }
+    print_peak_memory();
     return 0;
 }

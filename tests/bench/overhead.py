@@ -16,6 +16,7 @@ from support.product import Daemon, Product, read_json
 PRODUCT = Product(Path(os.environ["GRAPHTAP_TEST_BUILD"]))
 CACHE = Path(os.environ["GRAPHTAP_TEST_CACHE"])
 DECODE_SOURCES = ("bench/ggml_decode.c", "bench/bypass.c")
+PROCESSES = 6
 
 
 def time_of(command, environment):
@@ -69,46 +70,59 @@ def totals(daemon):
 
 
 def binary_only_daemon(folder):
+    folder.mkdir(exist_ok=True)
     return Daemon(PRODUCT, folder, "--config", "binary")
 
 
 def decode(host, environment, arguments):
     """Times by way of computing, and the host's peak memory in bytes."""
-    process = subprocess.Popen(
-        [host, *arguments],
-        env={**os.environ, **environment, "LD_BIND_NOW": "1"},
-        stdout=subprocess.PIPE,
+    environment = {**os.environ, **environment, "LD_BIND_NOW": "1"}
+    result = subprocess.run(
+        [host, *arguments], env=environment, capture_output=True, text=True, check=True
     )
-    rows = [map(int, line.split()) for line in process.stdout]
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{host} failed")
+    rows = [map(int, line.split()) for line in result.stdout.splitlines()]
     ways = ("plain", "plain again (A/A)", "hooks", "eval callback")
-    return dict(zip(ways, zip(*rows, strict=True), strict=True)), usage.ru_maxrss * 1024
+    return dict(zip(ways, zip(*rows, strict=True), strict=True)), 1024 * int(
+        result.stderr.split()[-2]
+    )
+
+
+def decode_in_turns(host, environment, rounds, arguments):
+    """Several processes, since where a process's memory lies shifts its figures a little."""
+    parts = [
+        decode(host, environment, [f"rounds={rounds // PROCESSES}", *arguments])[0]
+        for _ in range(PROCESSES)
+    ]
+    return {way: [time_ns for part in parts for time_ns in part[way]] for way in parts[0]}
 
 
 def bench_ggml(folder, rounds, *arguments):
     print(f"\nggml: decoding on 2 threads, {' '.join(arguments)}, {rounds} rounds", flush=True)
     host = link_with_ggml(compiled_ggml(CACHE, "native"), folder / "decode", *DECODE_SOURCES)
-    with binary_only_daemon(folder) as daemon:
+    with binary_only_daemon(folder / "mixed") as daemon:
+        times = decode_in_turns(host, PRODUCT.preload(daemon.socket), rounds, arguments)
+    totals(daemon)
+    # Medians hide the daemon's bursts, so its CPU time is added: with every core busy, that is the
+    # program's loss. It is taken while every token is captured, as it would be in use.
+    with binary_only_daemon(folder / "hooked") as daemon:
         idle_ns = daemon.cpu_time_ns()
-        times, memory = decode(
-            host, PRODUCT.preload(daemon.socket), [f"rounds={rounds}", *arguments]
+        _, memory = decode(
+            host,
+            PRODUCT.preload(daemon.socket),
+            [f"rounds={rounds // 4}", "ways=hooked", *arguments],
         )
         daemon_ns = daemon.cpu_time_ns() - idle_ns
-    off, _ = decode(host, PRODUCT.preload(folder / "none"), [f"rounds={rounds // 3}", *arguments])
-    _, plain_memory = decode(host, {}, ["rounds=1", *arguments])
     timings, runs, size = totals(daemon)
+    off = decode_in_turns(host, PRODUCT.preload(folder / "none"), rounds // 2, arguments)
+    _, plain_memory = decode(host, {}, ["rounds=1", *arguments])
 
-    print_comparison(times, "token")
-    print("  {:24}{:+9.2f}% ± {:.2f}".format("hooks with no daemon", *added_percent(off, "hooks")))
-    # Medians hide the daemon's bursts. With every core busy, its time is the program's loss.
     daemon_percent = 100 * daemon_ns / runs / statistics.median(times["plain"])
     total = added_percent(times, "hooks")[0] + daemon_percent
+    advantage = added_percent(times, "eval callback")[0] / total
+    print_comparison(times, "token")
+    print("  {:24}{:+9.2f}% ± {:.2f}".format("hooks with no daemon", *added_percent(off, "hooks")))
     print(f"  {'daemon CPU time':24}{daemon_percent:+9.2f}%")
-    print(
-        f"  {'hooks and daemon':24}{total:+9.2f}%, or 1/{added_percent(times, 'eval callback')[0] / total:.0f} of the eval callback"
-    )
+    print(f"  {'hooks and daemon':24}{total:+9.2f}%, or 1/{advantage:.0f} of the eval callback")
     print(f"  {'on disk':24}{size / timings:9.1f} bytes for each timing")
     print(f"  {'memory in the host':24}{(memory - plain_memory) / 2**20:+9.1f} MiB")
 
@@ -166,8 +180,8 @@ def bench_null_icd(folder):
 
 
 BENCHMARKS = {
-    "tiny": lambda folder: bench_ggml(folder, 8000, "shape=tiny"),
-    "135m": lambda folder: bench_ggml(folder, 1200, "shape=135m"),
+    "tiny": lambda folder: bench_ggml(folder, 2400, "shape=tiny", "burst=4"),
+    "135m": lambda folder: bench_ggml(folder, 900, "shape=135m"),
     "changing": lambda folder: bench_ggml(folder, 600, "shape=135m", "shapes=changing"),
     "start": bench_start,
     "pocl": bench_pocl,

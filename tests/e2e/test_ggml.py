@@ -196,3 +196,23 @@ def test_pool_of_any_size_gives_its_tasks(profiled, ggml_host, threads):
         *arguments, profile="capture: {thread_times: on}", env={"OMP_WAIT_POLICY": "passive"}
     )
     check_pool(run.graph, threads)
+
+
+def test_graph_that_is_reused_and_then_rebuilt_in_place_is_told_apart(profiled, ggml_host):
+    single, batch = profiled(ggml_host, "tokens=0", "rounds=8", "repeats=5").dump["graphs"]
+    assert (single["runs"], batch["runs"], named(batch, "product-1")["timed_runs"]) == (10, 30, 30)
+    assert (batch["operands"][0]["shape"], batch["operands"][0]["shape_min"]) == (
+        [128, 4],
+        [128, 2],
+    )
+
+
+@pytest.mark.parametrize(("changed_at", "noticed_at"), [(1, 1), (10, 65)])
+def test_graph_changed_by_hand_is_noticed_and_then_always_read(
+    profiled, ggml_host, changed_at, noticed_at
+):
+    graphs = profiled(ggml_host, "rounds=2", "repeats=100", f"rename={changed_at}").dump["graphs"]
+    assert [graph["runs"] for graph in graphs] == [
+        noticed_at + changed_at,
+        200 - noticed_at - changed_at,
+    ]

@@ -46,7 +46,8 @@ def test_nodes_and_splits_equal_ggmls_log(profiled, bench):
     _, prefill_log, decode_log = log.split("llama_context: constructing llama_context")
     (node_count,) = set(re.findall(r"graph nodes += (\d+)", log))
     for graph, part in zip(dump["graphs"], (prefill_log, decode_log), strict=True):
-        assert schedule_of(dump, graph) == logged_schedules(part)[-1]
+        # Build 5649 logs every activation function as UNARY.
+        assert schedule_of(dump, graph) == logged_schedules(part.replace("UNARY)", "SILU)"))[-1]
         assert len(graph["nodes"]) == int(node_count)
     assert {device_name(dump, split) for split in dump["graphs"][0]["splits"]} == {"CPU", "BLAS"}
 

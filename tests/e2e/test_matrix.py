@@ -106,6 +106,37 @@ def test_serialized_timing_keeps_the_programs_eval_callback(profiled, host_for):
     assert run.result.stdout == execute(*command).stdout
 
 
+LOADING_PROGRAM = """
+#include "examples/ggml_api.h"
+void *ggml_backend_load(const char *path);
+struct ggml_backend *ggml_backend_init_by_name(const char *name, const char *parameters);
+int main(int argc, char **argv) {
+    ggml_backend_load(argv[1]);
+    struct ggml_backend *cpu = ggml_backend_init_by_name("CPU", 0);
+    struct ggml_context *nodes = ggml_init((struct ggml_init_params){1 << 20, 0, true});
+    struct ggml_tensor *x = ggml_new_tensor_2d(nodes, GGML_TYPE_F32, 64, 64);
+    struct ggml_cgraph *graph = ggml_new_graph_custom(nodes, 16, false);
+    ggml_build_forward_expand(graph, ggml_relu(nodes, ggml_mul_mat(nodes, x, x)));
+    return ggml_backend_sched_graph_compute(ggml_backend_sched_new(&cpu, 0, 1, 16, 0, 1), graph);
+}
+"""
+
+
+def test_backend_loaded_at_run_time(profiled, cache, tmp_path):
+    folder = compiled_ggml(cache, "loadable")
+    (tmp_path / "loader.c").write_text(LOADING_PROGRAM)
+    program = link(
+        tmp_path / "loader",
+        [tmp_path / "loader.c"],
+        [f"-L{folder}", "-lggml", "-lggml-base", f"-Wl,-rpath,{folder}"],
+    )
+    run = profiled(
+        program, next(folder.parent.rglob("libggml-cpu.so")), env={"GGML_SCHED_DEBUG": 2}
+    )
+    assert schedule_of(run.dump, run.graph) == logged_schedules(run.result.stderr)[-1]
+    assert all(node["timing"] == "hook" and "busy_ns" in node for node in run.graph["nodes"])
+
+
 BINDINGS_SCRIPT = """
 import hashlib, sys, llama_cpp
 model = llama_cpp.Llama(sys.argv[1], n_ctx=64, n_threads=2, n_threads_batch=2, logits_all=True)

@@ -49,9 +49,12 @@ def test_transcript_is_the_same_and_runs_and_weights_equal_the_log(
     runs = {
         name: int(count) for name, count in re.findall(r"(\w+) time = .*? ms / +(\d+) runs", log)
     }
-    # Encoding takes three graphs. The first call of the decoder has the prompt's tokens.
+    # Encoding takes three graphs. Each attempt at decoding starts with a batch of three tokens.
     assert sum(g["runs"] for g in dump["graphs"] if g["batch"] == "single") == runs["decode"] > 3
-    assert sum(g["runs"] for g in dump["graphs"] if g["batch"] == "batch") == 3 * runs["encode"] + 1
+    assert (
+        sum(g["runs"] for g in dump["graphs"] if g["batch"] == "batch")
+        == 3 * runs["encode"] + runs["batchd"] // 3
+    )
     (weights,) = (buffer for buffer in dump["buffers"] if buffer.get("use") == "weights")
     assert f"{weights['bytes'] / 1e6:.2f}" == re.search(r"CPU total size = +([\d.]+) MB", log)[1]
     assert all(0 < accounted_ns(graph) <= graph["time_ns"] for graph in dump["graphs"])

@@ -16,6 +16,7 @@ BUILDS = {
     "clang": (CURRENT, ["-DGGML_OPENMP=OFF", *CLANG]),
     "symbolic": (CURRENT, ["-DCMAKE_SHARED_LINKER_FLAGS=-Wl,-Bsymbolic-functions"]),
     "static": (CURRENT, ["-DGGML_OPENMP=OFF", "-DBUILD_SHARED_LIBS=OFF"]),
+    "loadable": (CURRENT, ["-DGGML_BACKEND_DL=ON", "-DGGML_NATIVE=OFF"]),
     "may-2024": (MAY_2024, []),
 }
 

@@ -5,6 +5,8 @@
  *     entry=scheduler|backend|plain   how the graph is computed
  *     tokens=N                        0 goes through 1, 2, 3, 4 in turn
  *     spin=US tasks=N                 adds an op that clocks itself, and prints its own times
+ *     repeats=N                       computes each round's graph N times
+ *     rename=N                        renames its output by hand before the Nth of those
  *     names=hostile  callback=eval|abort  fork=N (before that round)
  */
 #include "examples/ggml_api.h"
@@ -149,11 +151,15 @@ static uint64_t run_round(struct network *network, long round, uint64_t checksum
         ggml_backend_sched_alloc_graph(network->scheduler, graph);
     }
     wave_fill(ggml_get_data(input), (size_t)(WIDTH * tokens), (size_t)round, 1);
-    int status = plain        ? ggml_graph_compute_with_ctx(nodes, graph, network->threads)
-                 : by_backend ? ggml_backend_graph_compute(network->cpu, graph)
-                              : ggml_backend_sched_graph_compute(network->scheduler, graph);
-    if (status != 0)
-        scenario_fail("computing", status);
+    for (long repeat = 0; repeat < scenario_number("repeats", 1); repeat++) {
+        if (repeat == scenario_number("rename", -1))
+            ggml_set_name(output, "renamed");
+        int status = plain        ? ggml_graph_compute_with_ctx(nodes, graph, network->threads)
+                     : by_backend ? ggml_backend_graph_compute(network->cpu, graph)
+                                  : ggml_backend_sched_graph_compute(network->scheduler, graph);
+        if (status != 0)
+            scenario_fail("computing", status);
+    }
     checksum = scenario_checksum(checksum, ggml_get_data(output), ggml_nbytes(output));
     ggml_backend_buffer_free(buffer);
     ggml_free(nodes);
