@@ -3,6 +3,7 @@
 #include "daemon/escape.h"
 #include "daemon/profile/spelling.h"
 #include "daemon/scope.h"
+#include "schemas/wire.h"
 
 #include <stdarg.h>
 
@@ -41,24 +42,37 @@ static yaml_mark_t mark_at(const char *text, size_t offset)
     return mark;
 }
 
-static bool is_tab_at(const char *text, size_t size, yaml_mark_t place)
+/* The rest of the line from `place` on. */
+static struct span line_from(const char *text, size_t size, yaml_mark_t place)
 {
-    size_t at = 0;
+    size_t at = 0, end;
     for (size_t line = 0; at < size && line < place.line; at++)
         line += text[at] == '\n';
-    return at + place.column < size && text[at + place.column] == '\t';
+    at = at + place.column < size ? at + place.column : size;
+    for (end = at; end < size && text[end] != '\n' && text[end] != '\r';)
+        end++;
+    return (struct span){(const uint8_t *)text + at, end - at};
 }
 
 static void complain_of_syntax(struct reader *reader, const yaml_parser_t *parser, const char *text,
                                size_t size)
 {
     const char *problem = parser->problem ? parser->problem : "out of memory";
+    struct span rest = line_from(text, size, parser->problem_mark);
+    const char *hard_space = memmem(text, size, "\xc2\xa0", 2);
     if (parser->error == YAML_READER_ERROR)
         reader_complain(
             reader, mark_at(text, parser->problem_offset < size ? parser->problem_offset : size),
             "%s; a profile is UTF-8 or UTF-16 text", problem);
-    else if (is_tab_at(text, size, parser->problem_mark))
+    else if (rest.size && rest.data[0] == '\t')
         reader_complain(reader, parser->problem_mark, "a tab cannot indent YAML; use spaces");
+    else if (hard_space)
+        reader_complain(reader, mark_at(text, (size_t)(hard_space - text)),
+                        "a non-breaking space is no space to YAML; use a plain one");
+    else if (strstr(problem, "cannot start any token"))
+        reader_complain(reader, parser->problem_mark,
+                        "\"%.*s\" is not YAML; remove it or put quotes around it",
+                        (int)(rest.size < 40 ? rest.size : 40), (const char *)rest.data);
     else if (parser->context && (strstr(parser->context, "alias") || strstr(problem, "alias")))
         reader_complain(reader, parser->context_mark,
                         "bad alias; put quotes around a pattern that starts with *");

@@ -79,6 +79,8 @@ GRAPH_HOOK(ggml_graph_compute_with_ctx, BY_CONTEXT)
 
 CHANGE_HOOK(ggml_backend_sched_reset)
 CHANGE_HOOK(ggml_backend_sched_alloc_graph)
+CHANGE_HOOK(ggml_backend_sched_reserve)
+CHANGE_HOOK(ggml_backend_sched_free)
 
 EXPORT uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS);
 uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS)

@@ -138,7 +138,8 @@ static enum loss publish(struct recorder *recorder)
     if (!family)
         return LOSS_HOST_LIMIT;
 
-    enum batch batch = family_batch(family, run);
+    enum batch batch = recorder->last_batch =
+        trusted ? recorder->last_batch : family_batch(family, run);
     bool wanted = is_wanted(family, batch, run->epoch);
     if (!trusted && (!publish_definition(family, run->epoch) ||
                      (wanted && !shapes_publish(&recorder->shapes, family, run))))

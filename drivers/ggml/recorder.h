@@ -10,6 +10,7 @@ struct recorder {
     unsigned index;
     struct steady steady;
     struct family *last_family; /* NULL unless the daemon has all of its shapes as they last were */
+    enum batch last_batch;
     struct families families;
     struct shapes shapes;
     struct stage stage;

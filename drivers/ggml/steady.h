@@ -9,7 +9,7 @@
 
 #include "drivers/ggml/run.h"
 
-/* A scheduler has been reset, or is allocating a graph. */
+/* A scheduler is being reset or freed, or is allocating a graph. */
 void steady_note_change(void);
 
 /* What a recorder knows of its last run. */

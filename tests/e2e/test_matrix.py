@@ -171,7 +171,7 @@ def test_llama_cpp_python(profiled, cache, tiny_model, version, timing):
         ("batch", 1),
         ("single", 3),
     ]
-    assert len(dump["graphs"][1]["nodes"]) == int(re.search(r"graph nodes += (\d+)", log)[1])
+    assert len(dump["graphs"][1]["nodes"]) == int(re.search(r"graph:? nodes += (\d+)", log)[1])
     assert {node["timing"] for node in dump["graphs"][1]["nodes"] if node["op"] == "MUL_MAT"} == {
         timing
     }

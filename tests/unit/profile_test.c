@@ -26,6 +26,11 @@ static const struct {
     {"version: 2", "p:1:10: \"version\" must be 1 in this release, not 2\n"},
     {"capture:\n\tevery: 2", "p:2:1: a tab cannot indent YAML; use spaces\n"},
     {"capture: {every: 2, every: 3}", "p:1:21: duplicate key \"every\"; it is also at line 1\n"},
+    {"version:\xc2\xa0"
+     "1\ncapture: {}",
+     "p:1:9: a non-breaking space is no space to YAML; use a plain one\n"},
+    {"```yaml\nversion: 1", "p:1:1: \"```yaml\" is not YAML; remove it or put quotes around it\n"},
+    {"capture: {serialize: 2}", "p:1:22: \"serialize\" needs true or false, not \"2\"\n"},
     {"capture: {every: 1.5}", "p:1:18: \"every\" needs a whole number, not \"1.5\"\n"},
     {"capture: {every: [2]}", "p:1:18: \"every\" needs a whole number, but has a list\n"},
     {"capture: {buffer: 64}",
