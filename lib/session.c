@@ -41,19 +41,18 @@ static int attach(void)
     int memfd = rings_create(settings.buffer_bytes);
     if (memfd < 0)
         return memfd;
-    result = link_attach(memfd, settings.buffer_bytes);
-    close(memfd);
-    if (result < 0)
-        return result;
-
     atomic_store(&session_skip_runs, settings.skip_runs);
     atomic_store(&session_every, settings.every ? settings.every : 1);
     atomic_store(&session_serializes, settings.serialize);
     atomic_store(&session_times_threads, settings.thread_times);
     atomic_store(&session_was_attached, true);
-    resumed = true;
+
+    /* In this order, all that the program does once the daemon has the memory is in the capture. */
     rings_open();
-    return 0;
+    result = link_attach(memfd, settings.buffer_bytes);
+    close(memfd);
+    resumed |= result == 0;
+    return result;
 }
 
 static void serve(void)

@@ -65,6 +65,11 @@ fields:
     unit: ns
     of: [node]
     doc: "`busy_ns` for each thread of the pool, with `capture.thread_times`."
+  copied_bytes:
+    type: number
+    unit: bytes
+    of: [node]
+    doc: What a copy between ggml's devices moved, summed over the runs. It can be part of a tensor.
   fused_into: {type: number, of: [node], doc: The node whose time includes this one.}
 
   tasks:

@@ -134,7 +134,7 @@ records:
     fields:
       - {name: family, type: uint, doc: The definition.}
       - {name: split, type: uint, doc: The split that needs it.}
-      - {name: source, type: uint, doc: The tensor read.}
+      - {name: source, type: maybe, doc: The tensor read; absent for chosen parts of weights.}
       - {name: target, type: uint, doc: The tensor written.}
   ggml_buffer:
     id: 36
@@ -183,9 +183,10 @@ records:
       - name: steps
         type: rows
         doc: A split's call, a copy, or the wait for a split; its number; its start within the
-          run; its length; the size of a CPU split's thread pool. A `wait` ends when the split
-          does, and so times it; a `blind_wait` does not.
-        columns: {kind: step_kind, index: uint, start_ns: uint, time_ns: maybe, threads: maybe}
+          run; its length; the size of a CPU split's thread pool; the bytes that a copy moves.
+          A `wait` ends when the split does, and so times it; a `blind_wait` does not.
+        columns:
+          {kind: step_kind, index: uint, start_ns: uint, time_ns: maybe, threads: maybe, bytes: maybe}
   ggml_nodes:
     id: 40
     from: host

@@ -97,6 +97,8 @@ static char *phrase_number(enum field field, const struct value *value)
     if (schema->unit == UNIT_NS)
         return heap_format("%.*s %s", (int)(strlen(schema->name) - strlen("_ns")), schema->name,
                            show_time(value->number).text);
+    if (field == FIELD_COPIED_BYTES)
+        return heap_format("%s copied in all", show_bytes(value->number).text);
     if (field == FIELD_BUFFER_BYTES)
         return heap_format("buffer of %s", show_bytes(value->number).text);
     return heap_format("%s %" PRIu64, schema->name, value->number);

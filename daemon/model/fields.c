@@ -238,6 +238,8 @@ static struct value of_node(const struct model *model, const struct graph *graph
                     node->may_write.count || node->work_dimensions);
     case FIELD_TIMING:
         return text(timing_names[node->timing]);
+    case FIELD_COPIED_BYTES:
+        return number(node->copied_bytes);
     case FIELD_FUSED_INTO:
         return number(node->fused_into);
     case FIELD_SHARE:

@@ -62,6 +62,7 @@ struct node node_blank(void)
                          .queue = ABSENT,
                          .fused_into = ABSENT,
                          .busy_ns = ABSENT,
+                         .copied_bytes = ABSENT,
                          .wait_ns = ABSENT,
                          .threads = ABSENT,
                          .tasks_planned = ABSENT,

@@ -80,7 +80,7 @@ struct node {
 
     enum timing timing;
     struct timed time;
-    uint64_t fused_into, busy_ns, wait_ns;
+    uint64_t fused_into, busy_ns, wait_ns, copied_bytes;
     uint64_t threads, tasks_planned, threads_active;
     struct numbers thread_busy_ns;
     enum fallback fallback;

@@ -22,7 +22,7 @@ void topology_hash(struct graph *graph)
 
     EACH_ITEM (index, graph->order) {
         const struct node *node = &graph->nodes.items[*index];
-        if (node->inserted)
+        if (node->inserted && node->inputs.count)
             values[node->outputs.items[0]].original = values[node->inputs.items[0]].original;
         else
             EACH_ITEM (input, node->inputs)
@@ -37,8 +37,12 @@ void topology_hash(struct graph *graph)
         uint64_t hash = XXH3_64bits(node->op, strlen(node->op));
         EACH_ITEM (input, node->inputs) {
             const struct value_class *value = &values[values[*input].original];
-            /* Tied weights are one tensor on one device, but two on two. */
-            bool is_constant = graph->operands.items[value->original].role == ROLE_CONSTANT;
+            /* Tied weights are one tensor on one device, but two on two. A copy with no source
+             * is of weights too. */
+            const struct operand *operand = &graph->operands.items[value->original];
+            bool is_constant =
+                operand->role == ROLE_CONSTANT ||
+                (operand->producer != ABSENT && graph->nodes.items[operand->producer].inserted);
             hash = combine(combine(hash, value->hash), is_constant ? 0 : value->readers);
         }
         for (size_t i = 0; i < node->outputs.count; i++)

@@ -49,7 +49,7 @@ static uintptr_t on_synchronize(struct original *original, void *backend, void *
 static uintptr_t on_copy(struct original *original, void *from, void *to, SPARE_PARAMETERS)
 {
     struct run *run;
-    KEEPING_ERRNO(run = run_begin_copy((const struct tensor *)c, (const struct tensor *)d));
+    KEEPING_ERRNO(run = run_begin_copy((const struct tensor *)c, (const struct tensor *)d, ABSENT));
     uintptr_t queued = atomic_load(&original->function)(from, to, SPARE_ARGUMENTS);
     run_end_copy(run, (uint8_t)queued ? COPY_QUEUED : COPY_REFUSED);
     return queued;

@@ -131,9 +131,24 @@ uintptr_t ggml_backend_tensor_copy(void *source, void *target, SPARE_PARAMETERS)
     if (!route)
         return 0;
     struct run *run;
-    KEEPING_ERRNO(run = run_begin_copy(source, target));
+    KEEPING_ERRNO(run = run_begin_copy(source, target, ABSENT));
     uintptr_t result = ((forwarded)route->target)(source, target, SPARE_ARGUMENTS);
     run_end_copy(run, COPY_DONE);
+    return result;
+}
+
+/* Its last two arguments are an offset and a size. */
+EXPORT uintptr_t ggml_backend_tensor_set_async(void *backend, void *target, SPARE_PARAMETERS);
+uintptr_t ggml_backend_tensor_set_async(void *backend, void *target, SPARE_PARAMETERS)
+{
+    static struct hook hook = {"ggml_backend_tensor_set_async"};
+    struct route *route = route_for(&hook, CALLER);
+    if (!route)
+        return 0;
+    struct run *run;
+    KEEPING_ERRNO(run = run_begin_copy(NULL, target, e));
+    uintptr_t result = ((forwarded)route->target)(backend, target, SPARE_ARGUMENTS);
+    run_end_copy(run, COPY_QUEUED);
     return result;
 }
 

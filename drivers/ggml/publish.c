@@ -74,6 +74,7 @@ static void stage_steps(struct stage *stage, const struct run *run, uint32_t fam
                            : to_ns(step->end_ticks - step->start_ticks, ns_per_tick),
             .threads =
                 step->kind == STEP_KIND_SPLIT ? run->splits.items[step->index].threads : ABSENT,
+            .bytes = step->bytes,
         };
         end = row_ggml_steps_steps_put(end, &row);
     }

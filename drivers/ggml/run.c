@@ -86,7 +86,7 @@ static struct run *idle_run(void)
 
 static bool push_step(struct run *run, enum step_kind kind, size_t index, uint64_t start_ticks)
 {
-    if (!ARRAY_PUSH(run->steps, (struct step){kind, index, start_ticks, ABSENT}))
+    if (!ARRAY_PUSH(run->steps, (struct step){kind, index, start_ticks, ABSENT, ABSENT}))
         run->out_of_memory = true;
     return !run->out_of_memory;
 }
@@ -159,15 +159,26 @@ void run_end_split(struct run *run)
     run->in_split = false;
 }
 
-struct run *run_begin_copy(const struct tensor *source, const struct tensor *target)
+struct run *run_begin_copy(const struct tensor *source, const struct tensor *target, uint64_t bytes)
 {
     struct run *run = idle_run();
     /* The scheduler names its copies "backend#source#turn". Others are an eval callback's. */
     if (!run || source == target || !strchr(tensor_name(run->library, target), '#'))
         return NULL;
+    /* Of a mixture of experts' weights it copies the parts in use, one after the other. */
+    struct step *last = run->steps.count ? &run->steps.items[run->steps.count - 1] : NULL;
+    if (!source && last && last->kind == STEP_KIND_COPY &&
+        run->copies.items[last->index].target == target) {
+        last->bytes += bytes;
+        run->in_copy = true;
+        return run;
+    }
     if (!ARRAY_PUSH(run->copies, (struct copy){run->splits.count, source, target}))
         run->out_of_memory = true;
+    bytes = bytes == ABSENT ? run->library->call.nbytes(target) : bytes;
     run->in_copy = push_step(run, STEP_KIND_COPY, run->copies.count - 1, clock_ticks());
+    if (run->in_copy)
+        run->steps.items[run->steps.count - 1].bytes = bytes;
     return run->in_copy ? run : NULL;
 }
 

@@ -18,13 +18,14 @@ struct split {
 
 struct copy {
     size_t split;
-    const struct tensor *source, *target;
+    const struct tensor *source, *target; /* the source is NULL if it is not known */
 };
 
 struct step {
     enum step_kind kind;
     size_t index;
     uint64_t start_ticks, end_ticks; /* the end is ABSENT if the work outlasted the call */
+    uint64_t bytes;                  /* of a copy */
 };
 
 struct run {
@@ -66,7 +67,9 @@ bool run_locate(const struct run *run, const struct cgraph *graph, size_t *first
 /* Each begin returns the run if the matching end must be called. */
 struct run *run_begin_split(struct backend *backend, const struct cgraph *graph, bool asynchronous);
 void run_end_split(struct run *run);
-struct run *run_begin_copy(const struct tensor *source, const struct tensor *target);
+/* `bytes` is ABSENT for all of the target. */
+struct run *run_begin_copy(const struct tensor *source, const struct tensor *target,
+                           uint64_t bytes);
 enum copy_outcome { COPY_DONE, COPY_QUEUED, COPY_REFUSED };
 void run_end_copy(struct run *run, enum copy_outcome outcome);
 

@@ -5,6 +5,7 @@ import re
 from support.product import execute
 
 INTENDED = {
+    "ggml_backend_tensor_set_async",
     *("ggml_backend_sched_reserve", "ggml_backend_sched_free"),
     *("ggml_backend_sched_reset", "ggml_backend_sched_alloc_graph"),
     *("clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clDeinitLayer"),

@@ -52,7 +52,8 @@ def test_placement_copies_and_buffers_equal_ggmls_log(offloaded):
     inputs = re.findall(r"\[(\S+) \(", re.findall(r"## SPLIT #1: Vulkan0.*", log)[-1])
     copies = nodes_on(dump, "Vulkan0", "copy")
     assert [graph["operands"][copy["inputs"][0]]["name"] for copy in copies] == inputs != []
-    assert all(copy["bytes"] > 0 for copy in copies) and any("time_ns" in copy for copy in copies)
+    assert all(copy["copied_bytes"] == copy["bytes"] * graph["runs"] > 0 for copy in copies)
+    assert any("time_ns" in copy for copy in copies)
 
     logged = set(re.findall(r"(\S+) +\w+ buffer size = +([\d.]+) MiB", log))
     assert {(b["name"], f"{b['bytes'] / 2**20:.2f}") for b in dump["buffers"]} <= logged
@@ -98,3 +99,36 @@ def test_serialized_timing_gives_each_node_a_time_and_says_so(offloaded):
     assert {node["timing"] for node in nodes_on(dump, "CPU")} == {"hook", "fused"}
     assert 0.9 * graph["time_ns"] < accounted_ns(graph) <= graph["time_ns"]
     assert " serialized " in (run.folder / "graph-0.txt").read_text()
+
+
+def test_experts_that_are_copied_in_part_show_the_bytes_moved(profiled, llama_bin, tmp_path):
+    from support.random_llama import Shape, write_model
+
+    shape = Shape(layers=1, width=64, hidden=64, heads=1, kv_heads=1, vocabulary=512, experts=128)
+    command = [
+        llama_bin / "llama-embedding",
+        "-m",
+        write_model(tmp_path / "experts.gguf", shape),
+        "-ngl",
+        0,
+        "-t",
+        2,
+    ]
+    command += [
+        "--pooling",
+        "mean",
+        "--no-warmup",
+        "--no-repack",
+        "-fa",
+        "off",
+        "-p",
+        "a" * 40,
+        "-v",
+    ]
+    run = profiled(*command, env=ENVIRONMENT)
+    graph = max(run.dump["graphs"], key=lambda graph: len(graph["nodes"]))
+    logged = logged_schedules(run.result.stderr)[-1]
+    assert ("MUL_MAT_ID", "Vulka") in {(op, device) for op, device, _ in logged.nodes.values()}
+    copies = [node for node in graph["nodes"] if node["kind"] == "copy" and "_exps" in node["name"]]
+    # 43 tokens use at most a third of the experts.
+    assert len(copies) == 3 and all(0 < copy["copied_bytes"] < copy["bytes"] / 2 for copy in copies)

@@ -14,6 +14,7 @@ class Shape:
     heads: int
     kv_heads: int
     vocabulary: int
+    experts: int = 0  # of which each token uses one
 
 
 TINY = Shape(layers=6, width=288, hidden=768, heads=6, kv_heads=6, vocabulary=512)
@@ -34,8 +35,8 @@ def add_weights(writer, shape):
     random = np.random.default_rng(1)
     q8_0 = gguf.GGMLQuantizationType.Q8_0
 
-    def matrix(name, rows, columns):
-        values = random.standard_normal((rows, columns), dtype=np.float32) / np.sqrt(columns)
+    def matrix(name, *sizes):
+        values = random.standard_normal(sizes, dtype=np.float32) / np.sqrt(sizes[-1])
         writer.add_tensor(f"{name}.weight", gguf.quantize(values, q8_0), raw_dtype=q8_0)
 
     def norm(name):
@@ -51,9 +52,12 @@ def add_weights(writer, shape):
         matrix(f"blk.{layer}.attn_v", kv_width, shape.width)
         matrix(f"blk.{layer}.attn_output", shape.width, shape.width)
         norm(f"blk.{layer}.ffn_norm")
-        matrix(f"blk.{layer}.ffn_gate", shape.hidden, shape.width)
-        matrix(f"blk.{layer}.ffn_up", shape.hidden, shape.width)
-        matrix(f"blk.{layer}.ffn_down", shape.width, shape.hidden)
+        kind, count = ("_exps", [shape.experts]) if shape.experts else ("", [])
+        matrix(f"blk.{layer}.ffn_gate{kind}", *count, shape.hidden, shape.width)
+        matrix(f"blk.{layer}.ffn_up{kind}", *count, shape.hidden, shape.width)
+        matrix(f"blk.{layer}.ffn_down{kind}", *count, shape.width, shape.hidden)
+        if shape.experts:
+            matrix(f"blk.{layer}.ffn_gate_inp", shape.experts, shape.width)
 
 
 def start_llama(path, shape):
@@ -66,6 +70,9 @@ def start_llama(path, shape):
     writer.add_head_count_kv(shape.kv_heads)
     writer.add_rope_dimension_count(shape.width // shape.heads)
     writer.add_layer_norm_rms_eps(1e-5)
+    if shape.experts:
+        writer.add_expert_count(shape.experts)
+        writer.add_expert_used_count(1)
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     return writer
 

@@ -103,6 +103,32 @@ START_TEST(copy_is_a_node_after_the_last_and_no_part_of_the_topology)
 }
 END_TEST
 
+START_TEST(copy_that_passed_no_hook_is_found_by_its_name)
+{
+    const char *const names[] = {"a", _i ? "a" : "b", "c", "GPU#a#0"};
+    struct sample sample;
+    sample_init(&sample);
+    SAMPLE_ADD(&sample, ggml_family, .nodes = 3, .tensors = 4, .splits = 2);
+    for (size_t i = 0; i < 4; i++) {
+        struct rows sources = {0};
+        if (i == 2)
+            ROWS_ADD(sources, ggml_tensor_sources, 3);
+        SAMPLE_ADD(&sample, ggml_tensor, .op = TEXT("NEG"), .name = TEXT(names[i]),
+                   .storage = ABSENT, .sources = ROWS(sources));
+    }
+    SAMPLE_ADD(&sample, ggml_split, .first = 0, .count = 2, .device = TEXT("CPU"));
+    SAMPLE_ADD(&sample, ggml_split, .first = 2, .count = 1, .device = TEXT("GPU"));
+    SAMPLE_ADD(&sample, ggml_run, .time_ns = CALL_NS);
+    AUTO(model_release) struct model *model = sample_model(&sample);
+    const struct graph *graph = model->graphs.items[0];
+    const struct node *copy = &graph->nodes.items[graph->order.items[2]];
+    ck_assert(copy->kind == NODE_COPY && copy->split == 1 && copy->timing == TIMING_NONE);
+    ck_assert_uint_eq(copy->inputs.count, !_i); /* two tensors of that name give no source */
+    ck_assert(_i || copy->inputs.items[0] == graph->nodes.items[0].outputs.items[0]);
+    ck_assert_uint_gt(sample_dump_all(model), 0);
+}
+END_TEST
+
 START_TEST(run_counts_only_when_whole_and_defined)
 {
     struct sample sample;
@@ -148,6 +174,7 @@ TCase *ggml_model_tests(void)
     tcase_add_test(tests, asynchronous_split_lasts_until_its_wait_ends);
     tcase_add_loop_test(tests, call_time_is_never_passed_off_as_device_time, 0, 2);
     tcase_add_test(tests, copy_is_a_node_after_the_last_and_no_part_of_the_topology);
+    tcase_add_loop_test(tests, copy_that_passed_no_hook_is_found_by_its_name, 0, 2);
     tcase_add_test(tests, run_counts_only_when_whole_and_defined);
     tcase_add_test(tests, scrambled_records_still_give_dumps);
     return tests;

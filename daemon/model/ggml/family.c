@@ -69,9 +69,7 @@ static bool add_split(struct model *model, struct family *family,
 static bool add_copy(struct family *family, const struct record_ggml_copy *record)
 {
     if (family->copies.count == family->claimed.copies ||
-        record->source >= family->claimed.tensors || record->target >= family->claimed.tensors ||
-        (family->copies.count &&
-         record->split < family->copies.items[family->copies.count - 1].split))
+        !is_tensor_or_absent(family, record->source) || record->target >= family->claimed.tensors)
         return false;
     LIST_APPEND(family->copies, *record);
     return true;
@@ -86,6 +84,7 @@ static void complete(struct ggml_replay *replay, struct family *family)
                 split->only_worker = node;
         split->only_worker = workers == 1 ? split->only_worker : ABSENT;
     }
+    family_add_unseen_copies(replay->model, family);
     graph_number_operands(family);
     family->samples = heap_new(family->claimed.nodes, sizeof *family->samples);
     family->shapes_version = ++replay->versions;

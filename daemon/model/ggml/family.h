@@ -73,6 +73,7 @@ struct ggml_replay {
 /* Takes a record of a definition, a buffer or shapes. */
 void family_take(struct ggml_replay *replay, struct family *family, const struct record *record);
 void family_free(struct family *family);
+void family_add_unseen_copies(const struct model *model, struct family *family);
 
 /* Gives each tensor its operand: they are numbered as the nodes meet them. */
 void graph_number_operands(struct family *family);

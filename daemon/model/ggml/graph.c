@@ -7,19 +7,33 @@ static const uint64_t *sources_of(const struct family *family, const struct tens
     return tensor->source_count ? family->sources.items + tensor->first_source : NULL;
 }
 
+static size_t first_node_after(const struct family *family, size_t copy)
+{
+    uint64_t split = family->copies.items[copy].split;
+    return split < family->splits.count ? family->splits.items[split].first : family->claimed.nodes;
+}
+
+static int compare_copies(const void *left, const void *right, void *family)
+{
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    size_t a_node = first_node_after(family, a), b_node = first_node_after(family, b);
+    return a_node != b_node ? (a_node > b_node) - (a_node < b_node) : (a > b) - (a < b);
+}
+
 /* Calls `visit` with each node's index in the graph, copies before the split that needs them. */
 static void each_in_order(const struct family *family, void (*visit)(size_t node, void *data),
                           void *data)
 {
-    size_t copy = 0;
+    AUTO_FREE size_t *copies = heap_new(family->copies.count, sizeof *copies);
+    for (size_t i = 0; i < family->copies.count; i++)
+        copies[i] = i;
+    qsort_r(copies, family->copies.count, sizeof *copies, compare_copies, (void *)family);
+
+    size_t next = 0;
     for (size_t node = 0; node <= family->claimed.nodes; node++) {
-        for (; copy < family->copies.count; copy++) {
-            uint64_t split = family->copies.items[copy].split;
-            if (node < (split < family->splits.count ? family->splits.items[split].first
-                                                     : family->claimed.nodes))
-                break;
-            visit(family->claimed.nodes + copy, data);
-        }
+        for (; next < family->copies.count && first_node_after(family, copies[next]) <= node;
+             next++)
+            visit(family->claimed.nodes + copies[next], data);
         if (node < family->claimed.nodes)
             visit(node, data);
     }
@@ -105,7 +119,8 @@ static void add_nodes(struct graph *graph, const struct family *family)
             node.split = copy->split;
             node.device = family->splits.items[copy->split].device;
         }
-        LIST_APPEND(node.inputs, family->tensors.items[copy->source].operand);
+        if (copy->source != ABSENT)
+            LIST_APPEND(node.inputs, family->tensors.items[copy->source].operand);
         add_node(graph, node, &family->tensors.items[copy->target]);
     }
 }

@@ -96,18 +96,24 @@ static void count_split(struct graph *graph, const struct family *family, size_t
     }
 }
 
+static void count_copy(struct node *node, const struct row_ggml_steps_steps *step)
+{
+    if (step->bytes != ABSENT)
+        add_to(&node->copied_bytes, step->bytes);
+    if (step->time_ns != ABSENT) {
+        node->timing = TIMING_HOOK;
+        timed_add(&node->time, step->time_ns);
+    }
+}
+
 /* An asynchronous split's call tells only when it began; it lasts until the wait for it ends. */
 static void take_step(struct graph *graph, struct family *family,
                       const struct row_ggml_steps_steps *step)
 {
-    if (step->time_ns == ABSENT)
+    if (step->kind == STEP_KIND_COPY)
+        count_copy(&graph->nodes.items[family->claimed.nodes + step->index], step);
+    if (step->kind == STEP_KIND_COPY || step->time_ns == ABSENT)
         return;
-    if (step->kind == STEP_KIND_COPY) {
-        struct node *node = &graph->nodes.items[family->claimed.nodes + step->index];
-        node->timing = TIMING_HOOK;
-        timed_add(&node->time, step->time_ns);
-        return;
-    }
     struct family_split *split = &family->splits.items[step->index];
     if (step->kind == STEP_KIND_SPLIT) {
         split->start_ns = step->start_ns;
