@@ -234,6 +234,7 @@ records:
       - {name: name, type: text, doc: "`CL_DEVICE_NAME`."}
       - {name: description, type: text, doc: The platform's name.}
       - {name: kind, type: device_kind, doc: The kind of device.}
+      - {name: key, type: uint, doc: Equal for one device that racing threads gave two numbers.}
   opencl_kernel:
     id: 65
     from: host

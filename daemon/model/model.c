@@ -29,7 +29,7 @@ uint64_t model_device_named(struct model *model, struct device wanted)
             return (uint64_t)(device - model->devices.items);
         }
     }
-    if (model->devices.count == MODEL_DEVICES_MAX)
+    if (model->devices.count >= MODEL_DEVICES_MAX)
         return ABSENT;
     LIST_APPEND(model->devices, wanted);
     return model->devices.count - 1;

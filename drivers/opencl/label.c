@@ -61,7 +61,8 @@ struct device *label_device(cl_device_id handle)
         return device;
     device->label.number = atomic_fetch_add(&count, 1);
     STAGE_RECORD(&device->label.definition, opencl_device, .device = device->label.number,
-                 .name = name, .description = description, .kind = kind_of(handle));
+                 .name = name, .description = description, .kind = kind_of(handle),
+                 .key = (uintptr_t)key);
     return finish(&device->label, key);
 }
 

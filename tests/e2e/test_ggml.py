@@ -103,18 +103,22 @@ def test_topology_depends_on_the_graph_alone(profiled, ggml_host):
 def test_op_that_clocks_itself_gets_its_time_and_threads(profiled, ggml_host, threads, tasks):
     errors = []
     for _ in range(5):
-        run = profiled(ggml_host, "spin=3000", f"threads={threads}", f"tasks={tasks}")
+        run = profiled(
+            ggml_host,
+            "spin=20000",
+            f"threads={threads}",
+            f"tasks={tasks}",
+            env={"OMP_WAIT_POLICY": "passive"},
+        )
         node = named(run.graph, "spin")
-        own_ns = int(re.search(r"spun: (\d+)", run.result.stderr)[1])
+        span_ns, busy_ns = map(int, re.search(r"span (\d+) busy (\d+)", run.result.stderr).groups())
         assert (node["threads"], node["tasks_planned"], node["threads_active"]) == (
             threads,
             tasks,
             tasks,
         )
         assert node["busy_ns"] + node["wait_ns"] == threads * node["time_ns"]
-        errors.append(
-            max(abs(node["time_ns"] / own_ns - 1), abs(node["busy_ns"] / own_ns / tasks - 1))
-        )
+        errors.append(max(abs(node["time_ns"] / span_ns - 1), abs(node["busy_ns"] / busy_ns - 1)))
         if errors[-1] < 0.05:
             break
     assert min(errors) < 0.05

@@ -19,7 +19,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { WIDTH = 128, CACHE_TOKENS = 8, GRAPH_SIZE = 16384, TENSOR_BYTES = 512 };
+enum { WIDTH = 128, CACHE_TOKENS = 8, GRAPH_SIZE = 16384, TENSOR_BYTES = 512, SPINNERS_MAX = 8 };
 
 struct network {
     struct ggml_context *weights, *state;
@@ -29,7 +29,8 @@ struct network {
     struct ggml_backend_sched *scheduler;
     int threads;
     long callbacks;
-    uint64_t spun_ns[64];
+    uint64_t spin_start_ns[SPINNERS_MAX], spin_end_ns[SPINNERS_MAX]; /* in the last run */
+    uint64_t spin_span_ns, spin_busy_ns;
 };
 
 static void spin(struct ggml_tensor *result, const struct ggml_tensor *input, int thread,
@@ -44,7 +45,19 @@ static void spin(struct ggml_tensor *result, const struct ggml_tensor *input, in
         ((float *)ggml_get_data(result))[i] = ((const float *)ggml_get_data(input))[i];
     while (scenario_now_ns() - start_ns < length_ns)
         continue;
-    network->spun_ns[thread] += scenario_now_ns() - start_ns;
+    network->spin_start_ns[thread] = start_ns;
+    network->spin_end_ns[thread] = scenario_now_ns();
+}
+
+static void count_spin(struct network *network)
+{
+    uint64_t first_ns = network->spin_start_ns[0], last_ns = first_ns;
+    for (size_t i = 0; i < SPINNERS_MAX && network->spin_start_ns[i]; i++) {
+        first_ns = network->spin_start_ns[i] < first_ns ? network->spin_start_ns[i] : first_ns;
+        last_ns = network->spin_end_ns[i] > last_ns ? network->spin_end_ns[i] : last_ns;
+        network->spin_busy_ns += network->spin_end_ns[i] - network->spin_start_ns[i];
+    }
+    network->spin_span_ns += last_ns - first_ns;
 }
 
 static bool on_eval(struct ggml_tensor *tensor, bool asks, void *network)
@@ -95,7 +108,8 @@ static void network_fini(struct network *network)
                 ? 0
                 : ggml_backend_sched_get_buffer_size(network->scheduler, network->cpu));
     if (scenario_number("spin", 0))
-        fprintf(stderr, "spun: %" PRIu64 "\n", network->spun_ns[0]);
+        fprintf(stderr, "spun: span %" PRIu64 " busy %" PRIu64 "\n", network->spin_span_ns,
+                network->spin_busy_ns);
     ggml_backend_sched_free(network->scheduler);
     ggml_backend_buffer_free(network->weight_buffer);
     ggml_backend_buffer_free(network->state_buffer);
@@ -159,6 +173,7 @@ static uint64_t run_round(struct network *network, long round, uint64_t checksum
                                   : ggml_backend_sched_graph_compute(network->scheduler, graph);
         if (status != 0)
             scenario_fail("computing", status);
+        count_spin(network);
     }
     checksum = scenario_checksum(checksum, ggml_get_data(output), ggml_nbytes(output));
     ggml_backend_buffer_free(buffer);

@@ -201,6 +201,21 @@ START_TEST(kernels_that_may_write_shared_weights_all_read_the_original)
 }
 END_TEST
 
+START_TEST(device_that_got_two_numbers_is_one_device)
+{
+    begin_stream();
+    for (uint64_t device = 1; device < 4; device++) {
+        SAMPLE_ADD(&sample, opencl_device, .device = device, .name = TEXT("twin"),
+                   .key = 7 + device / 3);
+        SAMPLE_ADD(&sample, opencl_command, .sequence = sequence++, .device = device,
+                   .kernel = device);
+    }
+    AUTO(model_release) struct model *model = sample_model(&sample);
+    const struct node *nodes = model->graphs.items[0]->nodes.items;
+    ck_assert(nodes[0].device == nodes[1].device && nodes[1].device != nodes[2].device);
+}
+END_TEST
+
 START_TEST(commands_are_put_back_in_sequence)
 {
     begin_stream();
@@ -222,6 +237,7 @@ TCase *opencl_model_tests(void)
     tcase_add_test(tests, no_edge_crosses_a_dropped_command);
     tcase_add_test(tests, warm_up_of_the_last_kernel_does_not_rotate_the_loop);
     tcase_add_test(tests, kernels_that_may_write_shared_weights_all_read_the_original);
+    tcase_add_test(tests, device_that_got_two_numbers_is_one_device);
     tcase_add_test(tests, commands_are_put_back_in_sequence);
     return tests;
 }

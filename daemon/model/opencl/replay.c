@@ -9,7 +9,7 @@
 struct label {
     UT_hash_handle hh;
     uint64_t number;
-    uint64_t device;
+    uint64_t device, device_key;
     struct kernel kernel;
 };
 
@@ -70,11 +70,19 @@ static struct label *new_label(struct label **table, uint64_t number)
 static void take_device(struct opencl_replay *replay, const struct record_opencl_device *record)
 {
     struct model *model = replay->model;
-    struct label *label = model->devices.count < MODEL_DEVICES_MAX
+    struct label *label = HASH_COUNT(replay->devices) < MODEL_DEVICES_MAX
                               ? new_label(&replay->devices, record->device)
                               : NULL;
     if (!label)
         return;
+    label->device_key = record->key;
+    for (const struct label *earlier = replay->devices; earlier != label;
+         earlier = earlier->hh.next) {
+        if (earlier->device_key == record->key) {
+            label->device = earlier->device;
+            return;
+        }
+    }
     label->device = model->devices.count;
     LIST_APPEND(
         model->devices,
