@@ -111,9 +111,10 @@ static void time_node(struct collector *collector, size_t node, size_t first, si
 
     uint64_t enough = most / ACTIVE_SHARE_DIVISOR;
     enough = enough > collector->idle_ticks ? enough : collector->idle_ticks;
+    uint16_t active = 0;
     for (size_t thread = 0; thread < pass->threads; thread++)
-        time->threads_active += busy[thread] >= enough;
-    time->threads_active += !time->threads_active;
+        active += busy[thread] >= enough;
+    time->threads_active = active ? active : 1;
     uint64_t available = pass->threads * time->ticks;
     time->wait_ticks = available > total ? available - total : 0;
 }
@@ -218,12 +219,12 @@ static size_t find_node(struct node_list nodes, size_t from, const struct tensor
     return from;
 }
 
-/* The other threads' logs are in their cores' caches, and the nodes that had no start in none. */
+/* The logs are in distant caches, and the nodes that had no start are in none. */
 static void prefetch(const struct collector *collector)
 {
     const struct cpu_pass *pass = collector->pass;
     const size_t line_phases = CACHE_LINE_BYTES / sizeof(struct phase);
-    for (size_t thread = 1; collector->unlogged != SIZE_MAX && thread < pass->threads; thread++)
+    for (size_t thread = 0; collector->unlogged != SIZE_MAX && thread < pass->threads; thread++)
         for (size_t phase = 0;
              phase < pass->lanes[thread].count && phase < PREFETCHED_PHASES_MAX / pass->threads;
              phase += line_phases)
@@ -235,7 +236,7 @@ static void prefetch(const struct collector *collector)
             continue;
         size_t node = find_node(collector->nodes, next_node, pass->strides.items[stride].node);
         for (; !pass->strides.items[stride - 1].node && next_node < node; next_node++)
-            tensor_prefetch(collector->nodes.items[next_node], collector->library->at.sources);
+            tensor_prefetch(collector->nodes.items[next_node], collector->library->at.flags);
         next_node = node + 1;
     }
 }

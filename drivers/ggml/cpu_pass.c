@@ -64,6 +64,7 @@ static void find_pass(const struct parameters *parameters)
 
 static void close_stride(struct cpu_pass *pass, uint64_t end_ticks)
 {
+    __builtin_prefetch(pass->strides.items + pass->strides.count + PHASES_AHEAD, 1);
     if (LIKELY(pass->strides.count < pass->strides.capacity))
         pass->strides.items[pass->strides.count++] =
             (struct stride){pass->node, end_ticks, pass->lanes[0].count};

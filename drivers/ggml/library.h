@@ -191,8 +191,9 @@ static inline const char *tensor_name(const struct library *library, const struc
  * afterwards asks for them ahead. */
 static inline void tensor_prefetch(const struct tensor *tensor, size_t bytes)
 {
-    for (size_t offset = 0; offset < bytes + CACHE_LINE_BYTES - 1; offset += CACHE_LINE_BYTES)
+    for (size_t offset = 0; offset < bytes; offset += CACHE_LINE_BYTES)
         __builtin_prefetch((const char *)tensor + offset);
+    __builtin_prefetch((const char *)tensor + bytes);
 }
 
 static inline bool tensor_has_flag(const struct library *library, const struct tensor *tensor,

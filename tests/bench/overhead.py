@@ -181,7 +181,7 @@ def bench_null_icd(folder):
 
 BENCHMARKS = {
     "tiny": lambda folder: bench_ggml(folder, 2400, "shape=tiny", "burst=4"),
-    "135m": lambda folder: bench_ggml(folder, 900, "shape=135m"),
+    "135m": lambda folder: bench_ggml(folder, 600, "shape=135m", "burst=2"),
     "changing": lambda folder: bench_ggml(folder, 600, "shape=135m", "shapes=changing"),
     "start": bench_start,
     "pocl": bench_pocl,
