@@ -108,7 +108,7 @@ def test_busy_llama_server_loses_nothing_and_memory_levels_off(
 
     dump = read_json(product, daemon.output)
     assert (dump["lost"], dump["warnings"]) == (0, []) and len(dump["graphs"]) < 20
-    # The server also decodes once at its start, and may cut a batch of several sequences into several runs.
+    # The server also decodes once at its start, and may cut a mixed batch into several runs.
     assert work_done(dump) >= decodes > 2000
     if not product.is_sanitized:  # ASan holds on to freed memory
         assert all(after - before < 2 << 20 for before, after in zip(*memory, strict=True)), memory
@@ -142,7 +142,7 @@ def test_ollama_shows_its_cpu_nodes(product, daemon, conda, tiny_model, tmp_path
     assert answers[0]["logprobs"] == answers[1]["logprobs"] != []
     dump = read_json(product, daemon.output)
     decode = max(dump["graphs"], key=lambda graph: graph["runs"])
-    # The first token comes with the prompt, and ollama starts the next batch before it knows the end.
+    # The first token comes with the prompt, and ollama starts a batch before it knows the end.
     assert (
         answers[1]["eval_count"] - 1 <= decode["runs"] <= answers[1]["eval_count"] + 1
         and dump["lost"] == 0

@@ -1,4 +1,4 @@
-"""Two small trained models from Hugging Face, written in the formats of llama.cpp and whisper.cpp."""
+"""Two small trained models from Hugging Face, in the formats of llama.cpp and whisper.cpp."""
 
 import json
 import struct
