@@ -183,7 +183,7 @@ static int dump(const struct request *request, const char *argument)
     if (request->profile && profile_load(request->profile, stderr, &profile) < 0)
         return -EINVAL;
     AUTO_FREE char *capture = locate_capture(argument);
-    int result = capture ? model_load(capture, &model) : -ENOENT;
+    int result = capture ? model_load(capture, profile, &model) : -ENOENT;
     if (result < 0) {
         if (capture)
             log_line("%s: %s", capture, capture_error_text(result));

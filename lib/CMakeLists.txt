@@ -11,6 +11,9 @@ check_ipo_supported(RESULT has_ipo)
 if(has_ipo AND NOT GRAPHTAP_SANITIZE)
     set_target_properties(graphtap-preload PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
+# Link-time optimisation does not see the symbols that assembly defines and uses.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/drivers/opencl/exports.c
+    ${PROJECT_SOURCE_DIR}/drivers/opencl/lookup.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 # Unwind tables let a C++ exception pass through a hook.
 target_compile_options(graphtap-preload PRIVATE -fasynchronous-unwind-tables)
 # nodelete: patched tables and the helper thread point into the library for good.

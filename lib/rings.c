@@ -18,6 +18,11 @@ struct lease {
     alignas(64) atomic_bool taken;
     uint64_t head;
     uint64_t tail; /* as last read; the real one is never behind it */
+    /* Up to this position the ring is free and does not wrap; such a position plus the base is an
+     * address. */
+    uint64_t straight_end;
+    uintptr_t turn_base;
+    _Atomic uint64_t *shared_head;
 };
 
 _Atomic uint32_t rings_epoch;
@@ -55,30 +60,74 @@ static void report_filling(void)
         KEEPING_ERRNO(futex_wake(&header->filling));
 }
 
-static bool write_leased(uint32_t index, struct span batch)
+static bool has_room(uint32_t index, size_t bytes)
 {
     struct lease *lease = &leases[index];
-    struct ring_cursors *cursors = &header->rings[index];
-    uint64_t end = lease->head + RING_STAMP_BYTES + batch.size;
-    if (UNLIKELY(end - lease->tail > geometry.bytes)) {
-        /* Pairs with the release in look_ahead(). */
-        lease->tail = atomic_load_explicit(&cursors->tail, memory_order_acquire);
-        if (end - lease->tail > geometry.bytes) {
-            report_filling();
-            return false;
-        }
-    }
+    uint64_t end = lease->head + RING_STAMP_BYTES + bytes;
+    if (LIKELY(end - lease->tail <= geometry.bytes))
+        return true;
+    /* Pairs with the release in look_ahead(). */
+    lease->tail = atomic_load_explicit(&header->rings[index].tail, memory_order_acquire);
+    return end - lease->tail <= geometry.bytes;
+}
+
+static inline uint64_t next_stamp(size_t bytes)
+{
     /* Pairs with the acquire of `sequence` in ring_reader_begin(): a reader that sees this number
      * also sees every batch that was published before it was taken. */
     uint64_t sequence = atomic_fetch_add_explicit(&header->sequence, 1, memory_order_acq_rel);
-    uint64_t stamp = sequence << RING_STAMP_SHIFT | batch.size;
+    return sequence << RING_STAMP_SHIFT | bytes;
+}
+
+static inline void advance(struct lease *lease, size_t bytes)
+{
+    lease->head += RING_STAMP_BYTES + bytes;
+    /* Publishes the batch. Pairs with the acquire of `head` in ring_reader_begin(). */
+    atomic_store_explicit(lease->shared_head, lease->head, memory_order_release);
+}
+
+static bool write_leased(uint32_t index, struct span batch)
+{
+    struct lease *lease = &leases[index];
+    lease->straight_end = 0;
+    if (!has_room(index, batch.size)) {
+        report_filling();
+        return false;
+    }
+    uint64_t stamp = next_stamp(batch.size);
     uint8_t *ring = data + (size_t)index * geometry.bytes;
+    lease->shared_head = &header->rings[index].head;
     copy_in(ring, lease->head, &stamp, RING_STAMP_BYTES);
     copy_in(ring, lease->head + RING_STAMP_BYTES, batch.data, batch.size);
-    lease->head = end;
-    /* Publishes the batch. Pairs with the acquire of `head` in ring_reader_begin(). */
-    atomic_store_explicit(&cursors->head, end, memory_order_release);
+    advance(lease, batch.size);
+
+    uint64_t turn = lease->head & ~(uint64_t)(geometry.bytes - 1);
+    lease->turn_base = (uintptr_t)ring - turn;
+    lease->straight_end = (turn < lease->tail ? turn : lease->tail) + geometry.bytes;
     return true;
+}
+
+struct ring_room rings_reserve(uint32_t epoch, size_t bytes)
+{
+    struct lease *lease = &leases[preferred_ring];
+    /* Sequentially consistent with rings_close(), as in write_batch(). */
+    if (UNLIKELY(atomic_exchange(&lease->taken, true)))
+        return (struct ring_room){0};
+    if (LIKELY(atomic_load(&rings_epoch) == epoch &&
+               lease->head + RING_STAMP_BYTES + bytes <= lease->straight_end))
+        return (struct ring_room){lease,
+                                  (uint8_t *)(lease->turn_base + lease->head) + RING_STAMP_BYTES};
+    atomic_store_explicit(&lease->taken, false, memory_order_release);
+    return (struct ring_room){0};
+}
+
+void rings_commit(struct ring_room room, const uint8_t *end)
+{
+    size_t bytes = (size_t)(end - room.begin);
+    wire_put_u64(room.begin - RING_STAMP_BYTES, next_stamp(bytes));
+    advance(room.lease, bytes);
+    /* Pairs with the exchanges that take a lease. */
+    atomic_store_explicit(&room.lease->taken, false, memory_order_release);
 }
 
 static bool write_batch(uint32_t epoch, struct span batch)
@@ -132,12 +181,17 @@ static void hand_over_missed(void)
     atomic_fetch_add(&header->lost[LOSS_NO_DAEMON], atomic_exchange(&missed, 0));
 }
 
+void rings_miss(void)
+{
+    atomic_fetch_add_explicit(&missed, 1, memory_order_relaxed);
+}
+
 void rings_lose(enum loss cause)
 {
     if (atomic_load(&rings_epoch))
         atomic_fetch_add_explicit(&header->lost[cause], 1, memory_order_relaxed);
     else
-        atomic_fetch_add_explicit(&missed, 1, memory_order_relaxed);
+        rings_miss();
 }
 
 static void *map_blank_header(void)
@@ -205,7 +259,7 @@ int rings_create(uint64_t buffer_bytes)
 void rings_open(void)
 {
     for (size_t i = 0; i < RING_COUNT_MAX; i++)
-        leases[i].head = leases[i].tail = 0;
+        leases[i].head = leases[i].tail = leases[i].straight_end = 0;
     atomic_store(&ring_count, geometry.count);
     atomic_store(&rings_epoch, ++last_epoch);
     hand_over_missed();

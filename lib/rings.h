@@ -11,8 +11,20 @@ extern _Atomic uint32_t rings_epoch;
  * room or a new epoch. Returns the bytes published. */
 size_t rings_publish(uint32_t epoch, struct span records);
 
+struct ring_room {
+    struct lease *lease;
+    uint8_t *begin;
+};
+
+/* The short way for one batch of at most RING_BATCH_MAX bytes: room to encode it in place, which
+ * must then be committed. Without a lease, nothing was reserved, and rings_publish() decides. */
+struct ring_room rings_reserve(uint32_t epoch, size_t bytes);
+void rings_commit(struct ring_room room, const uint8_t *end);
+
 /* Counts one dropped run or command. */
 void rings_lose(enum loss cause);
+/* The same where the caller has just seen that no daemon is attached. */
+void rings_miss(void);
 
 /* The rest is for the helper thread alone. */
 

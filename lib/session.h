@@ -20,10 +20,15 @@ enum { SESSION_NEW, SESSION_GREETING, SESSION_STARTED };
 
 void session_start(void);
 
+static inline bool session_has_started(void)
+{
+    return atomic_load_explicit(&session_phase, memory_order_acquire) == SESSION_STARTED;
+}
+
 /* The epoch to publish in, or 0 if no daemon is attached. Keeps errno. */
 static inline uint32_t session_epoch(void)
 {
-    if (UNLIKELY(atomic_load_explicit(&session_phase, memory_order_acquire) != SESSION_STARTED))
+    if (UNLIKELY(!session_has_started()))
         session_start();
     /* Pairs with the store in rings_open(). */
     return atomic_load_explicit(&rings_epoch, memory_order_acquire);

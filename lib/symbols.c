@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A loaded object, looked up by an address within it or else by its place in the load order. */
 struct object {
@@ -11,6 +12,9 @@ struct object {
     size_t place;
     uintptr_t begin, end;
     const char *path; /* empty for the program itself */
+    uintptr_t base;
+    const ElfW(Phdr) * parts;
+    size_t part_count;
 };
 
 static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
@@ -20,6 +24,9 @@ static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
     object->begin = UINTPTR_MAX;
     object->end = 0;
     object->path = info->dlpi_name;
+    object->base = info->dlpi_addr;
+    object->parts = info->dlpi_phdr;
+    object->part_count = info->dlpi_phnum;
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
          part++) {
         uintptr_t begin = info->dlpi_addr + part->p_vaddr, end = begin + part->p_memsz;
@@ -58,6 +65,25 @@ void *symbols_open_object(const void *address, const char **path)
         return NULL;
     *path = object.path;
     return open_loaded(&object);
+}
+
+bool symbols_share_object(const void *address, const void *other)
+{
+    struct object object;
+    return find_object(address, &object) &&
+           (uintptr_t)other - object.begin < object.end - object.begin;
+}
+
+bool symbols_object_mentions(const void *address, const char *text)
+{
+    struct object object;
+    if (!find_object(address, &object))
+        return false;
+    for (const ElfW(Phdr) *part = object.parts; part < object.parts + object.part_count; part++)
+        if (part->p_type == PT_LOAD && (part->p_flags & (PF_R | PF_W)) == PF_R &&
+            memmem((const void *)(object.base + part->p_vaddr), part->p_filesz, text, strlen(text)))
+            return true;
+    return false;
 }
 
 void *symbols_find(void *handle, const char *name)

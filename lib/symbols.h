@@ -49,6 +49,11 @@ static inline struct route *hook_route(struct hook *hook, const void *caller)
 /* A handle for dlsym() on the object that holds `address`, or NULL; and that object's path. */
 void *symbols_open_object(const void *address, const char **path);
 
+/* Whether two addresses lie in one loaded object. */
+bool symbols_share_object(const void *address, const void *other);
+/* Whether the constants of the object that holds `address` include this text. */
+bool symbols_object_mentions(const void *address, const char *text);
+
 /* dlsym() that never answers with this library's own symbol, and leaves no error behind. */
 void *symbols_find(void *handle, const char *name);
 

@@ -3,7 +3,9 @@
 # of: the JSON objects that carry it. Profiles can name the fields of `node` and of `label`;
 #     those of `label` describe a node, but JSON holds them elsewhere or lets them be derived.
 
-scopes: [capture, process, device, buffer, graph, split, node, operand, label]
+scopes:
+  [capture, process, device, buffer, graph, split, node, operand, label, argument, kernel, transfer,
+   build, failure, wait, leak]
 
 fields:
   version: {type: number, of: [capture], doc: Version of the JSON layout.}
@@ -15,16 +17,24 @@ fields:
   id: {type: number, of: [device, buffer, graph], doc: Its number within the capture.}
   index:
     type: number
-    of: [split, node, operand]
+    of: [split, node, operand, argument]
     doc: Its number within the graph. A ggml node keeps ggml's own; copies come after the last.
   kind:
     type: text
-    of: [device, node]
-    doc: "Of a node: `compute`, `view` or `copy`. Of a device: `cpu`, `gpu` or `accelerator`."
+    of: [device, buffer, node, leak]
+    doc: "Of a node: `compute`, `view`, `copy`, or `sync` for a marker or a barrier. Of a device:
+      `cpu`, `gpu` or `accelerator`. Of an OpenCL buffer: `buffer`, `image`, `pipe` or `svm`. Of a
+      leak: the kind of object."
   op: {type: text, of: [node], doc: "The ggml operation, the kernel's name, or the transfer."}
-  name: {type: text, of: [device, buffer, node, operand], doc: The runtime's name for it.}
+  name:
+    type: text
+    of: [device, buffer, node, operand, argument, kernel, transfer, build]
+    doc: "The runtime's name for it. Of a build: its kernels' names."
   description: {type: text, of: [device], doc: The hardware or platform behind a device.}
-  device: {type: device, of: [buffer, split, node], doc: "Where it ran, or whose memory it is."}
+  device:
+    type: device
+    of: [buffer, split, node, kernel, transfer]
+    doc: Where it ran, or whose memory it is.
   fallback:
     type: text
     of: [node]
@@ -35,6 +45,11 @@ fields:
   inputs: {type: list, of: [node], doc: The operands that it reads.}
   outputs: {type: list, of: [node], doc: The operands that it writes.}
   may_write: {type: list, of: [node], doc: Those outputs that a kernel is not known to write.}
+  after: {type: list, of: [node], doc: The nodes in its event wait list.}
+  opaque:
+    type: flag
+    of: [node]
+    doc: It uses memory that could not be seen, so some of its edges are missing.
 
   runtime: {type: text, of: [graph], doc: "`ggml` or `opencl`."}
   topology:
@@ -49,7 +64,11 @@ fields:
     type: text
     of: [node]
     doc: "How the time was taken: `hook`, `device`, `split`, `serialized`, `fused` or `none`."
-  time_ns: {type: number, unit: ns, of: [graph, split, node], doc: Sum over the timed runs.}
+  time_ns:
+    type: number
+    unit: ns
+    of: [graph, split, node, kernel, transfer, build, wait]
+    doc: "Sum over the timed runs, launches or calls."
   timed_runs: {type: number, of: [graph, split, node], doc: Runs in which it got a time.}
   mean_ns: {type: number, unit: ns, of: [label], doc: Time in one run on average.}
   share: {type: number, unit: percent, of: [label], doc: Its part of the graph's time.}
@@ -68,9 +87,23 @@ fields:
   copied_bytes:
     type: number
     unit: bytes
-    of: [node]
+    of: [node, transfer]
     doc: What a copy between ggml's devices moved, summed over the runs. It can be part of a tensor.
   fused_into: {type: number, of: [node], doc: The node whose time includes this one.}
+  queued_ns:
+    type: number
+    unit: ns
+    of: [node]
+    doc: When an OpenCL command of the run shown was queued, on the host's monotonic clock.
+  submitted_ns: {type: number, unit: ns, of: [node], doc: When it went to the device.}
+  start_ns: {type: number, unit: ns, of: [node], doc: When it started.}
+  end_ns: {type: number, unit: ns, of: [node], doc: When it ended.}
+  latency_ns: {type: number, unit: ns, of: [node], doc: "From queued to started, summed over runs."}
+  blocked_ns:
+    type: number
+    unit: ns
+    of: [node]
+    doc: Time that the program waited in this command's call, or before its next, summed over runs.
 
   tasks:
     type: text
@@ -86,22 +119,55 @@ fields:
     doc: Number of work-groups; absent if the program left the local size to the runtime.
   global_size: {type: list, of: [node], doc: Global work size.}
   local_size: {type: list, of: [node], doc: Local work size.}
+  local_bytes: {type: number, unit: bytes, of: [node], doc: Local memory of one work-group.}
+  arguments:
+    type: text
+    of: [label]
+    doc: A kernel's scalars and local memory. In JSON, a node's list of `argument` objects.
+  kernels:
+    type: text
+    of: [label]
+    doc: The OpenCL kernels of a ggml node. In JSON, its list of `kernel` objects; its other commands
+      are in `transfers`.
+  launches: {type: number, of: [kernel, transfer], doc: Commands of this name in the recorded runs.}
+  timed_launches: {type: number, of: [kernel, transfer], doc: Those that got a time.}
+  value:
+    type: literal
+    of: [argument]
+    doc: A scalar in the run shown. If its type is not known, its bits as hexadecimal text.
+  varied: {type: flag, of: [argument], doc: Other runs had other values.}
+  operand: {type: number, of: [argument], doc: "The operand that it writes, or else reads."}
 
-  type: {type: text, of: [operand, label], doc: Element type. OpenCL memory is `u8`.}
+  type: {type: text, of: [operand, label, argument], doc: Element type. OpenCL memory is `u8`.}
   shape: {type: list, of: [operand, label], doc: "Elements in each dimension, innermost first."}
   shape_min: {type: list, of: [operand], doc: "Least size of each dimension, if the shape varied."}
   strides: {type: list, unit: bytes, of: [operand, label], doc: Step in each dimension.}
   bytes:
     type: number
     unit: bytes
-    of: [buffer, node, operand]
-    doc: "Size. Of a node: that of its first output, or of what a read transfers."
+    of: [buffer, node, operand, argument, leak]
+    doc: "Size. Of a node: that of its first output, or of what a read transfers. Of an argument:
+      that of local memory, a vector or a struct."
   role:
     type: text
     of: [operand, label]
     doc: "`input`, `output`, `constant`, `state`, `temporary` or `omitted`."
+  written_by: {type: text, of: [operand], doc: The op that wrote an OpenCL input before the run.}
   buffer: {type: buffer, of: [operand, label], doc: The allocation that holds it.}
   buffer_bytes: {type: number, unit: bytes, of: [label], doc: Size of that allocation.}
   offset: {type: number, unit: bytes, of: [operand, label], doc: Its place in the buffer.}
   use: {type: text, of: [buffer], doc: "`weights`, `compute` or `state` (a KV cache)."}
   sizes: {type: text, of: [label], doc: "Each operand's size, with its buffer's name and size."}
+  created_ns: {type: number, unit: ns, of: [buffer], doc: "When it was made, on the host's clock."}
+  released_ns: {type: number, unit: ns, of: [buffer], doc: When the last object in it was released.}
+  peak_bytes:
+    type: number
+    unit: bytes
+    of: [device]
+    doc: The most OpenCL memory alive at once. In a context of several devices, a buffer counts for
+      each from its first use there.
+
+  call: {type: text, of: [build, failure, wait], doc: The OpenCL function.}
+  error: {type: text, of: [build, failure], doc: The name of the error that it returned.}
+  count: {type: number, of: [build, failure, wait, leak], doc: How many calls or objects.}
+  log: {type: text, of: [build], doc: The first 7 KiB of a failed build's log.}

@@ -29,6 +29,13 @@ sections:
         type: flag
         default: "false"
         doc: Record each CPU thread's own working time on each ggml node.
+  kernel:
+    doc: One entry of `kernels`. Arguments go by name or by number, from 0.
+    keys:
+      name: {type: patterns, required: true, doc: The kernels that it is about.}
+      reads: {type: patterns, default: "[]", doc: Arguments that they never write.}
+      writes: {type: patterns, default: "[]", doc: "Arguments that they write whole, without reading."}
+      updates: {type: patterns, default: "[]", doc: Arguments that they read and write.}
   dump:
     doc: One entry of `dumps`.
     keys:
@@ -62,7 +69,7 @@ sections:
       label:
         type: fields
         only: [dot]
-        default: "[index, op, name, device, fallback, tasks, mean_ns, share, sizes]"
+        default: "[index, op, name, device, fallback, tasks, kernels, mean_ns, share, sizes]"
         doc: What each node shows.
       level:
         type: word
@@ -74,7 +81,8 @@ sections:
         type: fields
         only: [text]
         when:
-          ssa: "[name, type, shape, bytes, device, tasks, mean_ns, share, fallback, sizes]"
+          ssa: "[name, type, shape, bytes, device, tasks, mean_ns, share, fallback, sizes, kernels,
+            arguments]"
           table: "[device, bytes, buffer_bytes, timing, time_ns, timed_runs]"
         doc: What each line shows after the style's own part.
       select:
@@ -88,6 +96,11 @@ sections:
       version: {type: integer, min: 1, max: 1, default: "1", doc: Version of this format.}
       match: {type: section, of: match, default: "{}", doc: See `match`.}
       capture: {type: section, of: capture, default: "{}", doc: See `capture`.}
+      kernels:
+        type: sections
+        of: kernel
+        default: "[]"
+        doc: Settles what OpenCL kernels do with the buffers that they may write. See `kernel`.
       dumps:
         type: sections
         of: dump

@@ -7,6 +7,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* These are sentences about a node, and have no value to select by. */
+static inline bool field_is_for_display(enum field field)
+{
+    return field == FIELD_TASKS || field == FIELD_SIZES || field == FIELD_ARGUMENTS ||
+           field == FIELD_KERNELS;
+}
+
 struct pattern_list {
     char **items;
     size_t count;

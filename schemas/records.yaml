@@ -21,7 +21,13 @@ enums:
   command_kind:
     [unknown, kernel, native_kernel, read_buffer, write_buffer, copy_buffer, fill_buffer,
      read_buffer_rect, write_buffer_rect, copy_buffer_rect, read_image, write_image, copy_image,
-     fill_image, copy_image_to_buffer, copy_buffer_to_image, map_buffer, map_image, unmap, migrate]
+     fill_image, copy_image_to_buffer, copy_buffer_to_image, map_buffer, map_image, unmap, migrate,
+     svm_memcpy, svm_memfill, svm_map, svm_unmap, svm_migrate, svm_free, marker, barrier, acquire,
+     release, extension]
+  argument_space: [unknown, private, local, memory]
+  memory_kind: [unknown, buffer, image, pipe, svm]
+  wait_kind: [unknown, finish, wait_for_events, transfer]
+  object_kind: [unknown, context, queue, program, kernel, memory, svm, sampler, event]
 
 records:
   hello:
@@ -174,6 +180,7 @@ records:
       - {name: thread, type: uint, doc: The calling thread.}
       - {name: start_ns, type: uint, doc: Monotonic clock at the call.}
       - {name: time_ns, type: maybe, doc: Length of the call; absent if the profile skips the run.}
+      - {name: commands, type: uint, doc: OpenCL commands that were enqueued for its nodes.}
   ggml_steps:
     id: 39
     from: host
@@ -196,7 +203,8 @@ records:
       - {name: first, type: uint, doc: The first of these nodes.}
       - name: states
         type: rows
-        doc: One for each node. A fused node counts in the last timed one.
+        doc: One for each node. A fused node counts in the last timed one. With `device`, its time
+          is that of its OpenCL commands.
         columns: {timing: timing, threads_active: maybe}
       - name: times
         type: rows
@@ -234,54 +242,130 @@ records:
       - {name: name, type: text, doc: "`CL_DEVICE_NAME`."}
       - {name: description, type: text, doc: The platform's name.}
       - {name: kind, type: device_kind, doc: The kind of device.}
-      - {name: key, type: uint, doc: Equal for one device that racing threads gave two numbers.}
   opencl_kernel:
     id: 65
     from: host
-    doc: A kernel, before its first launch.
+    doc: A kernel or an extension's function, before its first command.
     fields:
-      - {name: kernel, type: uint, doc: The host's number for it.}
+      - {name: kernel, type: uint, doc: "The host's number for it, from 1."}
       - {name: name, type: text, doc: The function's name.}
-      - {name: arguments, type: text, doc: "Argument names, each followed by a comma; or empty."}
+      - {name: names, type: text, doc: "Argument names, each followed by a newline; or empty."}
+      - {name: types, type: text, doc: "Their types, likewise."}
+      - name: arguments
+        type: rows
+        doc: What each is declared as. Where that is not known, the access is `may_write`.
+        columns: {space: argument_space, access: access}
+      - {name: local_bytes, type: maybe, doc: Local memory that it declares itself.}
   opencl_command:
     id: 66
     from: host
     work: true
     doc: A successful enqueue.
     fields:
-      - {name: sequence, type: uint, doc: Counts the commands of the process.}
+      - {name: sequence, type: u64, doc: Counts the commands of the process.}
+      - {name: thread, type: u32, doc: The calling thread.}
+      - {name: device, type: u32, doc: The queue's device.}
+      - {name: queue, type: u32, doc: The host's number for the queue.}
+      - {name: kernel, type: u32, doc: The kernel launched; 0 for none.}
       - {name: kind, type: command_kind, doc: Which call.}
-      - {name: thread, type: uint, doc: The calling thread.}
-      - {name: device, type: uint, doc: The queue's device.}
-      - {name: queue, type: uint, doc: The host's number for the queue.}
-      - {name: kernel, type: maybe, doc: The kernel launched.}
       - {name: timed, type: uint, doc: 1 if its times will follow.}
       - name: sizes
         type: rows
         doc: Work sizes, one for each dimension.
         columns: {global: uint, local: maybe}
+      - name: arguments
+        type: bytes
+        doc: "Nine bytes for each of the kernel's: a tag and a `u64`. Tags 1 to 8 give a value of so
+          many bytes, which can be a memory's handle; 9 the size of a longer value; 10 a size with
+          no value, as for local memory; 11 an SVM address; 0 means unknown."
       - name: uses
         type: rows
-        doc: The memory that it touches. Sub-buffers are ranges of their parent.
+        doc: Other memory that it touches, by handle, or by address if `is_svm`. Without `bytes`,
+          all the rest of it. With `rows`, a rectangle whose rows have so many bytes.
         columns:
-          {argument: uint, access: access, buffer: uint, buffer_bytes: uint, offset: uint,
-           bytes: uint}
+          {argument: uint, access: access, memory: uint, is_svm: uint, offset: uint, bytes: maybe,
+           rows: uint, row_pitch: uint, slices: uint, slice_pitch: uint}
+      - name: waits
+        type: rows
+        doc: The commands in its wait list, by how much earlier their sequence numbers are.
+        columns: {earlier: uint}
+      - {name: run_start_ns, type: uint, doc: The ggml run behind it; 0 for none.}
+      - {name: node, type: uint, doc: "That run's node, or a copy by its number after the nodes."}
+      - {name: blocked_ns, type: maybe, doc: Length of a blocking call.}
   opencl_times:
     id: 67
     from: host
     doc: Times of finished commands, on the device's clock.
     fields:
-      - {name: device, type: uint, doc: The device.}
       - {name: to_host_ns, type: sint, doc: Add this to reach the host's monotonic clock.}
+      - {name: aligned, type: uint, doc: 1 if that difference is known.}
       - name: commands
         type: rows
         doc: The sequence number and the start, each as a difference from the row before; the
-          length, absent for a failed command; and how long it had been queued at its start.
-        columns: {sequence: sint, start_ns: sint, time_ns: maybe, queued_ns: maybe}
-  opencl_release:
+          length, absent for a failed command; and how long before its start it was queued and
+          submitted.
+        columns:
+          {sequence: sint, start_ns: sint, time_ns: maybe, queued_ns: maybe, submitted_ns: maybe}
+  opencl_memory:
     id: 68
     from: host
-    doc: No later command can use this buffer.
+    doc: A memory object or an SVM allocation, before its first use.
     fields:
-      - {name: buffer, type: uint, doc: The buffer.}
-      - {name: sequence, type: uint, doc: The number that the next command gets.}
+      - {name: memory, type: uint, doc: "Its handle or address, which a later one can have again."}
+      - {name: kind, type: memory_kind, doc: What it is.}
+      - {name: buffer, type: uint, doc: "Counts allocations from 1. A sub-buffer has its parent's."}
+      - {name: buffer_bytes, type: uint, doc: The allocation's size.}
+      - {name: offset, type: uint, doc: Where this object lies in it.}
+      - {name: bytes, type: uint, doc: This object's size.}
+      - {name: device, type: maybe, doc: "The device of its context, if that has only one."}
+      - {name: created_ns, type: maybe, doc: Monotonic clock when the allocation was made.}
+  opencl_release:
+    id: 69
+    from: host
+    doc: The program has given up a memory object. An allocation ends with the last one in it.
+    fields:
+      - {name: memory, type: uint, doc: Its handle or address.}
+      - {name: is_svm, type: uint, doc: 1 for an address.}
+      - {name: released_ns, type: maybe, doc: Monotonic clock at that moment.}
+  opencl_inventory:
+    id: 70
+    from: host
+    doc: Records were missed, so all memory objects are forgotten. The live ones follow.
+    fields:
+      - {name: objects, type: uint, doc: How many those are.}
+  opencl_wait:
+    id: 71
+    from: host
+    doc: A thread was blocked until commands had finished.
+    fields:
+      - {name: kind, type: wait_kind, doc: In which call.}
+      - {name: thread, type: uint, doc: The thread.}
+      - {name: sequence, type: maybe, doc: Its last command.}
+      - {name: start_ns, type: uint, doc: Monotonic clock at the call.}
+      - {name: time_ns, type: uint, doc: Length of the call.}
+  opencl_build:
+    id: 72
+    from: host
+    doc: A program was built, compiled or linked.
+    fields:
+      - {name: call, type: text, doc: The function's name.}
+      - {name: code, type: sint, doc: What it returned.}
+      - {name: time_ns, type: maybe, doc: Length of the call; absent if the build outlasted it.}
+      - {name: kernels, type: text, doc: The names of its kernels.}
+      - {name: log, type: text, doc: The start of the compiler's log if it failed.}
+  opencl_failure:
+    id: 73
+    from: host
+    doc: A call returned an error.
+    fields:
+      - {name: call, type: text, doc: The function's name.}
+      - {name: code, type: sint, doc: The error.}
+  opencl_alive:
+    id: 74
+    from: host
+    doc: What the program has not released, at its exit. A later record replaces it.
+    fields:
+      - name: objects
+        type: rows
+        doc: How many of each kind.
+        columns: {kind: object_kind, count: uint}

@@ -1,7 +1,8 @@
 /* The encoding of records, on which the generated code rests.
  *
  * A record is a type byte, a 16-bit little-endian length and that many bytes of fields. Numbers
- * are LEB128. A reader ignores bytes after the fields it knows, and reads missing ones as zero. */
+ * are LEB128, except those of fixed width, which cost the host less. A reader ignores bytes after
+ * the fields it knows, and reads missing ones as zero. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,6 +18,10 @@ enum {
     WIRE_HEAD_BYTES = 3,
     WIRE_RECORD_MAX = 8192, /* with its head; longer data goes in pieces */
 };
+
+/* The tags in an OpenCL command's `arguments`. Those from 1 to 8 are the size of a value. */
+enum { ARGUMENT_UNSEEN = 0, ARGUMENT_LONG = 9, ARGUMENT_SIZE_ONLY, ARGUMENT_SVM };
+enum { ARGUMENT_BYTES = 9 };
 
 /* Bytes that someone else owns. */
 struct span {
@@ -52,6 +57,18 @@ static inline uint8_t *wire_put_uint(uint8_t *at, uint64_t value)
     return at;
 }
 
+static inline uint8_t *wire_put_u32(uint8_t *at, uint64_t value)
+{
+    memcpy(at, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
+    return at + sizeof(uint32_t);
+}
+
+static inline uint8_t *wire_put_u64(uint8_t *at, uint64_t value)
+{
+    memcpy(at, &value, sizeof value);
+    return at + sizeof value;
+}
+
 static inline uint8_t *wire_put_maybe(uint8_t *at, uint64_t value)
 {
     return wire_put_uint(at, value + 1);
@@ -83,6 +100,11 @@ static inline uint8_t *wire_close_record(uint8_t *head, unsigned type, uint8_t *
 /* Each wire_get function consumes a value from `in`, and returns false if it is malformed. */
 static inline bool wire_get_uint(struct span *in, uint64_t *value)
 {
+    if (__builtin_expect(in->size && in->data[0] < 0x80, 1)) {
+        *value = in->data[0];
+        span_skip(in, 1);
+        return true;
+    }
     *value = 0;
     for (size_t i = 0; i < in->size && i < WIRE_NUMBER_MAX; i++) {
         *value |= (uint64_t)(in->data[i] & 0x7f) << (7 * i);
@@ -92,6 +114,26 @@ static inline bool wire_get_uint(struct span *in, uint64_t *value)
         }
     }
     return in->size == 0;
+}
+
+static inline bool wire_get_fixed(struct span *in, uint64_t *value, size_t bytes)
+{
+    *value = 0;
+    if (in->size < bytes)
+        return in->size == 0;
+    memcpy(value, in->data, bytes);
+    span_skip(in, bytes);
+    return true;
+}
+
+static inline bool wire_get_u32(struct span *in, uint64_t *value)
+{
+    return wire_get_fixed(in, value, sizeof(uint32_t));
+}
+
+static inline bool wire_get_u64(struct span *in, uint64_t *value)
+{
+    return wire_get_fixed(in, value, sizeof(uint64_t));
 }
 
 static inline bool wire_get_maybe(struct span *in, uint64_t *value)

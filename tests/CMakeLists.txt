@@ -13,7 +13,8 @@ add_test(NAME unit COMMAND unit)
 add_executable(ggml_host support/ggml_host.c support/scenario.c)
 target_link_libraries(ggml_host PRIVATE ggml Threads::Threads)
 
-add_executable(opencl_host support/opencl_host.c support/opencl_tour.c support/scenario.c)
+add_executable(opencl_host support/opencl_host.c support/opencl_tour.c support/opencl_corners.c
+    support/scenario.c)
 target_link_libraries(opencl_host PRIVATE OpenCL::OpenCL Threads::Threads)
 
 # The benchmark links this again, with a ggml that it compiles for this machine.
@@ -24,3 +25,4 @@ add_executable(opencl_launch bench/opencl_launch.c support/scenario.c)
 target_link_libraries(opencl_launch PRIVATE OpenCL::OpenCL Threads::Threads)
 
 add_library(null_icd MODULE bench/null_icd.c)
+add_library(other_layer MODULE support/other_layer.c)

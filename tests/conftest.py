@@ -83,6 +83,11 @@ def host(request, product):
     return product.program(request.param)
 
 
+@pytest.fixture
+def opencl_host(product):
+    return product.program("opencl_host")
+
+
 @dataclass
 class Profiled:
     """A finished `graphtap run`."""

@@ -48,8 +48,7 @@ static const char *reason_in(struct span file, const struct stat *status)
         return "its ggml is linked into the program, where the calls cannot be hooked; build it "
                "with BUILD_SHARED_LIBS=ON, or link it with `pkg-config --libs graphtap-wrap`";
     if (mentions(file, "libOpenCL"))
-        return "it uses OpenCL, but either enqueued nothing, or its OpenCL loader has no layers "
-               "(ocl-icd has them since 2.3.0)";
+        return "it uses OpenCL, but enqueued nothing";
     return NULL;
 }
 

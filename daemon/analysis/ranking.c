@@ -54,6 +54,14 @@ static struct op_ranking gather(const struct graph *graph)
                                       graph->splits.items[node->split].time.time_ns};
         }
     }
+    /* Nodes in such a split can have times of their own, from a device. */
+    EACH_ITEM (node, graph->nodes) {
+        struct op_time *whole =
+            node->split == ABSENT || node->inserted ? NULL : &wholes[node->split];
+        if (whole && whole->nodes)
+            whole->time_ns -=
+                node->time.time_ns < whole->time_ns ? node->time.time_ns : whole->time_ns;
+    }
     for (size_t i = 0; i < graph->splits.count; i++)
         if (wholes[i].nodes)
             LIST_APPEND(parts, wholes[i]);

@@ -39,6 +39,8 @@ static bool value_matches(enum field field, const struct value *value, const cha
         AUTO_FREE char *text = list_text(value);
         return text_matches(field, pattern, text);
     }
+    if (schema->type == TYPE_FLAG)
+        return text_matches(field, pattern, "true");
     char id[24];
     snprintf(id, sizeof id, "%" PRIu64, value->number);
     return text_matches(field, pattern, value->text) ||

@@ -47,7 +47,7 @@ static void write_label(const struct picture *picture, struct subject subject,
         fputs(glue ? glue : same_line ? "  " : separator, picture->out);
         fputs(field == FIELD_DEVICE ? "[" : "", picture->out);
         for (char *rest = text, *line;
-             (line = strsep(&rest, field == FIELD_SIZES ? line_break : ""));) {
+             (line = strsep(&rest, field_is_for_display(field) ? line_break : ""));) {
             escape_write(picture->out, line, ESCAPE_DOT);
             fputs(rest ? "\\n" : "", picture->out);
         }
@@ -84,7 +84,8 @@ static void write_node(const struct picture *picture, uint64_t index, const char
 {
     static const char *const looks[] = {[NODE_COMPUTE] = "",
                                         [NODE_VIEW] = "style=\"filled,dotted\", ",
-                                        [NODE_COPY] = "style=\"filled,rounded\", "};
+                                        [NODE_COPY] = "style=\"filled,rounded\", ",
+                                        [NODE_SYNC] = "style=\"filled,diagonals\", "};
     const struct node *node = &picture->graph->nodes.items[index];
     fprintf(picture->out, "%sn%" PRIu64 " [%sfillcolor=\"%s\", ", indent, index, looks[node->kind],
             fill_of(node->device));
@@ -165,6 +166,9 @@ static void write_edges(const struct picture *picture)
             continue;
         EACH_ITEM (input, node->inputs)
             write_input_edge(picture, i, *input);
+        EACH_ITEM (earlier, node->after)
+            if (picture->selected.nodes[*earlier])
+                fprintf(picture->out, "  n%" PRIu64 " -> n%zu [style=dotted];\n", *earlier, i);
         EACH_ITEM (output, node->outputs)
             if (is_drawn(picture, *output))
                 fprintf(picture->out, "  n%zu -> d%" PRIu64 "%s;\n", i, *output,

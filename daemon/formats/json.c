@@ -4,6 +4,7 @@
 #include "daemon/formats/phrase.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static void write_text(FILE *out, const char *text)
 {
@@ -12,9 +13,17 @@ static void write_text(FILE *out, const char *text)
     fputc('"', out);
 }
 
+/* As printf() writes one; not "inf", "nan" or bits in hexadecimal. */
+static bool is_number(const char *text)
+{
+    return *text && !text[strspn(text, "0123456789+-.e")];
+}
+
 static void write_value(FILE *out, enum field_type type, const struct value *value)
 {
-    if (type == TYPE_TEXT) {
+    if (type == TYPE_LITERAL && is_number(value->text)) {
+        fputs(value->text, out);
+    } else if (type == TYPE_TEXT || type == TYPE_LITERAL) {
         write_text(out, value->text);
     } else if (type == TYPE_FLAG) {
         fputs(value->number ? "true" : "false", out);
@@ -33,7 +42,7 @@ static void open_object(FILE *out, struct subject subject)
 {
     const char *separator = "";
     fputc('{', out);
-    for (enum field field = 0; field < FIELD_COUNT; field++) {
+    for (enum field field = 0; field < FIELD_TOTAL; field++) {
         const struct field_schema *schema = &field_schemas[field];
         struct value value =
             schema->scopes & 1U << subject.scope ? field_value(subject, field) : (struct value){0};
@@ -45,6 +54,18 @@ static void open_object(FILE *out, struct subject subject)
     }
 }
 
+static void write_parts(FILE *out, const char *name, struct subject node, enum scope scope,
+                        size_t count)
+{
+    for (struct subject part = {node.model, node.graph, scope, 0, node.index}; part.index < count;
+         part.index++) {
+        if (!part.index)
+            fprintf(out, ", \"%s\": [", name);
+        open_object(out, part);
+        fputs(part.index + 1 < count ? "}, " : "}]", out);
+    }
+}
+
 /* `all` has the count in the place of the index. */
 static void write_array(FILE *out, const char *name, struct subject all, int indent)
 {
@@ -53,9 +74,25 @@ static void write_array(FILE *out, const char *name, struct subject all, int ind
          one.index++) {
         fprintf(out, "%s\n%*s", one.index ? "," : "", indent + 1, "");
         open_object(out, one);
+        if (one.scope == SCOPE_NODE) {
+            const struct node *node = &one.graph->nodes.items[one.index];
+            write_parts(out, "arguments", one, SCOPE_ARGUMENT, node->arguments.count);
+            write_parts(out, "kernels", one, SCOPE_KERNEL, node->kernels.count);
+            write_parts(out, "transfers", one, SCOPE_TRANSFER, node->transfers.count);
+        }
         fputc('}', out);
     }
     fputc(']', out);
+}
+
+static void write_calls(FILE *out, const struct model *model)
+{
+    write_array(out, "builds", (struct subject){model, NULL, SCOPE_BUILD, model->builds.count}, 1);
+    write_array(out, "failures",
+                (struct subject){model, NULL, SCOPE_FAILURE, model->failures.count}, 1);
+    write_array(out, "waits", (struct subject){model, NULL, SCOPE_WAIT, model->waits.count}, 1);
+    if (model->leaks_known)
+        write_array(out, "leaks", (struct subject){model, NULL, SCOPE_LEAK, model->leaks.count}, 1);
 }
 
 static void write_warnings(FILE *out, const struct model *model)
@@ -82,6 +119,8 @@ void json_write(FILE *out, const struct dump_job *job)
                 1);
     write_array(out, "buffers", (struct subject){model, NULL, SCOPE_BUFFER, model->buffers.count},
                 1);
+
+    write_calls(out, model);
 
     const char *separator = "";
     fputs(",\n \"graphs\": [", out);

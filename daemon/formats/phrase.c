@@ -28,8 +28,12 @@ static char *phrase_tasks(struct subject subject)
                            show_count(groups.number, "group").text);
     if (items.present)
         return heap_text(show_count(items.number, "work-item").text);
+    if (node->kind == NODE_COMPUTE && node->opaque)
+        return heap_text("not seen into");
     if (node->tasks_planned == ABSENT)
-        return node->kind == NODE_COMPUTE ? heap_text("tasks not shown by the backend") : NULL;
+        return node->kind == NODE_COMPUTE && !node->kernels.count
+                   ? heap_text("tasks not shown by the backend")
+                   : NULL;
     if (node->threads_active == ABSENT)
         return heap_format("tasks -/%" PRIu64, node->tasks_planned);
     return heap_format("tasks %" PRIu64 "/%" PRIu64, node->threads_active, node->tasks_planned);
@@ -58,6 +62,54 @@ static char *phrase_sizes(struct subject subject, const char *between)
     FILE *out = heap_stream(&text, &size);
     write_sizes(out, subject, &node->inputs, "in", between);
     write_sizes(out, subject, &node->outputs, "out", between);
+    fclose(out);
+    return size ? heap_text(text) : NULL;
+}
+
+static void write_arguments(FILE *out, const struct node *node, const char *between)
+{
+    EACH_ITEM (argument, node->arguments) {
+        if (!*argument->value && argument->bytes == ABSENT)
+            continue;
+        fputs(ftell(out) ? between : "", out);
+        if (argument->name)
+            fprintf(out, "%s=", argument->name);
+        else
+            fprintf(out, "#%zu=", (size_t)(argument - node->arguments.items));
+        fprintf(out, "%s%s", *argument->value ? argument->value : show_bytes(argument->bytes).text,
+                argument->varied ? " (varies)" : "");
+    }
+    if (node->opaque && node->arguments.count)
+        fprintf(out, "%suses memory that was not seen", ftell(out) ? between : "");
+}
+
+/* For one run on average. */
+static void write_launches(FILE *out, const struct launch_sums *sums, uint64_t runs,
+                           const char *between)
+{
+    EACH_ITEM (sum, *sums) {
+        fprintf(out, "%s%s", ftell(out) ? between : "", sum->name);
+        if (sum->launches != runs)
+            fprintf(out, " x%.3g", (double)sum->launches / (double)runs);
+        if (sum->time.runs)
+            fprintf(out, " %s", show_time(sum->time.time_ns / runs).text);
+    }
+}
+
+static char *phrase_parts(struct subject subject, enum field field, const char *between)
+{
+    const struct node *node = &subject.graph->nodes.items[subject.index];
+    if (!node->arguments.count && !node->kernels.count && !node->transfers.count)
+        return NULL;
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    FILE *out = heap_stream(&text, &size);
+    if (field == FIELD_ARGUMENTS) {
+        write_arguments(out, node, between);
+    } else {
+        write_launches(out, &node->kernels, subject.graph->runs, between);
+        write_launches(out, &node->transfers, subject.graph->runs, between);
+    }
     fclose(out);
     return size ? heap_text(text) : NULL;
 }
@@ -110,6 +162,8 @@ char *phrase_field(struct subject subject, enum field field, const char *between
         return phrase_tasks(subject);
     if (field == FIELD_SIZES)
         return phrase_sizes(subject, between);
+    if (field == FIELD_ARGUMENTS || field == FIELD_KERNELS)
+        return phrase_parts(subject, field, between);
     struct value value = field_value(subject, field);
     if (!value.present)
         return field == FIELD_TIME_NS || field == FIELD_MEAN_NS
@@ -124,6 +178,8 @@ char *phrase_field(struct subject subject, enum field field, const char *between
     }
     if (field_schemas[field].type == TYPE_NUMBER)
         return phrase_number(field, &value);
+    if (field_schemas[field].type == TYPE_FLAG)
+        return heap_text(field_schemas[field].name);
     if (field_schemas[field].type != TYPE_LIST)
         return heap_text(value.text);
     AUTO_FREE char *open =
@@ -133,7 +189,7 @@ char *phrase_field(struct subject subject, enum field field, const char *between
 
 char *phrase_bare(struct subject subject, enum field field)
 {
-    if (field == FIELD_TASKS || field == FIELD_SIZES)
+    if (field_is_for_display(field))
         return subject.scope == SCOPE_NODE ? phrase_field(subject, field, ", ") : NULL;
     struct value value = field_value(subject, field);
     if (!value.present)
@@ -142,6 +198,8 @@ char *phrase_bare(struct subject subject, enum field field)
         return heap_format("%.2f", value.percent);
     if (field_schemas[field].type == TYPE_NUMBER)
         return heap_format("%" PRIu64, value.number);
+    if (field_schemas[field].type == TYPE_FLAG)
+        return heap_text(value.number ? "true" : "false");
     return field_schemas[field].type == TYPE_LIST ? joined(&value, "[", "]")
                                                   : heap_text(value.text);
 }

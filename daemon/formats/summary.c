@@ -1,6 +1,7 @@
 /* The summary: what was captured, and where the time of the main graphs went. */
 #include "daemon/analysis/ranking.h"
 #include "daemon/escape.h"
+#include "daemon/formats/calls.h"
 #include "daemon/formats/formats.h"
 #include "daemon/formats/grid.h"
 #include "daemon/formats/phrase.h"
@@ -115,13 +116,15 @@ static void write_ops(FILE *out, const struct model *model, const struct graph *
 
 static void write_devices(FILE *out, const struct model *model)
 {
-    static const char *const titles[] = {"device", "name", "kind", "description"};
+    static const char *const titles[] = {"device", "name", "kind", "description", "peak"};
     struct grid grid = {0};
-    add_titles(&grid, titles, COUNT_OF(titles), COUNT_OF(titles));
+    add_titles(&grid, titles, COUNT_OF(titles), 4);
     for (size_t i = 0; i < model->devices.count; i++) {
         const enum field fields[] = {FIELD_ID, FIELD_NAME, FIELD_KIND, FIELD_DESCRIPTION};
         for (size_t k = 0; k < COUNT_OF(fields); k++)
             grid_add(&grid, phrase_bare((struct subject){model, NULL, SCOPE_DEVICE, i}, fields[k]));
+        uint64_t peak_bytes = model->devices.items[i].peak_bytes;
+        grid_add_right(&grid, peak_bytes ? heap_text(show_bytes(peak_bytes).text) : NULL);
         grid_end_row(&grid);
     }
     fputc('\n', out);
@@ -166,6 +169,7 @@ static void write_summary(FILE *out, const struct model *model, const struct gra
         write_devices(out, model);
     if (length.buffers && model->buffers.count)
         write_buffers(out, model, length.buffers);
+    calls_write(out, model, length.buffers != 0);
 }
 
 void summary_write(FILE *out, const struct dump_job *job)

@@ -42,6 +42,10 @@ struct phrases phrase_warnings(const struct model *model)
             lines,
             heap_text(
                 "gap: the process sent invalid data, and the daemon stopped listening to it"));
+    if (model->opaque_commands)
+        LIST_APPEND(lines, heap_format("note: %" PRIu64 " OpenCL commands are opaque: they are an "
+                                       "extension's, or use memory that was not seen",
+                                       model->opaque_commands));
     EACH_ITEM (notice, model->notices)
         if (!notice->is_finding)
             LIST_APPEND(lines, heap_format("note: %s", notice->text));

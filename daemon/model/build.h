@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/model/model.h"
+#include "daemon/table.h"
 
 /* A hostile or endless capture must not take all memory. Runs beyond these count as lost. */
 enum { MODEL_GRAPHS_MAX = 1 << 16, MODEL_SIZE_MAX = 1 << 23, MODEL_DEVICES_MAX = 1024 };
@@ -19,9 +20,13 @@ struct graph *model_add_graph(struct model *model, const char *runtime, size_t s
 /* Whether the profile records the run that follows `earlier` ones of its graph. */
 bool model_keeps_run(const struct model *model, uint64_t earlier);
 
+/* Its items are struct profile_kernel. */
+struct section_list model_kernel_rules(const struct model *model);
+
 /* With nothing known. */
 struct node node_blank(void);
 struct operand operand_blank(void);
+struct buffer buffer_blank(const char *runtime, uint64_t key, uint64_t bytes);
 
 /* Notes a run's shape among the least and greatest seen. */
 void operand_note_shape(struct operand *operand, const uint64_t *shape, size_t dimensions);
@@ -29,16 +34,3 @@ void operand_note_shape(struct operand *operand, const uint64_t *shape, size_t d
 /* Once all records are in: numbers the buffers, and hashes the topologies. */
 void model_finish(struct model *model);
 void topology_hash(struct graph *graph);
-
-/* Frees a uthash table whose items were allocated one by one, calling `fini` on each first. */
-#define TABLE_FREE(head, fini)                            \
-    do {                                                  \
-        __typeof__(head) table_item = (head), table_next; \
-        HASH_CLEAR(hh, head);                             \
-        for (; table_item; table_item = table_next) {     \
-            table_next = table_item->hh.next;             \
-            fini(table_item);                             \
-            free(table_item);                             \
-        }                                                 \
-    } while (0)
-#define NO_FINI(item) (void)(item)

@@ -1,47 +1,14 @@
-#include "daemon/model/fields.h"
+#include "daemon/model/value.h"
 
 enum { JSON_VERSION = 1 };
 
-static const struct value nothing;
-
-static struct value number(uint64_t value)
-{
-    return (struct value){.present = value != ABSENT, .number = value};
-}
-
-static struct value text(const char *value)
-{
-    return (struct value){.present = value != NULL, .text = value};
-}
-
-/* The first word of each enum means that it is not known. */
-static struct value word(const char *const *names, unsigned value)
-{
-    return value ? text(names[value]) : nothing;
-}
-
-static struct value list(const uint64_t *items, size_t count, bool present)
-{
-    return (struct value){.present = present, .list = items, .count = count};
-}
-
-static struct value reference(uint64_t id, const char *name)
-{
-    return (struct value){.present = true, .number = id, .text = name ? name : "unnamed"};
-}
-
-static struct value device_reference(const struct model *model, uint64_t id)
-{
-    return id == ABSENT ? nothing : reference(id, model->devices.items[id].name);
-}
-
-static struct value of_time(const struct timed *time, enum field field)
+struct value value_of_time(const struct timed *time, enum field field)
 {
     if (!time->runs)
-        return nothing;
+        return NOTHING;
     if (field == FIELD_TIME_NS || field == FIELD_TIMED_RUNS)
         return number(field == FIELD_TIME_NS ? time->time_ns : time->runs);
-    return field == FIELD_MEAN_NS ? number(time->time_ns / time->runs) : nothing;
+    return field == FIELD_MEAN_NS ? number(time->time_ns / time->runs) : NOTHING;
 }
 
 static struct value of_capture(const struct model *model, enum field field)
@@ -58,7 +25,7 @@ static struct value of_capture(const struct model *model, enum field field)
     case FIELD_PROGRAM:
         return text(model->program);
     default:
-        return nothing;
+        return NOTHING;
     }
 }
 
@@ -71,8 +38,10 @@ static struct value of_device(const struct device *device, enum field field)
         return word(device_kind_names, device->kind);
     case FIELD_DESCRIPTION:
         return text(device->description);
+    case FIELD_PEAK_BYTES:
+        return device->peak_bytes ? number(device->peak_bytes) : NOTHING;
     default:
-        return nothing;
+        return NOTHING;
     }
 }
 
@@ -88,8 +57,14 @@ static struct value of_buffer(const struct model *model, const struct buffer *bu
         return number(buffer->bytes);
     case FIELD_USE:
         return word(buffer_use_names, buffer->use);
+    case FIELD_KIND:
+        return word(memory_kind_names, buffer->kind);
+    case FIELD_CREATED_NS:
+        return number(buffer->created_ns);
+    case FIELD_RELEASED_NS:
+        return number(buffer->released_ns);
     default:
-        return nothing;
+        return NOTHING;
     }
 }
 
@@ -107,7 +82,7 @@ static struct value of_graph(const struct graph *graph, enum field field)
     case FIELD_RUNS_SEEN:
         return number(graph->runs_seen);
     default:
-        return of_time(&graph->time, field);
+        return value_of_time(&graph->time, field);
     }
 }
 
@@ -116,12 +91,12 @@ static struct value of_split(const struct model *model, const struct split *spli
     if (field == FIELD_DEVICE)
         return device_reference(model, split->device);
     if (field == FIELD_WAIT_NS)
-        return split->time.runs || split->wait_ns ? number(split->wait_ns) : nothing;
-    return of_time(&split->time, field);
+        return split->time.runs || split->wait_ns ? number(split->wait_ns) : NOTHING;
+    return value_of_time(&split->time, field);
 }
 
-static struct value of_operand(const struct model *model, const struct operand *operand,
-                               enum field field)
+struct value value_of_operand(const struct model *model, const struct operand *operand,
+                              enum field field)
 {
     static const char *const roles[] = {"temporary", "input", "output",
                                         "constant",  "state", "omitted"};
@@ -143,117 +118,46 @@ static struct value of_operand(const struct model *model, const struct operand *
         return number(operand->bytes);
     case FIELD_ROLE:
         return text(roles[operand->role]);
+    case FIELD_WRITTEN_BY:
+        return text(operand->written_by);
     case FIELD_BUFFER:
-        return buffer ? reference(operand->buffer, buffer->name) : nothing;
+        return buffer ? reference(operand->buffer, buffer->name) : NOTHING;
     case FIELD_BUFFER_BYTES:
-        return buffer ? number(buffer->bytes) : nothing;
+        return buffer ? number(buffer->bytes) : NOTHING;
     case FIELD_OFFSET:
-        return buffer ? number(operand->offset) : nothing;
+        return buffer ? number(operand->offset) : NOTHING;
     default:
-        return nothing;
+        return NOTHING;
     }
 }
 
-const struct operand *node_result(const struct graph *graph, const struct node *node)
-{
-    if (node->outputs.count)
-        return &graph->operands.items[node->outputs.items[0]];
-    return node->inputs.count ? &graph->operands.items[node->inputs.items[0]] : NULL;
-}
-
-static bool has_local_size(const struct node *node)
-{
-    for (size_t i = 0; i < node->work_dimensions; i++)
-        if (node->local_size[i] == ABSENT || !node->local_size[i])
-            return false;
-    return node->work_dimensions;
-}
-
-/* Since OpenCL 2.0 the last group of a dimension can be smaller than the others. */
-static uint64_t work_groups(const struct node *node)
-{
-    uint64_t groups = 1;
-    for (size_t i = 0; i < node->work_dimensions; i++)
-        groups *= node->global_size[i] / node->local_size[i] +
-                  (node->global_size[i] % node->local_size[i] != 0);
-    return groups;
-}
-
-static struct value of_node_work(const struct node *node, enum field field)
+static struct value of_call(const struct call *call, enum field field)
 {
     switch (field) {
-    case FIELD_THREADS:
-        return number(node->threads);
-    case FIELD_TASKS_PLANNED:
-        return number(node->tasks_planned);
-    case FIELD_THREADS_ACTIVE:
-        return number(node->threads_active);
-    case FIELD_BUSY_NS:
-        return number(node->busy_ns);
-    case FIELD_WAIT_NS:
-        return number(node->wait_ns);
-    case FIELD_THREAD_BUSY_NS:
-        return list(node->thread_busy_ns.items, node->thread_busy_ns.count,
-                    node->thread_busy_ns.count);
-    case FIELD_WORK_ITEMS:
-        return node->work_dimensions
-                   ? number(numbers_product(node->global_size, node->work_dimensions))
-                   : nothing;
-    case FIELD_WORK_GROUPS:
-        return has_local_size(node) ? number(work_groups(node)) : nothing;
-    case FIELD_GLOBAL_SIZE:
-        return list(node->global_size, node->work_dimensions, node->work_dimensions);
-    case FIELD_LOCAL_SIZE:
-        return list(node->local_size, node->work_dimensions, has_local_size(node));
-    default:
-        return of_time(&node->time, field);
-    }
-}
-
-static struct value of_node(const struct model *model, const struct graph *graph,
-                            const struct node *node, enum field field)
-{
-    static const char *const kinds[] = {"compute", "view", "copy"};
-    switch (field) {
-    case FIELD_KIND:
-        return text(kinds[node->kind]);
-    case FIELD_OP:
-        return text(node->op);
+    case FIELD_CALL:
+        return text(call->call);
+    case FIELD_ERROR:
+        return text(call->error);
+    case FIELD_COUNT:
+        return number(call->count);
+    case FIELD_TIME_NS:
+        return number(call->time_ns);
     case FIELD_NAME:
-        return text(node->name);
-    case FIELD_DEVICE:
-        return device_reference(model, node->device);
-    case FIELD_FALLBACK:
-        return word(fallback_names, node->fallback);
-    case FIELD_SPLIT:
-        return number(node->split);
-    case FIELD_QUEUE:
-        return number(node->queue);
-    case FIELD_INPUTS:
-        return list(node->inputs.items, node->inputs.count, true);
-    case FIELD_OUTPUTS:
-        return list(node->outputs.items, node->outputs.count, true);
-    case FIELD_MAY_WRITE:
-        return list(node->may_write.items, node->may_write.count,
-                    node->may_write.count || node->work_dimensions);
-    case FIELD_TIMING:
-        return text(timing_names[node->timing]);
-    case FIELD_COPIED_BYTES:
-        return number(node->copied_bytes);
-    case FIELD_FUSED_INTO:
-        return number(node->fused_into);
-    case FIELD_SHARE:
-        if (!node->time.runs || !graph->time.time_ns)
-            return nothing;
-        return (struct value){true, .percent = 100.0 * (double)node->time.time_ns /
-                                               (double)graph->time.time_ns};
+        return text(call->kernels);
+    case FIELD_LOG:
+        return text(call->log);
     default:
-        break;
+        return NOTHING;
     }
-    if (!(field_schemas[field].scopes & 1U << SCOPE_OPERAND) && field != FIELD_BUFFER_BYTES)
-        return of_node_work(node, field);
-    const struct operand *result = node_result(graph, node);
-    return result ? of_operand(model, result, field) : nothing;
+}
+
+static struct value of_leak(const struct leak *leak, enum field field)
+{
+    if (field == FIELD_KIND)
+        return word(object_kind_names, leak->kind);
+    return field == FIELD_COUNT   ? number(leak->count)
+           : field == FIELD_BYTES ? number(leak->bytes)
+                                  : NOTHING;
 }
 
 struct value field_value(struct subject subject, enum field field)
@@ -272,9 +176,20 @@ struct value field_value(struct subject subject, enum field field)
     case SCOPE_SPLIT:
         return of_split(model, &graph->splits.items[subject.index], field);
     case SCOPE_NODE:
-        return of_node(model, graph, &graph->nodes.items[subject.index], field);
+    case SCOPE_ARGUMENT:
+    case SCOPE_KERNEL:
+    case SCOPE_TRANSFER:
+        return value_of_node(subject, field);
+    case SCOPE_BUILD:
+        return of_call(&model->builds.items[subject.index], field);
+    case SCOPE_FAILURE:
+        return of_call(&model->failures.items[subject.index], field);
+    case SCOPE_WAIT:
+        return of_call(&model->waits.items[subject.index], field);
+    case SCOPE_LEAK:
+        return of_leak(&model->leaks.items[subject.index], field);
     case SCOPE_OPERAND:
-        return of_operand(model, &graph->operands.items[subject.index], field);
+        return value_of_operand(model, &graph->operands.items[subject.index], field);
     default:
         return of_capture(model, field);
     }

@@ -19,10 +19,11 @@ struct subject {
     const struct graph *graph;
     enum scope scope;
     size_t index;
+    size_t node; /* of an argument, a kernel or a transfer */
 };
 
-/* For a node this also gives the fields of `label`, except the two that are made for display:
- * `tasks` and `sizes`. */
+/* For a node this also gives the fields of `label`, except those that are made for display, such
+ * as `tasks` and `sizes`. */
 struct value field_value(struct subject subject, enum field field);
 
 /* The operand that a node's size, type and buffer stand for: its first output, else its first

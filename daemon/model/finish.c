@@ -2,43 +2,40 @@
 #include "daemon/model/build.h"
 
 #include <inttypes.h>
-#include <uthash.h>
 
 struct known_buffer {
     UT_hash_handle hh;
     struct buffer_identity {
-        const char *runtime;
-        uint64_t key;
+        uint64_t runtime, key;
     } identity;
     size_t id;
     bool holds_state, holds_other;
 };
 
 /* OpenCL's buffers have no names, so they go by the order of their creation. */
-static struct buffer completed(struct model *model, const struct graph *graph, struct buffer buffer)
+static struct buffer completed(struct model *model, struct buffer buffer)
 {
     char name[32];
-    if (strcmp(graph->runtime, "opencl") == 0) {
-        snprintf(name, sizeof name, "mem%" PRIu64, buffer.key);
+    if (strcmp(buffer.runtime, "opencl") == 0) {
+        snprintf(name, sizeof name, "%s%" PRIu64, buffer.kind == MEMORY_KIND_SVM ? "svm" : "mem",
+                 buffer.key);
         buffer.name = model_text(model, span_of_text(name, sizeof name));
     }
-    buffer.device = ABSENT;
+
     if (buffer.device_name) {
         enum device_kind kind =
             strcmp(buffer.device_name, "CPU") == 0 ? DEVICE_KIND_CPU : DEVICE_KIND_UNKNOWN;
         buffer.device = model_device_named(
-            model, (struct device){graph->runtime, buffer.device_name, NULL, kind});
+            model, (struct device){buffer.runtime, buffer.device_name, NULL, kind});
     }
     return buffer;
 }
 
-static void number_buffer(struct model *model, struct known_buffer **known,
-                          const struct graph *graph, struct operand *operand)
+static struct known_buffer *entry_for(struct model *model, struct known_buffer **known,
+                                      const struct buffer *buffer)
 {
-    struct buffer_identity identity;
-    memset(&identity, 0, sizeof identity);
-    identity.runtime = graph->runtime;
-    identity.key = operand->home.key;
+    struct buffer_identity identity = {XXH3_64bits(buffer->runtime, strlen(buffer->runtime)),
+                                       buffer->key};
     struct known_buffer *found;
     HASH_FIND(hh, *known, &identity, sizeof identity, found);
     if (!found) {
@@ -46,8 +43,15 @@ static void number_buffer(struct model *model, struct known_buffer **known,
         found->identity = identity;
         found->id = model->buffers.count;
         HASH_ADD(hh, *known, identity, sizeof identity, found);
-        LIST_APPEND(model->buffers, completed(model, graph, operand->home));
+        LIST_APPEND(model->buffers, completed(model, *buffer));
     }
+    return found;
+}
+
+static void number_buffer(struct model *model, struct known_buffer **known,
+                          const struct graph *graph, struct operand *operand)
+{
+    struct known_buffer *found = entry_for(model, known, &operand->home);
     operand->buffer = found->id;
 
     /* ggml gives a KV cache no use of its own. It is a buffer all of whose tensors are state. */
@@ -69,5 +73,7 @@ void model_finish(struct model *model)
             if (operand->home.key)
                 number_buffer(model, &known, *graph, operand);
     }
+    EACH_ITEM (buffer, model->other_buffers)
+        entry_for(model, &known, buffer);
     TABLE_FREE(known, NO_FINI);
 }

@@ -1,7 +1,5 @@
 #include "daemon/model/build.h"
 
-#include <uthash.h>
-
 struct text {
     UT_hash_handle hh;
     char characters[];
@@ -55,6 +53,13 @@ bool model_keeps_run(const struct model *model, uint64_t earlier)
     return earlier >= capture->skip_runs && (earlier - capture->skip_runs) % capture->every == 0;
 }
 
+struct section_list model_kernel_rules(const struct model *model)
+{
+    const struct profile *profile =
+        model->given && model->given->kernels.count ? model->given : model->profile;
+    return profile ? profile->kernels : (struct section_list){0};
+}
+
 struct node node_blank(void)
 {
     return (struct node){.device = ABSENT,
@@ -66,7 +71,22 @@ struct node node_blank(void)
                          .wait_ns = ABSENT,
                          .threads = ABSENT,
                          .tasks_planned = ABSENT,
-                         .threads_active = ABSENT};
+                         .threads_active = ABSENT,
+                         .local_bytes = ABSENT,
+                         .queued_ns = ABSENT,
+                         .submitted_ns = ABSENT,
+                         .start_ns = ABSENT,
+                         .end_ns = ABSENT};
+}
+
+struct buffer buffer_blank(const char *runtime, uint64_t key, uint64_t bytes)
+{
+    return (struct buffer){.key = key,
+                           .bytes = bytes,
+                           .device = ABSENT,
+                           .runtime = runtime,
+                           .created_ns = ABSENT,
+                           .released_ns = ABSENT};
 }
 
 struct operand operand_blank(void)
@@ -103,6 +123,10 @@ static void graph_free(struct graph *graph)
         free(node->outputs.items);
         free(node->may_write.items);
         free(node->thread_busy_ns.items);
+        free(node->after.items);
+        free(node->arguments.items);
+        free(node->kernels.items);
+        free(node->transfers.items);
     }
     free(graph->nodes.items);
     free(graph->operands.items);
@@ -121,6 +145,11 @@ void model_free(struct model *model)
     free(model->notices.items);
     free(model->devices.items);
     free(model->buffers.items);
+    free(model->other_buffers.items);
+    free(model->builds.items);
+    free(model->failures.items);
+    free(model->waits.items);
+    free(model->leaks.items);
     TABLE_FREE(model->texts, NO_FINI);
     profile_free(model->profile);
     free(model);

@@ -36,6 +36,7 @@ static inline void timed_add(struct timed *timed, uint64_t time_ns)
 struct device {
     const char *runtime, *name, *description;
     enum device_kind kind;
+    uint64_t peak_bytes; /* 0 if it is not known */
 };
 
 struct buffer {
@@ -45,6 +46,9 @@ struct buffer {
     enum buffer_use use;
     const char *device_name;
     uint64_t device; /* among the model's buffers: that name's device */
+    const char *runtime;
+    enum memory_kind kind;
+    uint64_t created_ns, released_ns;
 };
 
 enum role { ROLE_TEMPORARY, ROLE_INPUT, ROLE_OUTPUT, ROLE_CONSTANT, ROLE_STATE, ROLE_OMITTED };
@@ -53,8 +57,9 @@ enum role { ROLE_TEMPORARY, ROLE_INPUT, ROLE_OUTPUT, ROLE_CONSTANT, ROLE_STATE, 
 struct operand {
     const char *name, *type;
     enum role role;
-    uint64_t producer; /* a node */
-    size_t dimensions; /* 0 if the sizes are not known */
+    uint64_t producer;      /* a node */
+    const char *written_by; /* the op that made it before the run */
+    size_t dimensions;      /* 0 if the sizes are not known */
     bool has_strides;
     uint64_t shape[SHAPE_DIMENSIONS], strides[SHAPE_DIMENSIONS];
     bool noted, varied; /* these and the extremes cover all runs */
@@ -69,7 +74,28 @@ static inline bool operand_is_leaf(const struct operand *operand)
     return operand->producer == ABSENT && operand->role != ROLE_OMITTED;
 }
 
-enum node_kind { NODE_COMPUTE, NODE_VIEW, NODE_COPY };
+enum node_kind { NODE_COMPUTE, NODE_VIEW, NODE_COPY, NODE_SYNC };
+
+/* Of a kernel, in the run that its graph shows. */
+struct argument {
+    const char *name, *type;
+    uint64_t operand, bytes;
+    uint64_t bits;
+    char value[32]; /* empty unless it is a scalar */
+    bool varied;
+};
+
+/* The OpenCL commands of one name that a ggml node enqueued. */
+struct launch_sum {
+    const char *name;
+    uint64_t device, launches, copied_bytes;
+    struct timed time;
+};
+
+struct launch_sums {
+    struct launch_sum *items;
+    size_t count, capacity;
+};
 
 struct node {
     enum node_kind kind;
@@ -86,6 +112,14 @@ struct node {
     enum fallback fallback;
     size_t work_dimensions;
     uint64_t global_size[WORK_DIMENSIONS], local_size[WORK_DIMENSIONS];
+
+    struct numbers after; /* the nodes in its wait list */
+    bool opaque;
+    LIST_OF(struct argument) arguments;
+    uint64_t local_bytes, blocked_ns;
+    uint64_t queued_ns, submitted_ns, start_ns, end_ns;
+    struct timed latency;
+    struct launch_sums kernels, transfers;
 };
 
 struct split {
@@ -112,6 +146,18 @@ struct notice {
     bool is_finding;
 };
 
+/* Calls of a runtime: one build, or all failures or waits of one kind. */
+struct call {
+    const char *call, *error;
+    uint64_t count, time_ns;
+    const char *kernels, *log;
+};
+
+struct leak {
+    enum object_kind kind;
+    uint64_t count, bytes;
+};
+
 struct model {
     struct profile *profile; /* that the capture was written with; NULL if it cannot be read */
     uint64_t pid;
@@ -123,13 +169,20 @@ struct model {
     LIST_OF(struct device) devices;
     LIST_OF(struct buffer) buffers;
     LIST_OF(struct graph *) graphs;
+    LIST_OF(struct call) builds, failures, waits;
+    LIST_OF(struct leak) leaks;
+    bool leaks_known; /* the program reached its exit */
+    uint64_t opaque_commands;
 
     struct text *texts;
-    size_t size; /* nodes, operands and edges of all graphs */
+    const struct profile *given;          /* for the length of the replay */
+    LIST_OF(struct buffer) other_buffers; /* to be listed even if no graph shows them */
+    size_t size;                          /* nodes, operands and edges of all graphs */
 };
 
-/* Replays a capture. Errors are those of capture_reader_new(). */
-int model_load(const char *path, struct model **out);
+/* Replays a capture. Errors are those of capture_reader_new(). If a profile is given and has
+ * `kernels`, they replace those of the stored one. */
+int model_load(const char *path, const struct profile *given, struct model **out);
 void model_free(struct model *model);
 
 static inline void model_release(struct model **model)

@@ -71,7 +71,7 @@ static void take_profile(struct model *model, struct span text)
     fclose(unheard);
 }
 
-int model_load(const char *path, struct model **out)
+int model_load(const char *path, const struct profile *given, struct model **out)
 {
     struct capture_reader *reader;
     int result = capture_reader_new(path, &reader);
@@ -80,7 +80,10 @@ int model_load(const char *path, struct model **out)
 
     struct model *model = heap_new(1, sizeof *model);
     model->pid = ABSENT;
-    struct replay replay = {model, ggml_replay_new(model), opencl_replay_new(model)};
+    model->given = given;
+    struct attribution *attribution = attribution_new(model);
+    struct replay replay = {model, ggml_replay_new(model, attribution),
+                            opencl_replay_new(model, attribution)};
     for (bool more = true; more;) {
         struct block block;
         more = capture_reader_next(reader, &block);
@@ -97,7 +100,9 @@ int model_load(const char *path, struct model **out)
     capture_reader_free(reader);
     ggml_replay_free(replay.ggml);
     opencl_replay_finish(replay.opencl);
+    attribution_finish(attribution);
     model_finish(model);
+    model->given = NULL;
     *out = model;
     return 0;
 }

@@ -73,7 +73,7 @@ static void print_section(FILE *out, const struct section_schema *schema, const 
             fputc('\n', out);
             print_section(out, key->section, key_member(key, section), indent + 2, false);
         } else if (key->type == KEY_SECTIONS) {
-            fputc('\n', out);
+            fputs(list->count ? "\n" : " []\n", out);
             for (size_t i = 0; i < list->count; i++)
                 print_section(out, key->section, (char *)list->items + i * key->section->size,
                               indent + 4, true);

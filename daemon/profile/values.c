@@ -69,10 +69,10 @@ static bool read_flag(struct reader *reader, const char *key, const yaml_node_t 
 static bool read_field(struct reader *reader, const yaml_node_t *node, const char *key,
                        enum field *out)
 {
-    const char *names[FIELD_COUNT + 1] = {0};
-    enum field fields[FIELD_COUNT] = {0};
+    const char *names[FIELD_TOTAL + 1] = {0};
+    enum field fields[FIELD_TOTAL] = {0};
     unsigned count = 0, found;
-    for (enum field field = 0; field < FIELD_COUNT; field++) {
+    for (enum field field = 0; field < FIELD_TOTAL; field++) {
         if (field_schemas[field].scopes & (1U << SCOPE_NODE | 1U << SCOPE_LABEL)) {
             fields[count] = field;
             names[count++] = field_schemas[field].name;
@@ -127,12 +127,13 @@ static bool read_selection(struct reader *reader, const char *key, const yaml_no
         if (!read_field(reader, entries.items[i].key, key, &condition->field))
             continue;
         const struct field_schema *field = &field_schemas[condition->field];
-        if (condition->field == FIELD_TASKS || condition->field == FIELD_SIZES)
+        if (field_is_for_display(condition->field))
             reader_complain(reader, entries.items[i].key->start_mark,
-                            "\"%s\" is only for display; select by %s", field->name,
+                            "\"%s\" is only for display%s", field->name,
                             condition->field == FIELD_TASKS
-                                ? "tasks_planned, threads_active or work_items"
-                                : "bytes");
+                                ? "; select by tasks_planned, threads_active or work_items"
+                            : condition->field == FIELD_SIZES ? "; select by bytes"
+                                                              : "");
         for (const struct condition *earlier = out->items; earlier < condition; earlier++)
             if (earlier->field == condition->field) /* in another letter case */
                 reader_complain(reader, entries.items[i].key->start_mark, "duplicate key \"%s\"",

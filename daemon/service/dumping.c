@@ -8,7 +8,7 @@
 int dumping_run(const char *folder, const char *capture, const struct observer *observer)
 {
     AUTO(model_release) struct model *model = NULL;
-    int result = model_load(capture, &model);
+    int result = model_load(capture, NULL, &model);
     if (result < 0 || !model->profile) {
         log_line("no dumps from %s: %s", capture,
                  result < 0 ? capture_error_text(result) : "it ends before its profile");

@@ -60,7 +60,7 @@ static bool look_ahead(struct ring_reader *reader, struct ring_front *front)
         if (is_before(front->stamp, reader->sequence_end << RING_STAMP_SHIFT))
             return true;
     }
-    /* Gives the room back. Pairs with the acquire in write_leased(). */
+    /* Gives the room back. Pairs with the acquire in has_room(). */
     atomic_store_explicit(&reader->untrusted->rings[front->ring].tail, tail, memory_order_release);
     return false;
 }
@@ -70,7 +70,7 @@ int ring_reader_begin(struct ring_reader *reader)
     struct ring_header *header = reader->untrusted;
     atomic_store_explicit(&header->filling, 0, memory_order_relaxed);
     /* Later batches are left for the next drain, since what they depend on may be published after
-     * we have looked at its ring. Pairs with the increment in write_leased(). */
+     * we have looked at its ring. Pairs with the increment in next_stamp(). */
     reader->sequence_end = atomic_load_explicit(&header->sequence, memory_order_acquire);
     reader->active_count = 0;
     for (uint32_t ring = 0; ring < reader->geometry.count; ring++) {

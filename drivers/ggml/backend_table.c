@@ -28,12 +28,16 @@ static uintptr_t on_compute(struct original *original, void *backend, void *grap
     struct run *run;
     KEEPING_ERRNO(run = run_begin_split(backend, graph, calls.synchronize && !serializes));
     uintptr_t status;
+    if (run && !cpu)
+        trail_begin_split(run, graph);
     if (run && serializes)
         status = serialize_split(run, calls, graph, SPARE_ARGUMENTS);
     else if (run && cpu && cpu->at.ticks_by_backend)
         status = cpu_call_by_backend(cpu, calls.compute, backend, graph, SPARE_ARGUMENTS);
     else
         status = calls.compute(backend, graph, SPARE_ARGUMENTS);
+    if (run && !cpu)
+        KEEPING_ERRNO(trail_end_split(run));
     run_end_split(run);
     return status;
 }

@@ -4,6 +4,7 @@
 #include "drivers/ggml/cpu_call.h"
 #include "drivers/ggml/steady.h"
 #include "lib/notice.h"
+#include "lib/origin.h"
 
 enum { STATUS_FAILED = -1 };
 
@@ -12,6 +13,7 @@ enum { STATUS_FAILED = -1 };
 
 static struct hook node_hook = {"ggml_cpu_extra_compute_forward"};
 static struct hook barrier_hook = {"ggml_barrier"};
+static struct hook empty_hook = {"ggml_is_empty"};
 
 /* The function that this thread last forwarded to. If it ends by jumping to another hook, that
  * hook seems to have been called by us. */
@@ -94,6 +96,7 @@ uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS)
         /* Look these up for the workers now: this thread may hold the dynamic linker's lock. */
         hook_route(&node_hook, route->target);
         hook_route(&barrier_hook, route->target);
+        hook_route(&empty_hook, route->target);
         atomic_store(&route->prepared, true);
     }
 
@@ -191,3 +194,38 @@ void ggml_barrier(void *pool)
     else
         ((barrier_function)route->target)(pool);
 }
+
+typedef bool (*tensor_question)(const struct tensor *tensor);
+
+static __attribute__((noinline)) bool on_is_empty(const struct tensor *tensor, const void *caller)
+{
+    const struct route *route = hook_route(&empty_hook, caller);
+    if (trail_followed)
+        KEEPING_ERRNO(trail_step(trail_followed, tensor, route));
+    return route && ((tensor_question)route->target)(tensor);
+}
+
+EXPORT bool ggml_is_empty(const struct tensor *tensor);
+bool ggml_is_empty(const struct tensor *tensor)
+{
+    const struct route *route = hook_known_route(&empty_hook, CALLER);
+    return route && !trail_followed ? ((tensor_question)route->target)(tensor)
+                                    : on_is_empty(tensor, CALLER);
+}
+
+/* The operations of the CLBlast backend, until June 2024. The third argument is the node. */
+#define CLBLAST_HOOK(name)                                                                \
+    EXPORT uintptr_t name(void *a, void *b, SPARE_PARAMETERS);                            \
+    uintptr_t name(void *a, void *b, SPARE_PARAMETERS)                                    \
+    {                                                                                     \
+        static struct hook hook = {#name};                                                \
+        const struct route *route = route_for(&hook, CALLER);                             \
+        trail_find((const struct tensor *)c);                                             \
+        uintptr_t result = route ? ((forwarded)route->target)(a, b, SPARE_ARGUMENTS) : 0; \
+        origin_current.run_start_ns = 0;                                                  \
+        return result;                                                                    \
+    }
+
+CLBLAST_HOOK(ggml_cl_add)
+CLBLAST_HOOK(ggml_cl_mul)
+CLBLAST_HOOK(ggml_cl_mul_mat)

@@ -157,7 +157,8 @@ static enum loss publish(struct recorder *recorder)
     stage_clear(stage);
     STAGE_RECORD(stage, ggml_run, .family = family->number, .batch = batch,
                  .pieces = steps + nodes + threads, .thread = session_thread(),
-                 .start_ns = run->start.ns, .time_ns = wanted ? time_ns : ABSENT);
+                 .start_ns = run->start.ns, .time_ns = wanted ? time_ns : ABSENT,
+                 .commands = atomic_load(&run->commands));
     for (size_t i = 0; i < steps; i++)
         stage_steps(stage, run, family->number, i * STEPS_PER_PIECE, ns_per_tick);
     for (size_t i = 0; i < nodes; i++)

@@ -2,12 +2,14 @@
 
 #include "drivers/ggml/late_wait.h"
 #include "drivers/ggml/recorder.h"
+#include "lib/origin.h"
 #include "lib/session.h"
 
 THREAD_LOCAL struct run *run_current;
 
 static void leave(struct run *run)
 {
+    trail_leave(run);
     run_current = NULL;
     recorder_release(recorder_of(run));
 }
@@ -46,6 +48,7 @@ struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t
     run->splits.count = run->copies.count = run->steps.count = run->times.count = 0;
     run->thread_times.count = 0;
     run->start = library ? clock_mark_now() : (struct clock_mark){0};
+    trail_enter(run);
     return run_current = run;
 }
 
@@ -171,15 +174,18 @@ struct run *run_begin_copy(const struct tensor *source, const struct tensor *tar
         run->copies.items[last->index].target == target) {
         last->bytes += bytes;
         run->in_copy = true;
+        trail_point_at(run, run->nodes.count + last->index);
         return run;
     }
     if (!ARRAY_PUSH(run->copies, (struct copy){run->splits.count, source, target}))
         run->out_of_memory = true;
     bytes = bytes == ABSENT ? run->library->call.nbytes(target) : bytes;
     run->in_copy = push_step(run, STEP_KIND_COPY, run->copies.count - 1, clock_ticks());
-    if (run->in_copy)
-        run->steps.items[run->steps.count - 1].bytes = bytes;
-    return run->in_copy ? run : NULL;
+    if (!run->in_copy)
+        return NULL;
+    run->steps.items[run->steps.count - 1].bytes = bytes;
+    trail_point_at(run, run->nodes.count + run->copies.count - 1);
+    return run;
 }
 
 void run_end_copy(struct run *run, enum copy_outcome outcome)
@@ -193,6 +199,7 @@ void run_end_copy(struct run *run, enum copy_outcome outcome)
         run->copies.count--;
     }
     run->in_copy = false;
+    origin_current.run_start_ns = 0;
 }
 
 void run_note_wait(struct backend *backend, struct clock_mark start)

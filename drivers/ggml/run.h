@@ -2,6 +2,7 @@
 #pragma once
 
 #include "drivers/ggml/cpu_pass.h"
+#include "drivers/ggml/trail.h"
 #include "lib/clock.h"
 #include "schemas/records.h"
 
@@ -42,6 +43,8 @@ struct run {
     ARRAY_OF(struct node_time) times; /* one for each node, or empty if none was timed */
     struct thread_times thread_times;
     struct cpu_pass *pass;
+    _Atomic uint64_t commands; /* that another driver has enqueued for its nodes */
+    struct trail trail;
 };
 
 /* The run that this thread is in, or NULL. */

@@ -5,15 +5,17 @@
 #pragma once
 
 #include "drivers/opencl/label.h"
+#include "lib/grow.h"
+#include "lib/lock.h"
 
-#include <pthread.h>
-
-/* Further commands are recorded without a time until some finish. */
-enum { BACKLOG_MAX = 1 << 16 };
+enum {
+    BACKLOG_MAX = 1 << 16, /* further commands are recorded without a time until some finish */
+    CLOCK_SAMPLE_EVERY = 64,
+};
 
 struct pending {
     cl_event event;
-    struct device *device;
+    struct label *device;
     uint64_t sequence;
     uint64_t called_ns; /* host time just before the enqueue; 0 unless it was sampled */
     uint32_t epoch;
@@ -21,17 +23,36 @@ struct pending {
 
 /* All zeroes is an empty backlog. */
 struct backlog {
-    pthread_mutex_t lock;
+    struct lock lock;
     ARRAY_OF(struct pending) fresh; /* under the lock */
-    atomic_size_t count, sweep_at;
+    size_t fresh_limit;             /* likewise: so many can be added with no more ado */
+    atomic_bool has_any, is_full;
 
     atomic_bool harvesting; /* its owner owns the rest */
     ARRAY_OF(struct pending) held;
     size_t held_first;
+    atomic_size_t held_count, sweep_at;
 };
 
-/* Takes over the event, unless it returns false. Harvests when enough have gathered. */
-bool backlog_add(struct backlog *backlog, const struct pending *pending);
+static inline bool backlog_has_room(const struct backlog *backlog)
+{
+    return !atomic_load_explicit(&backlog->is_full, memory_order_relaxed);
+}
+
+/* Called with the lock, which it gives up. */
+void backlog_add_slowly(struct backlog *backlog, struct pending pending);
+
+/* Takes over the event. Harvests when enough have gathered. Keeps errno. */
+static inline void backlog_add(struct backlog *backlog, struct pending pending)
+{
+    lock_take(&backlog->lock);
+    if (UNLIKELY(backlog->fresh.count >= backlog->fresh_limit)) {
+        backlog_add_slowly(backlog, pending);
+        return;
+    }
+    backlog->fresh.items[backlog->fresh.count++] = pending;
+    lock_give(&backlog->lock);
+}
 
 /* Publishes the times of finished commands. A sweep looks at all; otherwise it stops at the first
  * that is unfinished. */

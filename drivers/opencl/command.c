@@ -1,152 +1,199 @@
 #include "drivers/opencl/command.h"
 
+#include "drivers/opencl/event.h"
+#include "drivers/opencl/inventory.h"
+#include "drivers/opencl/memory.h"
 #include "lib/clock.h"
 #include "lib/notice.h"
+#include "lib/origin.h"
 #include "lib/session.h"
 
-enum { CLOCK_SAMPLE_EVERY = 32, FULL_BACKLOG_POLL_EVERY = 64 };
+enum { FULL_BACKLOG_POLL_EVERY = 64 };
 
-static _Atomic uint64_t sequence;
+_Static_assert(USES_BYTES + WAITS_BYTES + ARGUMENTS_MAX * ARGUMENT_BYTES + 256 < WIRE_RECORD_MAX,
+               "a command must fit in a record");
 
-void command_restart_sequence(void)
+_Atomic uint64_t command_sequence;
+THREAD_LOCAL uint64_t command_last;
+
+static bool can_be_timed(struct queue *queue, unsigned turn)
 {
-    atomic_store(&sequence, 0);
-}
-
-static bool has_room(struct queue *queue, unsigned turn)
-{
-    if (LIKELY(atomic_load_explicit(&queue->backlog.count, memory_order_relaxed) < BACKLOG_MAX))
+    if (UNLIKELY(!queue->profiled)) {
+        if (!turn)
+            KEEPING_ERRNO(
+                notice_add(NOTICE_PROBLEM,
+                           "a queue was made without profiling, before a daemon was attached or by "
+                           "an extension, so its commands have no times"));
+        return false;
+    }
+    if (LIKELY(backlog_has_room(&queue->backlog)))
         return true;
     if (turn % FULL_BACKLOG_POLL_EVERY == 0)
         KEEPING_ERRNO(backlog_harvest(&queue->backlog, false));
     return false;
 }
 
-cl_event *command_begin(struct command *command, cl_command_queue handle, cl_event *program_event)
+void command_begin_untimed(struct command *command, enum command_kind kind, cl_command_queue queue,
+                           struct waits waits)
 {
+    command->kind = kind;
+    command->blocking = false;
     command->epoch = session_epoch();
+    command->queue_handle = queue;
+    command->queue = queue_find(queue);
+    command->waits = waits;
     command->event = NULL;
-    if (!command->epoch)
-        return program_event;
-    struct queue *queue = command->queue = queue_find(handle);
-    command->queue_handle = handle;
-    if (queue && !queue->profiled && !atomic_exchange(&queue->commands, 1))
-        KEEPING_ERRNO(notice_add(NOTICE_PROBLEM,
-                                 "a queue was made without profiling before a daemon was "
-                                 "attached, so its commands have no times"));
-    if (!queue || !queue->profiled)
-        return program_event;
-
-    /* Threads that race here only shift the sampling. */
-    unsigned turn = atomic_load_explicit(&queue->commands, memory_order_relaxed);
-    atomic_store_explicit(&queue->commands, turn + 1, memory_order_relaxed);
-    if (!has_room(queue, turn))
-        return program_event;
-    command->called_ns = turn % CLOCK_SAMPLE_EVERY == 0 ? clock_now_ns() : 0;
     command->own_event = NULL;
-    return command->event = program_event ? program_event : &command->own_event;
+    command->called_ns = 0;
+}
+
+cl_event *command_begin(struct command *command, enum command_kind kind, bool blocking,
+                        cl_command_queue handle, struct waits waits)
+{
+    command_begin_untimed(command, kind, handle, waits);
+    struct queue *queue = command->queue;
+    if (!command->epoch || !queue)
+        return waits.program_event;
+    unsigned turn = queue_take_turn(queue);
+    if (can_be_timed(queue, turn))
+        command->event = waits.program_event ? waits.program_event : &command->own_event;
+    command->blocking = blocking;
+    if (blocking || turn % CLOCK_SAMPLE_EVERY == 0)
+        command->called_ns = clock_now_ns();
+    return command->event ? command->event : waits.program_event;
+}
+
+static void note_program_event(const struct command *command, uint64_t sequence)
+{
+    const cl_event *event = command->waits.program_event;
+    if (event && *event && atomic_load_explicit(&session_was_attached, memory_order_relaxed))
+        event_created(*event, sequence, command->queue && command->queue->masked);
+}
+
+static void release_own_event(const struct command *command)
+{
+    if (command->own_event)
+        KEEPING_ERRNO(next.clReleaseEvent(command->own_event));
 }
 
 void command_lose(struct command *command, enum loss cause)
 {
     /* The missing number tells the model that buffer versions are unknown from here. */
-    atomic_fetch_add_explicit(&sequence, 1, memory_order_relaxed);
+    command_take_sequence();
     rings_lose(cause);
-    if (command->event && command->own_event)
-        next.clReleaseEvent(command->own_event);
+    note_program_event(command, ABSENT);
+    release_own_event(command);
 }
 
 bool command_accepted(struct command *command, cl_int status)
 {
     if (UNLIKELY(status != CL_SUCCESS)) {
-        /* A blocking call whose dependency failed can still have made the event. */
-        if (command->event && command->own_event)
-            next.clReleaseEvent(command->own_event);
+        release_own_event(command); /* a blocking call whose dependency failed can have made it */
         return false;
     }
     if (!command->epoch) {
-        rings_lose(LOSS_NO_DAEMON);
+        command_lose(command, LOSS_NO_DAEMON);
         return false;
     }
-    if (UNLIKELY(!command->queue) && !(command->queue = queue_of(command->queue_handle))) {
+    command->blocked_ns = command->blocking ? clock_now_ns() - command->called_ns : ABSENT;
+    if (UNLIKELY(!command->queue) && !(command->queue = queue_adopt(command->queue_handle))) {
         command_lose(command, LOSS_HOST_LIMIT);
         return false;
     }
-    command->kernel = NULL;
-    command->sizes_end = command->sizes;
+    command->kernel = 0;
+    command->sizes = command->arguments = (struct span){0};
     command->uses_end = command->uses;
     return true;
 }
 
-void command_use(struct command *command, size_t argument, enum access access, struct range range)
+void command_use(struct command *command, size_t argument, enum access access, extent memory)
 {
-    if (!range.buffer)
+    if (!memory.memory)
         return;
-    if (UNLIKELY(command->uses_end + ROW_OPENCL_COMMAND_USES_MAX >
-                 command->uses + sizeof command->uses)) {
+    if (UNLIKELY(command->uses_end + ROW_OPENCL_COMMAND_USES_MAX > command->uses + USES_BYTES)) {
         KEEPING_ERRNO(notice_add(
             NOTICE_PROBLEM, "a command uses too many buffers to record; the rest give no edges"));
         return;
     }
-    struct row_opencl_command_uses row = {argument,           access,       range.buffer,
-                                          range.buffer_bytes, range.offset, range.bytes};
-    command->uses_end = row_opencl_command_uses_put(command->uses_end, &row);
+    if (!memory.is_svm)
+        memory_adopt((cl_mem)(uintptr_t)memory.memory);
+    memory.argument = argument;
+    memory.access = access;
+    command->uses_end = row_opencl_command_uses_put(command->uses_end, &memory);
 }
 
-static void await_times(struct command *command, uint64_t number)
+static struct span list_waits(struct waits waits, uint64_t sequence, uint8_t rows[WAITS_BYTES])
 {
-    struct pending pending = {*command->event, command->queue->device, number, command->called_ns,
-                              command->epoch};
-    if (command->event != &command->own_event && next.clRetainEvent(pending.event) != CL_SUCCESS)
-        return;
-    if (!backlog_add(&command->queue->backlog, &pending))
-        next.clReleaseEvent(pending.event);
+    uint8_t *end = rows;
+    for (size_t i = 0; i < waits.count && waits.list; i++) {
+        uint64_t earlier = event_sequence(waits.list[i]);
+        if (end + ROW_OPENCL_COMMAND_WAITS_MAX > rows + WAITS_BYTES) {
+            KEEPING_ERRNO(
+                notice_add(NOTICE_PROBLEM,
+                           "a wait list is too long to record; the rest of it gives no edges"));
+            break;
+        }
+        if (earlier < sequence)
+            end = row_opencl_command_waits_put(
+                end, &(struct row_opencl_command_waits){sequence - earlier});
+    }
+    return span_between(rows, end);
 }
 
-void command_publish(struct command *command, enum command_kind kind, bool blocking)
+bool command_publish_record(uint32_t epoch, const struct record_opencl_command *record)
+{
+    uint8_t bytes[WIRE_RECORD_MAX];
+    return inventory_is_sent(epoch) &&
+           rings_publish(epoch, span_between(bytes, record_opencl_command_put(bytes, record)));
+}
+
+static void await_times(struct command *command, uint64_t sequence)
 {
     struct queue *queue = command->queue;
-    if (!label_ensure(&queue->device->label, command->epoch) ||
-        (command->kernel && !label_ensure(&command->kernel->label, command->epoch))) {
-        command_lose(command, LOSS_RING_FULL);
-        return;
-    }
-    uint8_t bytes[WIRE_RECORD_MAX];
+    if (command->event == &command->own_event || next.clRetainEvent(*command->event) == CL_SUCCESS)
+        backlog_add(&queue->backlog, (struct pending){*command->event, queue->device, sequence,
+                                                      command->called_ns, command->epoch});
+}
+
+void command_publish(struct command *command)
+{
+    struct queue *queue = command->queue;
+    const struct node_origin *origin = &origin_current;
+    uint8_t waits[WAITS_BYTES];
+    uint64_t sequence = command_take_sequence();
     struct record_opencl_command record = {
-        .sequence = atomic_fetch_add_explicit(&sequence, 1, memory_order_relaxed),
-        .kind = kind,
+        .sequence = sequence,
         .thread = session_thread(),
-        .device = queue->device->label.number,
+        .device = queue->device->number,
         .queue = queue->number,
-        .kernel = command->kernel ? command->kernel->label.number : ABSENT,
+        .kernel = command->kernel,
+        .kind = command->kind,
         .timed = command->event && *command->event,
-        .sizes = span_between(command->sizes, command->sizes_end),
+        .sizes = command->sizes,
+        .arguments = command->arguments,
         .uses = span_between(command->uses, command->uses_end),
+        .waits = list_waits(command->waits, sequence, waits),
+        .run_start_ns = origin->run_start_ns,
+        .node = origin->run_start_ns ? origin->node : 0,
+        .blocked_ns = command->blocked_ns,
     };
-    if (!rings_publish(command->epoch,
-                       span_between(bytes, record_opencl_command_put(bytes, &record)))) {
-        command_lose(command, LOSS_RING_FULL);
+    if (origin->run_start_ns)
+        atomic_fetch_add_explicit(origin->commands, 1, memory_order_relaxed);
+    note_program_event(command, sequence);
+    if (!command_publish_record(command->epoch, &record)) {
+        rings_lose(LOSS_RING_FULL);
+        release_own_event(command);
         return;
     }
     if (record.timed)
-        await_times(command, record.sequence);
-    if (blocking)
+        await_times(command, sequence);
+    if (command->blocking)
         KEEPING_ERRNO(backlog_harvest(&queue->backlog, false));
 }
 
-void command_publish_transfer(struct command *command, enum command_kind kind, bool blocking,
-                              struct range from, struct target to)
+void command_publish_transfer(struct command *command, extent from, extent to)
 {
     command_use(command, 0, ACCESS_READ, from);
-    command_use(command, 1, to.partial ? ACCESS_UPDATE : ACCESS_WRITE, to.range);
-    command_publish(command, kind, blocking);
-}
-
-void command_note_release(uint64_t buffer)
-{
-    uint8_t bytes[64];
-    struct record_opencl_release record = {buffer, atomic_load(&sequence)};
-    if (record.sequence)
-        rings_publish(session_epoch(),
-                      span_between(bytes, record_opencl_release_put(bytes, &record)));
+    command_use(command, 1, ACCESS_WRITE, to);
+    command_publish(command);
 }

@@ -1,56 +1,98 @@
 /* What every enqueue hook does around the real call:
  *
  *     struct command command;
- *     cl_int status = next.clEnqueue...(queue, ..., WAIT_ARGUMENTS(&command, queue));
+ *     cl_int status = ENQUEUE(clEnqueue..., COMMAND_KIND_..., blocking, queue, ...);
  *     if (command_accepted(&command, status)) {
  *         command_use(&command, ...);
- *         command_publish(&command, COMMAND_KIND_..., blocking);
+ *         command_publish(&command);
  *     }
  *     return status;
  */
 #pragma once
 
-#include "drivers/opencl/memory.h"
+#include "drivers/opencl/failure.h"
+#include "drivers/opencl/kernel.h"
 #include "drivers/opencl/queue.h"
+#include "lib/rings.h"
 
-/* A written range. A partial write leaves some of it as it was. */
-struct target {
-    struct range range;
-    bool partial;
+/* A range or a rectangle of memory, but for its argument and its access. */
+typedef struct row_opencl_command_uses extent;
+
+static inline extent extent_in(cl_mem handle, uint64_t offset, uint64_t bytes)
+{
+    return (extent){.memory = (uintptr_t)handle, .offset = offset, .bytes = bytes};
+}
+
+static inline extent extent_all(cl_mem handle)
+{
+    return extent_in(handle, 0, ABSENT);
+}
+
+static inline extent extent_at(const void *svm_address, uint64_t bytes)
+{
+    return (extent){.memory = (uintptr_t)svm_address, .is_svm = true, .bytes = bytes};
+}
+
+#define NO_EXTENT ((extent){0})
+
+enum { USES_BYTES = 3072, WAITS_BYTES = 2048 };
+
+struct waits {
+    cl_uint count;
+    const cl_event *list;
+    cl_event *program_event; /* NULL if the program wants none */
 };
 
-#define NO_SOURCE ((struct range){0})
-#define NO_TARGET ((struct target){0})
-
 struct command {
+    enum command_kind kind;
+    bool blocking;
     uint32_t epoch;
     cl_command_queue queue_handle;
     struct queue *queue;
+    struct waits waits;
     cl_event *event; /* where the runtime puts the event that times it; NULL if it is not timed */
     cl_event own_event;
-    uint64_t called_ns;
-    struct signature *kernel;
-    uint8_t *sizes_end, *uses_end;
-    uint8_t sizes[3 * ROW_OPENCL_COMMAND_SIZES_MAX];
-    uint8_t uses[WIRE_RECORD_MAX - 256];
+    uint64_t called_ns, blocked_ns;
+    uint32_t kernel;
+    struct span sizes, arguments;
+    uint8_t *uses_end;
+    uint8_t uses[USES_BYTES];
 };
 
 /* The three arguments that end every enqueue. */
 #define WAIT_PARAMETERS cl_uint wait_count, const cl_event *wait_list, cl_event *event
-#define WAIT_ARGUMENTS(command, queue) wait_count, wait_list, command_begin(command, queue, event)
+#define WAIT_ARGUMENTS(kind, blocking, queue)          \
+    wait_count, wait_list,                             \
+        command_begin(&command, kind, blocking, queue, \
+                      (struct waits){wait_count, wait_list, event})
+#define ENQUEUE(name, kind, blocking, queue, ...) \
+    FORWARD(name, queue, __VA_ARGS__, WAIT_ARGUMENTS(kind, blocking, queue))
 
 /* Returns the `event` argument for the real call. */
-cl_event *command_begin(struct command *command, cl_command_queue queue, cl_event *program_event);
+cl_event *command_begin(struct command *command, enum command_kind kind, bool blocking,
+                        cl_command_queue queue, struct waits waits);
+/* For a call that has been made already, and whose event, if any, is not to be believed. */
+void command_begin_untimed(struct command *command, enum command_kind kind, cl_command_queue queue,
+                           struct waits waits);
 /* True if the command is to be recorded. A failed enqueue is no command. */
 bool command_accepted(struct command *command, cl_int status);
-void command_use(struct command *command, size_t argument, enum access access, struct range range);
-void command_publish(struct command *command, enum command_kind kind, bool blocking);
-/* Publishes a transfer that reads one range and writes another. Either may be no memory. */
-void command_publish_transfer(struct command *command, enum command_kind kind, bool blocking,
-                              struct range from, struct target to);
+void command_use(struct command *command, size_t argument, enum access access, extent memory);
+void command_publish(struct command *command);
+/* Publishes a transfer that reads one extent and writes another. Either may be none. */
+void command_publish_transfer(struct command *command, extent from, extent to);
 /* Instead of publishing: counts an accepted command as lost. */
 void command_lose(struct command *command, enum loss cause);
 
-/* No later command can use this allocation. */
-void command_note_release(uint64_t buffer);
-void command_restart_sequence(void);
+extern _Atomic uint64_t command_sequence;
+/* The number of this thread's last command, plus one. */
+extern THREAD_LOCAL uint64_t command_last;
+
+static inline uint64_t command_take_sequence(void)
+{
+    return (command_last =
+                atomic_fetch_add_explicit(&command_sequence, 1, memory_order_relaxed) + 1) -
+           1;
+}
+
+/* The long way to publish a record, for when rings_reserve() has no room in place. */
+bool command_publish_record(uint32_t epoch, const struct record_opencl_command *record);

@@ -2,15 +2,15 @@
 
 #include <stdlib.h>
 
-/* The key of a claimed entry. No handle, and no value that a program can know, equals it. */
-static const char claimed;
+/* The keys of claimed and dropped entries. No handle equals them, not even NULL. */
+static const char claimed, dropped;
 
 void *handle_claim(struct handle_table *table, const void *key, size_t entry_bytes)
 {
     _Atomic(struct handle *) *bucket = handle_bucket(table, key);
     for (struct handle *entry = atomic_load(bucket); entry; entry = entry->next) {
-        const void *dropped = NULL;
-        if (atomic_compare_exchange_strong(&entry->key, &dropped, &claimed))
+        const void *seen = atomic_load_explicit(&entry->key, memory_order_relaxed);
+        if (seen == &dropped && atomic_compare_exchange_strong(&entry->key, &seen, &claimed))
             return entry;
     }
     struct handle *entry = calloc(1, entry_bytes);
@@ -42,5 +42,15 @@ bool handle_release(struct handle *entry)
 
 void handle_drop(struct handle *entry)
 {
-    atomic_store(&entry->key, NULL);
+    atomic_store(&entry->key, &dropped);
+}
+
+void handle_visit(struct handle_table *table, void (*visit)(const struct handle *entry, void *data),
+                  void *data)
+{
+    for (size_t bucket = 0; bucket < 1 << HANDLE_BUCKET_BITS; bucket++)
+        for (struct handle *entry = atomic_load(&table->buckets[bucket]); entry;
+             entry = entry->next)
+            if (atomic_load(&entry->key) != &claimed && atomic_load(&entry->key) != &dropped)
+                visit(entry, data);
 }

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { HANDLE_BUCKET_BITS = 12 };
+enum { HANDLE_BUCKET_BITS = 14 };
 
 /* The first member of each kind of object. */
 struct handle {
@@ -32,8 +32,8 @@ static inline void *handle_find(struct handle_table *table, const void *key)
 {
     /* Both loads pair with the stores in handle_publish(). */
     struct handle *entry = atomic_load_explicit(handle_bucket(table, key), memory_order_acquire);
-    for (; entry && key; entry = entry->next)
-        if (atomic_load_explicit(&entry->key, memory_order_acquire) == key)
+    for (; entry; entry = entry->next)
+        if (__builtin_expect(atomic_load_explicit(&entry->key, memory_order_acquire) == key, 1))
             return entry;
     return NULL;
 }
@@ -49,3 +49,7 @@ void handle_retain(struct handle *entry);
  * runtime hears of the release: most new handles reuse an old address. Both accept NULL. */
 bool handle_release(struct handle *entry);
 void handle_drop(struct handle *entry);
+
+/* For a table that nobody changes meanwhile. */
+void handle_visit(struct handle_table *table, void (*visit)(const struct handle *entry, void *data),
+                  void *data);

@@ -1,12 +1,14 @@
-/* A kernel is first met when it is used or retained, so its creation needs no hook. */
 #include "drivers/opencl/kernel.h"
 
-#include "lib/host.h"
+#include "drivers/opencl/failure.h"
+#include "drivers/opencl/objects.h"
+#include "drivers/opencl/program.h"
 #include "lib/notice.h"
+#include "lib/session.h"
 
-static struct handle_table kernels;
+struct handle_table kernel_table;
 
-static struct kernel *adopt(cl_kernel handle)
+static struct kernel *track(cl_kernel handle)
 {
     cl_uint count = 0;
     next.clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
@@ -15,91 +17,175 @@ static struct kernel *adopt(cl_kernel handle)
                    ARGUMENTS_MAX);
         count = ARGUMENTS_MAX;
     }
-    struct kernel *kernel = handle_claim(&kernels, handle, sizeof *kernel);
+    struct kernel *kernel = object_claim(&kernel_table, handle, sizeof *kernel, OBJECT_KIND_KERNEL);
     if (!kernel)
         return NULL;
-    kernel->signature = label_kernel(handle, count);
-    if (!kernel->signature || !ARRAY_RESIZE(kernel->arguments, count)) {
+    if (!ARRAY_RESIZE(kernel->arguments, count)) {
         handle_drop(&kernel->handle);
         return NULL;
     }
     for (size_t i = 0; i < count; i++)
-        kernel->arguments.items[i] = (struct range){0};
-    handle_publish(&kernel->handle, handle);
+        kernel->arguments.items[i] = (struct argument){ARGUMENT_UNSEEN};
+    kernel->indirect.count = 0;
+    atomic_store(&kernel->label, NULL);
+    object_publish(&kernel->handle, handle, OBJECT_KIND_KERNEL);
     return kernel;
 }
 
-struct kernel *kernel_of(cl_kernel handle)
+struct kernel *kernel_adopt(cl_kernel handle)
 {
-    struct kernel *kernel = handle_find(&kernels, handle);
-    if (UNLIKELY(!kernel))
-        KEEPING_ERRNO(kernel = adopt(handle));
-    return kernel;
+    int kept_errno = errno;
+    struct kernel *kernel = handle_find(&kernel_table, handle);
+    kernel = kernel ? kernel : track(handle);
+    struct label *label = kernel ? label_kernel(handle, kernel->arguments.count, false) : NULL;
+    if (label)
+        atomic_store(&kernel->label, label);
+    errno = kept_errno;
+    return label ? kernel : NULL;
 }
 
-static void set_argument(cl_kernel handle, cl_uint index, cl_mem memory)
+/* `name` is NULL if it is not at hand. */
+static void created(cl_kernel handle, cl_program program, const char *name)
 {
-    struct kernel *kernel = kernel_of(handle);
-    if (kernel && index < kernel->arguments.count && kernel->signature->access[index])
-        kernel->arguments.items[index] = memory_lookup(memory);
+    struct kernel *kernel = track(handle);
+    if (!kernel || !session_is_armed())
+        return;
+    struct label *label = name ? program_recall(program, name) : NULL;
+    if (!label && (label = label_kernel(handle, kernel->arguments.count, true)) && name)
+        program_remember(program, name, label);
+    atomic_store(&kernel->label, label);
 }
 
-/* A pointer-sized value that is a live handle is taken for one. Arguments are kept with no daemon
- * too: a program may set them once, long before one comes. */
+static cl_kernel on_create(cl_program program, const char *name, cl_int *status)
+{
+    cl_kernel handle = FORWARD_MAKING(clCreateKernel, status, program, name);
+    if (handle)
+        KEEPING_ERRNO(created(handle, program, name));
+    return handle;
+}
+
+static cl_int on_create_all(cl_program program, cl_uint room, cl_kernel *handles,
+                            cl_uint *count_out)
+{
+    cl_uint own_count = 0;
+    count_out = count_out || !handles ? count_out : &own_count;
+    cl_int status = FORWARD(clCreateKernelsInProgram, program, room, handles, count_out);
+    for (size_t i = 0; status == CL_SUCCESS && handles && i < *count_out && i < room; i++)
+        KEEPING_ERRNO(created(handles[i], program, NULL));
+    return status;
+}
+
+static void copy(const struct kernel *original, cl_kernel handle)
+{
+    struct kernel *clone = track(handle);
+    if (!clone || !original || clone->arguments.count != original->arguments.count)
+        return;
+    atomic_store(&clone->label, atomic_load(&original->label));
+    for (size_t i = 0; i < clone->arguments.count; i++)
+        clone->arguments.items[i] = original->arguments.items[i];
+    for (size_t i = 0; i < original->indirect.count; i++)
+        (void)ARRAY_PUSH(clone->indirect, original->indirect.items[i]);
+}
+
+static cl_kernel on_clone(cl_kernel original, cl_int *status)
+{
+    cl_kernel handle = FORWARD_MAKING(clCloneKernel, status, original);
+    if (handle)
+        KEEPING_ERRNO(copy(handle_find(&kernel_table, original), handle));
+    return handle;
+}
+
+static inline void store(cl_kernel handle, cl_uint index, uint8_t tag, uint64_t value)
+{
+    struct kernel *kernel = handle_find(&kernel_table, handle);
+    if (LIKELY(kernel && index < kernel->arguments.count)) {
+        kernel->arguments.items[index].tag = tag;
+        wire_put_u64(kernel->arguments.items[index].value, value);
+    }
+}
+
+/* One for each kind of value, so that each keeps few registers across the real call. */
+#define DEFINE_SETTER(name, tag, read)                                                          \
+    static __attribute__((noinline)) cl_int name(cl_kernel handle, cl_uint index, size_t bytes, \
+                                                 const void *value)                             \
+    {                                                                                           \
+        cl_int status = next.clSetKernelArg(handle, index, bytes, value);                       \
+        if (UNLIKELY(status != CL_SUCCESS))                                                     \
+            return failure_note("clSetKernelArg", status);                                      \
+        store(handle, index, tag, read);                                                        \
+        return CL_SUCCESS;                                                                      \
+    }
+
+static inline uint64_t read_value(const void *value, size_t bytes)
+{
+    uint64_t number = 0;
+    memcpy(&number, value, bytes);
+    return number;
+}
+
+DEFINE_SETTER(set_eight_bytes, 8, read_value(value, 8))
+DEFINE_SETTER(set_four_bytes, 4, read_value(value, 4))
+DEFINE_SETTER(set_few_bytes, (uint8_t)bytes, read_value(value, bytes))
+DEFINE_SETTER(set_size, value ? ARGUMENT_LONG : ARGUMENT_SIZE_ONLY, bytes)
+
+/* Until a daemon has been there, arguments stay unseen. */
 static cl_int on_set_argument(cl_kernel handle, cl_uint index, size_t bytes, const void *value)
 {
-    if (bytes != sizeof(cl_mem))
+    if (!atomic_load_explicit(&session_was_attached, memory_order_relaxed))
         return next.clSetKernelArg(handle, index, bytes, value);
-    cl_int status = next.clSetKernelArg(handle, index, bytes, value);
-    if (status == CL_SUCCESS) {
-        cl_mem memory = NULL;
-        if (value)
-            memcpy(&memory, value, sizeof(cl_mem));
-        set_argument(handle, index, memory);
-    }
+    if (LIKELY(value && bytes == 8))
+        return set_eight_bytes(handle, index, bytes, value);
+    if (LIKELY(value && bytes == 4))
+        return set_four_bytes(handle, index, bytes, value);
+    return (value && bytes && bytes < 8 ? set_few_bytes : set_size)(handle, index, bytes, value);
+}
+
+static cl_int on_set_svm_argument(cl_kernel handle, cl_uint index, const void *address)
+{
+    cl_int status = FORWARD(clSetKernelArgSVMPointer, handle, index, address);
+    if (status == CL_SUCCESS && atomic_load_explicit(&session_was_attached, memory_order_relaxed))
+        store(handle, index, ARGUMENT_SVM, (uintptr_t)address);
     return status;
 }
 
-static cl_int on_set_svm_argument(cl_kernel handle, cl_uint index, const void *pointer)
+void kernel_forget_argument(cl_kernel handle, cl_uint index)
 {
-    cl_int status = next.clSetKernelArgSVMPointer(handle, index, pointer);
-    if (status == CL_SUCCESS)
-        set_argument(handle, index, NULL);
-    return status;
+    store(handle, index, ARGUMENT_UNSEEN, 0);
 }
 
-static cl_kernel on_clone(cl_kernel handle, cl_int *status)
+static cl_int on_set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t bytes,
+                               const void *value)
 {
-    cl_kernel clone_handle = next.clCloneKernel(handle, status);
-    const struct kernel *original = handle_find(&kernels, handle);
-    struct kernel *clone = original && clone_handle ? kernel_of(clone_handle) : NULL;
-    for (size_t i = 0; clone && i < clone->arguments.count && i < original->arguments.count; i++)
-        clone->arguments.items[i] = original->arguments.items[i];
-    return clone_handle;
+    cl_int status = FORWARD(clSetKernelExecInfo, handle, name, bytes, value);
+    struct kernel *kernel = handle_find(&kernel_table, handle);
+    if (status != CL_SUCCESS || !kernel || name != CL_KERNEL_EXEC_INFO_SVM_PTRS)
+        return status;
+    size_t count = value ? bytes / sizeof(void *) : 0;
+    kernel->indirect.count = 0;
+    KEEPING_ERRNO(if (count && ARRAY_RESIZE(kernel->indirect, count))
+                      memcpy(kernel->indirect.items, value, count * sizeof(void *)));
+    return status;
 }
 
 static cl_int on_retain(cl_kernel handle)
 {
-    cl_int status = next.clRetainKernel(handle);
-    if (status == CL_SUCCESS)
-        handle_retain((struct handle *)kernel_of(handle));
-    return status;
+    return object_retained(&kernel_table, handle, FORWARD(clRetainKernel, handle));
 }
 
 static cl_int on_release(cl_kernel handle)
 {
-    struct handle *entry = handle_find(&kernels, handle);
-    /* Threads that met the kernel at the same moment have each made an entry. */
-    for (bool dead = handle_release(entry); dead && entry; entry = handle_find(&kernels, handle))
-        handle_drop(entry);
-    return next.clReleaseKernel(handle);
+    object_release(&kernel_table, handle, OBJECT_KIND_KERNEL);
+    return FORWARD(clReleaseKernel, handle);
 }
 
 void kernel_install(cl_icd_dispatch *table)
 {
+    table->clCreateKernel = on_create;
+    table->clCreateKernelsInProgram = on_create_all;
+    table->clCloneKernel = on_clone;
     table->clSetKernelArg = on_set_argument;
     table->clSetKernelArgSVMPointer = on_set_svm_argument;
-    table->clCloneKernel = on_clone;
+    table->clSetKernelExecInfo = on_set_exec_info;
     table->clRetainKernel = on_retain;
     table->clReleaseKernel = on_release;
 }

@@ -1,15 +1,35 @@
-/* Kernel objects and the memory that their arguments name. OpenCL forbids setting one kernel's
- * arguments from two threads, so they need no lock. */
+/* Kernel objects, with their arguments as a launch's record holds them. OpenCL forbids setting one
+ * kernel's arguments from two threads, so they need no lock. */
 #pragma once
 
 #include "drivers/opencl/label.h"
-#include "drivers/opencl/memory.h"
+#include "lib/grow.h"
+#include "lib/host.h"
+#include "schemas/wire.h"
+
+struct argument {
+    uint8_t tag, value[ARGUMENT_BYTES - 1];
+};
 
 struct kernel {
     struct handle handle;
-    struct signature *signature;
-    ARRAY_OF(struct range) arguments;
+    _Atomic(struct label *) label; /* NULL until a daemon has wanted it */
+    ARRAY_OF(struct argument) arguments;
+    ARRAY_OF(const void *) indirect; /* SVM that it reaches through other pointers */
 };
 
-/* For a handle that the runtime has just accepted. NULL if memory is short. */
-struct kernel *kernel_of(cl_kernel handle);
+extern struct handle_table kernel_table;
+
+/* For a handle that the runtime has just accepted. NULL if memory is short. Keeps errno. */
+__attribute__((cold)) struct kernel *kernel_adopt(cl_kernel handle);
+
+static inline struct kernel *kernel_of(cl_kernel handle)
+{
+    struct kernel *kernel = handle_find(&kernel_table, handle);
+    return LIKELY(kernel && atomic_load_explicit(&kernel->label, memory_order_relaxed))
+               ? kernel
+               : kernel_adopt(handle);
+}
+
+/* An extension has set the argument to something that is not known. */
+void kernel_forget_argument(cl_kernel handle, cl_uint index);

@@ -1,32 +1,34 @@
 #include "drivers/opencl/label.h"
 
-#include "lib/rings.h"
+#include "drivers/opencl/inventory.h"
 
 #include <xxhash.h>
 
-enum { TEXT_MAX = 1024, NAMES_MAX = 4096 };
+enum { NAMES_MAX = 2560, DEVICES_MAX = 64 };
 
 static struct handle_table labels;
 
-bool label_publish(struct label *label, uint32_t epoch)
+/* `encode` writes the record, given its number. Two records that differ only in that, and have one
+ * seed, are one label. */
+static struct label *label_for(uint8_t *(*encode)(uint8_t *at, void *record, uint32_t number),
+                               void *record, uint64_t seed, uint32_t *count)
 {
-    if (!rings_publish(epoch, stage_span(&label->definition)))
-        return false;
-    atomic_store_explicit(&label->epoch, epoch, memory_order_release);
-    return true;
-}
-
-static const void *key_of(struct span first, struct span second, uint64_t seed)
-{
-    uint64_t hash = XXH3_64bits_withSeed(first.data, first.size, seed);
-    return (const void *)(uintptr_t)(XXH3_64bits_withSeed(second.data, second.size, hash) | 1);
-}
-
-static void *finish(struct label *label, const void *key)
-{
-    if (label->definition.failed)
-        return NULL; /* the entry stays claimed: it may be of either size */
-    handle_publish(&label->handle, key);
+    uint8_t bytes[WIRE_RECORD_MAX];
+    size_t size = (size_t)(encode(bytes, record, 0) - bytes);
+    const void *key = (const void *)(uintptr_t)(XXH3_64bits_withSeed(bytes, size, seed) | 1);
+    lock_take(&inventory_lock);
+    struct label *label = handle_find(&labels, key);
+    if (!label && (label = handle_claim(&labels, key, sizeof *label))) {
+        label->number = *count;
+        if (inventory_define(span_between(bytes, encode(bytes, record, *count)))) {
+            ++*count;
+            handle_publish(&label->handle, key);
+        } else {
+            handle_drop(&label->handle);
+            label = NULL;
+        }
+    }
+    lock_give(&inventory_lock);
     return label;
 }
 
@@ -41,85 +43,121 @@ static enum device_kind kind_of(cl_device_id handle)
     return type ? DEVICE_KIND_ACCELERATOR : DEVICE_KIND_UNKNOWN;
 }
 
-struct device *label_device(cl_device_id handle)
+static uint8_t *encode_device(uint8_t *at, void *record, uint32_t number)
 {
-    static _Atomic uint64_t count;
-    char name_text[TEXT_MAX] = "", platform_text[TEXT_MAX] = "";
+    ((struct record_opencl_device *)record)->device = number;
+    return record_opencl_device_put(at, record);
+}
+
+struct label *label_device(cl_device_id handle)
+{
+    static uint32_t count;
+    char name[LABEL_TEXT_MAX] = "", platform_name[LABEL_TEXT_MAX] = "";
     cl_platform_id platform = NULL;
-    next.clGetDeviceInfo(handle, CL_DEVICE_NAME, sizeof name_text, name_text, NULL);
+    next.clGetDeviceInfo(handle, CL_DEVICE_NAME, sizeof name, name, NULL);
     next.clGetDeviceInfo(handle, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
     if (platform)
-        next.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_text, platform_text,
+        next.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name, platform_name,
                                NULL);
-    struct span name = span_of_text(name_text, TEXT_MAX);
-    struct span description = span_of_text(platform_text, TEXT_MAX);
-
+    struct record_opencl_device record = {.name = span_of_text(name, sizeof name),
+                                          .description =
+                                              span_of_text(platform_name, sizeof platform_name),
+                                          .kind = kind_of(handle)};
     /* Two devices can have one name, so the handle counts too. */
-    const void *key = key_of(name, description, (uintptr_t)handle);
-    struct device *device = handle_find(&labels, key);
-    if (device || !(device = handle_claim(&labels, key, sizeof *device)))
-        return device;
-    device->label.number = atomic_fetch_add(&count, 1);
-    STAGE_RECORD(&device->label.definition, opencl_device, .device = device->label.number,
-                 .name = name, .description = description, .kind = kind_of(handle),
-                 .key = (uintptr_t)key);
-    return finish(&device->label, key);
+    return label_for(encode_device, &record, (uintptr_t)handle, &count);
 }
 
 /* Only the kernel's own declaration is believed: programs write to CL_MEM_READ_ONLY buffers. */
-static enum access access_of(cl_kernel kernel, cl_uint index)
+static struct row_opencl_kernel_arguments declaration_of(cl_kernel kernel, cl_uint index)
 {
+    typedef struct row_opencl_kernel_arguments row;
     cl_kernel_arg_address_qualifier space = 0;
     cl_kernel_arg_access_qualifier image = 0;
     cl_kernel_arg_type_qualifier type = 0;
     if (next.clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space,
                                 &space, NULL) != CL_SUCCESS)
-        return ACCESS_MAY_WRITE;
+        return (row){ARGUMENT_SPACE_UNKNOWN, ACCESS_MAY_WRITE};
     next.clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof image, &image,
                             NULL);
     next.clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof type, &type, NULL);
+    if (type & CL_KERNEL_ARG_TYPE_PIPE) /* reading one changes it too */
+        return (row){ARGUMENT_SPACE_MEMORY, ACCESS_UPDATE};
     if (image == CL_KERNEL_ARG_ACCESS_READ_ONLY || space == CL_KERNEL_ARG_ADDRESS_CONSTANT)
-        return ACCESS_READ;
+        return (row){ARGUMENT_SPACE_MEMORY, ACCESS_READ};
     if (image == CL_KERNEL_ARG_ACCESS_WRITE_ONLY)
-        return ACCESS_UPDATE;
-    if (image != CL_KERNEL_ARG_ACCESS_READ_WRITE && space != CL_KERNEL_ARG_ADDRESS_GLOBAL)
-        return ACCESS_UNKNOWN;
-    return type & CL_KERNEL_ARG_TYPE_CONST ? ACCESS_READ : ACCESS_MAY_WRITE;
+        return (row){ARGUMENT_SPACE_MEMORY, ACCESS_UPDATE};
+    if (image == CL_KERNEL_ARG_ACCESS_READ_WRITE || space == CL_KERNEL_ARG_ADDRESS_GLOBAL)
+        return (row){ARGUMENT_SPACE_MEMORY,
+                     type & CL_KERNEL_ARG_TYPE_CONST ? ACCESS_READ : ACCESS_MAY_WRITE};
+    return (row){space == CL_KERNEL_ARG_ADDRESS_LOCAL ? ARGUMENT_SPACE_LOCAL
+                                                      : ARGUMENT_SPACE_PRIVATE};
 }
 
-/* Each name with a comma after it; nothing unless all are known. */
-static struct span argument_names(cl_kernel kernel, size_t count, char names[NAMES_MAX])
+/* Each answer with a newline after it; nothing unless all are known. */
+static struct span list_of(cl_kernel kernel, size_t count, cl_kernel_arg_info what,
+                           char list[NAMES_MAX])
 {
     size_t used = 0;
     for (cl_uint i = 0; i < count; i++) {
-        if (used == NAMES_MAX ||
-            next.clGetKernelArgInfo(kernel, i, CL_KERNEL_ARG_NAME, NAMES_MAX - used, names + used,
-                                    NULL) != CL_SUCCESS)
+        if (used == NAMES_MAX || next.clGetKernelArgInfo(kernel, i, what, NAMES_MAX - used,
+                                                         list + used, NULL) != CL_SUCCESS)
             return (struct span){0};
-        used += strnlen(names + used, NAMES_MAX - used - 1);
-        names[used++] = ',';
+        used += strnlen(list + used, NAMES_MAX - used - 1);
+        list[used++] = '\n';
     }
-    return (struct span){(const uint8_t *)names, used};
+    return (struct span){(const uint8_t *)list, used};
 }
 
-struct signature *label_kernel(cl_kernel handle, size_t argument_count)
+/* On the first device that it was built for. */
+static uint64_t local_bytes_of(cl_kernel kernel)
 {
-    static _Atomic uint64_t count;
-    char name_text[TEXT_MAX] = "", names[NAMES_MAX] = "";
-    uint8_t access[ARGUMENTS_MAX] = {0};
-    next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, sizeof name_text, name_text, NULL);
-    for (cl_uint i = 0; i < argument_count; i++)
-        access[i] = access_of(handle, i);
-    struct span name = span_of_text(name_text, TEXT_MAX);
-    struct span arguments = argument_names(handle, argument_count, names);
+    cl_program program = NULL;
+    cl_device_id devices[DEVICES_MAX] = {0};
+    cl_ulong bytes = 0;
+    if (!next.clGetKernelWorkGroupInfo || !next.clGetProgramInfo ||
+        next.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL) ||
+        !program ||
+        next.clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof devices, devices, NULL))
+        return ABSENT;
+    for (size_t i = 0; i < DEVICES_MAX && devices[i]; i++)
+        if (next.clGetKernelWorkGroupInfo(kernel, devices[i], CL_KERNEL_LOCAL_MEM_SIZE,
+                                          sizeof bytes, &bytes, NULL) == CL_SUCCESS)
+            return bytes;
+    return ABSENT;
+}
 
-    const void *key = key_of(name, arguments, XXH3_64bits(access, argument_count));
-    struct signature *signature = handle_find(&labels, key);
-    if (signature || !(signature = handle_claim(&labels, key, sizeof *signature)))
-        return signature;
-    memcpy(signature->access, access, sizeof access);
-    signature->label.number = atomic_fetch_add(&count, 1);
-    STAGE_RECORD(&signature->label.definition, opencl_kernel, .kernel = signature->label.number,
-                 .name = name, .arguments = arguments);
-    return finish(&signature->label, key);
+static uint8_t *encode_kernel(uint8_t *at, void *record, uint32_t number)
+{
+    ((struct record_opencl_kernel *)record)->kernel = number;
+    return record_opencl_kernel_put(at, record);
+}
+
+static uint32_t kernel_count = 1;
+
+struct label *label_kernel(cl_kernel handle, size_t argument_count, bool untouched)
+{
+    char name[LABEL_TEXT_MAX] = "", names[NAMES_MAX] = "", types[NAMES_MAX] = "";
+    uint8_t rows[ARGUMENTS_MAX * ROW_OPENCL_KERNEL_ARGUMENTS_COLUMNS], *end = rows;
+    next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    bool has_info = next.clGetKernelArgInfo != NULL; /* since OpenCL 1.2 */
+    for (cl_uint i = 0; i < argument_count; i++) {
+        struct row_opencl_kernel_arguments row = {ARGUMENT_SPACE_UNKNOWN, ACCESS_MAY_WRITE};
+        row = has_info ? declaration_of(handle, i) : row;
+        end = row_opencl_kernel_arguments_put(end, &row);
+    }
+    struct record_opencl_kernel record = {
+        .name = span_of_text(name, sizeof name),
+        .names = list_of(handle, has_info ? argument_count : 0, CL_KERNEL_ARG_NAME, names),
+        .types = list_of(handle, has_info ? argument_count : 0, CL_KERNEL_ARG_TYPE_NAME, types),
+        .arguments = span_between(rows, end),
+        .local_bytes = untouched ? local_bytes_of(handle) : ABSENT,
+    };
+    return label_for(encode_kernel, &record, 0, &kernel_count);
+}
+
+struct label *label_function(const char *name)
+{
+    struct record_opencl_kernel record = {.name = span_of_text(name, LABEL_TEXT_MAX),
+                                          .local_bytes = ABSENT};
+    return label_for(encode_kernel, &record, 0, &kernel_count);
 }

@@ -1,11 +1,13 @@
 /* Registers the library as a layer, and answers the loader. */
 #include "drivers/opencl/layer.h"
 
+#include "drivers/opencl/inventory.h"
 #include "drivers/opencl/queue.h"
 #include "lib/notice.h"
 #include "lib/symbols.h"
 
 #include <dlfcn.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +24,34 @@ EXPORT cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *be
                                         const cl_ulong *properties);
 EXPORT cl_int clDeinitLayer(void);
 
-cl_icd_dispatch next;
+cl_icd_dispatch next, hooks;
+
+enum way { UNCLAIMED, CLAIMING, IN_LOADER, BY_EXPORTS };
+static _Atomic enum way way;
+static size_t entries;
+
+bool layer_claim(const cl_icd_dispatch *below, size_t count, bool by_exports)
+{
+    const size_t known = sizeof next / sizeof(void *);
+    enum way seen = UNCLAIMED;
+    if (!atomic_compare_exchange_strong(&way, &seen, CLAIMING)) {
+        while (atomic_load(&way) == CLAIMING) /* which only copies */
+            sched_yield();
+        return false;
+    }
+    entries = count < known ? count : known;
+    memcpy(&next, below, entries * sizeof(void *));
+#define INSTALL_PART(name) name##_install(&hooks);
+    EACH_PART(INSTALL_PART)
+    atomic_store(&way, by_exports ? BY_EXPORTS : IN_LOADER);
+    inventory_watch_forks();
+    return true;
+}
+
+bool layer_is_in_loader(void)
+{
+    return atomic_load(&way) == IN_LOADER;
+}
 
 cl_int layer_answer(const void *value, size_t bytes, size_t room, void *out, size_t *bytes_out)
 {
@@ -35,8 +64,25 @@ cl_int layer_answer(const void *value, size_t bytes, size_t room, void *out, siz
     return CL_SUCCESS;
 }
 
+/* As a preload we also take over these names inside other layers, where one entry point often ends
+ * by jumping to another. So a call is theirs if the loader has last looked into their library. */
+static THREAD_LOCAL void *other_layer;
+
+void layer_note_lookup(void *library, const void *found)
+{
+    other_layer = symbols_is_ours(found) ? NULL : library;
+}
+
+#define FORWARD_IF_THEIRS(name, ...)                                                      \
+    do {                                                                                  \
+        __typeof__(name) *theirs = other_layer ? symbols_find(other_layer, #name) : NULL; \
+        if (theirs)                                                                       \
+            return theirs(__VA_ARGS__);                                                   \
+    } while (0)
+
 cl_int clGetLayerInfo(cl_uint name, size_t room, void *out, size_t *bytes_out)
 {
+    FORWARD_IF_THEIRS(clGetLayerInfo, name, room, out, bytes_out);
     const cl_uint version = LAYER_API_VERSION_100;
     if (name == LAYER_API_VERSION)
         return layer_answer(&version, sizeof version, room, out, bytes_out);
@@ -48,48 +94,43 @@ cl_int clGetLayerInfo(cl_uint name, size_t room, void *out, size_t *bytes_out)
 static cl_int init(const void *loader, cl_uint count, const cl_icd_dispatch *below,
                    cl_uint *count_out, const cl_icd_dispatch **table_out)
 {
-    static void (*const parts[])(cl_icd_dispatch *) = {
-        memory_install,   program_install, kernel_install,  queue_install, launch_install,
-        transfer_install, image_install,   mapping_install, wait_install};
-    static cl_icd_dispatch table; /* the loader fills the gaps from the layer below */
-    static atomic_flag claimed = ATOMIC_FLAG_INIT;
-    static _Atomic cl_uint entries;
+    static const cl_icd_dispatch no_hooks; /* the loader fills the gaps from the layer below */
     if (!below || !count_out || !table_out)
         return CL_INVALID_VALUE;
-
-    /* A second loader in the process gets the same table. The hooked calls go by the objects'
-     * own dispatch tables, so either loader can pass them on. */
-    if (!atomic_flag_test_and_set(&claimed)) {
-        const cl_uint known = sizeof next / sizeof(void *);
+    if (layer_claim(below, count, false)) {
         const char *path;
         symbols_open_object(loader, &path); /* the exit handler needs it loaded */
         notice_add(NOTICE_FINDING, "an OpenCL loader with layers in %s", path);
-        count = count < known ? count : known;
-        memcpy(&next, below, count * sizeof(void *));
-        for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-            parts[i](&table);
-        atomic_store(&entries, count);
     }
-    *count_out = atomic_load(&entries);
-    *table_out = &table;
-    return *count_out ? CL_SUCCESS : CL_INVALID_OPERATION;
+    /* A second loader in the process gets the same table. The hooked calls go by the objects' own
+     * dispatch tables, so either loader can pass them on. But one that is behind a wrapper which we
+     * have hooked would count each call again. */
+    *count_out = (cl_uint)(count < entries ? count : entries);
+    *table_out = layer_is_in_loader() ? &hooks : &no_hooks;
+    return CL_SUCCESS;
 }
 
 cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *below, cl_uint *count_out,
                    const cl_icd_dispatch **table_out)
 {
+    FORWARD_IF_THEIRS(clInitLayer, count, below, count_out, table_out);
     return init(__builtin_return_address(0), count, below, count_out, table_out);
 }
 
 cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *below, cl_uint *count_out,
                                  const cl_icd_dispatch **table_out, const cl_ulong *properties)
 {
-    (void)properties;
+    FORWARD_IF_THEIRS(clInitLayerWithProperties, count, below, count_out, table_out, properties);
     return init(__builtin_return_address(0), count, below, count_out, table_out);
 }
 
 cl_int clDeinitLayer(void)
 {
+    const char *path;
+    __typeof__(clDeinitLayer) *callers_own =
+        symbols_find(symbols_open_object(__builtin_return_address(0), &path), "clDeinitLayer");
+    if (callers_own)
+        return callers_own();
     queue_harvest_last();
     return CL_SUCCESS;
 }

@@ -1,28 +1,43 @@
 /* Maps and unmaps. A map reads the range; if it was for writing, its unmap writes it. */
-#include "drivers/opencl/command.h"
-#include "lib/host.h"
+#include "drivers/opencl/image.h"
 
 struct mapping {
     struct handle handle; /* keyed by the mapped address; one entry for each map of it */
-    struct range range;
+    extent range;
     enum access access; /* of the unmap */
 };
 
 static struct handle_table mappings;
 
-static void publish_map(struct command *command, enum command_kind kind, bool blocking,
-                        cl_map_flags flags, const void *address, struct range range)
+static void publish_map(struct command *command, cl_map_flags flags, const void *address,
+                        extent range)
 {
     struct mapping *mapping;
+    bool discards = flags & CL_MAP_WRITE_INVALIDATE_REGION;
     KEEPING_ERRNO(mapping = handle_claim(&mappings, address, sizeof *mapping));
     if (mapping) {
         mapping->range = range;
-        mapping->access = flags & CL_MAP_WRITE ? ACCESS_UPDATE : ACCESS_READ;
-        if (flags & CL_MAP_WRITE_INVALIDATE_REGION)
-            mapping->access = kind == COMMAND_KIND_MAP_BUFFER ? ACCESS_WRITE : ACCESS_UPDATE;
+        mapping->access = discards               ? ACCESS_WRITE
+                          : flags & CL_MAP_WRITE ? ACCESS_UPDATE
+                                                 : ACCESS_READ;
         handle_publish(&mapping->handle, address);
     }
-    command_publish_transfer(command, kind, blocking, range, NO_TARGET);
+    command_publish_transfer(command, range, NO_EXTENT);
+}
+
+/* `whole` stands in if the map was not seen. */
+static cl_int finish_unmap(struct command *command, cl_int status, struct mapping *mapping,
+                           extent whole)
+{
+    if (command_accepted(command, status)) {
+        bool known = mapping && mapping->range.memory == whole.memory;
+        command_use(command, 0, known ? mapping->access : ACCESS_MAY_WRITE,
+                    known ? mapping->range : whole);
+        command_publish(command);
+    }
+    if (mapping && status == CL_SUCCESS)
+        handle_drop(&mapping->handle);
+    return status;
 }
 
 static void *on_map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -30,11 +45,11 @@ static void *on_map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                            cl_int *status)
 {
     struct command command;
-    void *address = next.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, bytes,
-                                            WAIT_ARGUMENTS(&command, queue), status);
+    void *address =
+        FORWARD_MAKING(clEnqueueMapBuffer, status, queue, buffer, blocking, flags, offset, bytes,
+                       WAIT_ARGUMENTS(COMMAND_KIND_MAP_BUFFER, blocking, queue));
     if (command_accepted(&command, address ? CL_SUCCESS : CL_MAP_FAILURE))
-        publish_map(&command, COMMAND_KIND_MAP_BUFFER, blocking, flags, address,
-                    range_part(memory_range(buffer), offset, bytes));
+        publish_map(&command, flags, address, extent_in(buffer, offset, bytes));
     return address;
 }
 
@@ -43,11 +58,11 @@ static void *on_map_image(cl_command_queue queue, cl_mem image, cl_bool blocking
                           size_t *row_pitch, size_t *slice_pitch, WAIT_PARAMETERS, cl_int *status)
 {
     struct command command;
-    void *address = next.clEnqueueMapImage(queue, image, blocking, flags, origin, region, row_pitch,
-                                           slice_pitch, WAIT_ARGUMENTS(&command, queue), status);
+    void *address = FORWARD_MAKING(clEnqueueMapImage, status, queue, image, blocking, flags, origin,
+                                   region, row_pitch, slice_pitch,
+                                   WAIT_ARGUMENTS(COMMAND_KIND_MAP_IMAGE, blocking, queue));
     if (command_accepted(&command, address ? CL_SUCCESS : CL_MAP_FAILURE))
-        publish_map(&command, COMMAND_KIND_MAP_IMAGE, blocking, flags, address,
-                    memory_range(image));
+        publish_map(&command, flags, address, image_region(image, origin, region));
     return address;
 }
 
@@ -56,17 +71,27 @@ static cl_int on_unmap(cl_command_queue queue, cl_mem memory, void *address, WAI
     struct command command;
     struct mapping *mapping = handle_find(&mappings, address);
     cl_int status =
-        next.clEnqueueUnmapMemObject(queue, memory, address, WAIT_ARGUMENTS(&command, queue));
-    if (command_accepted(&command, status)) {
-        struct range whole = memory_range(memory);
-        bool known = mapping && mapping->range.buffer == whole.buffer;
-        command_use(&command, 0, known ? mapping->access : ACCESS_MAY_WRITE,
-                    known ? mapping->range : whole);
-        command_publish(&command, COMMAND_KIND_UNMAP, false);
-    }
-    if (mapping && status == CL_SUCCESS)
-        handle_drop(&mapping->handle);
+        ENQUEUE(clEnqueueUnmapMemObject, COMMAND_KIND_UNMAP, false, queue, memory, address);
+    return finish_unmap(&command, status, mapping, extent_all(memory));
+}
+
+static cl_int on_map_svm(cl_command_queue queue, cl_bool blocking, cl_map_flags flags,
+                         void *address, size_t bytes, WAIT_PARAMETERS)
+{
+    struct command command;
+    cl_int status = ENQUEUE(clEnqueueSVMMap, COMMAND_KIND_SVM_MAP, blocking, queue, blocking, flags,
+                            address, bytes);
+    if (command_accepted(&command, status))
+        publish_map(&command, flags, address, extent_at(address, bytes));
     return status;
+}
+
+static cl_int on_unmap_svm(cl_command_queue queue, void *address, WAIT_PARAMETERS)
+{
+    struct command command;
+    struct mapping *mapping = handle_find(&mappings, address);
+    cl_int status = ENQUEUE(clEnqueueSVMUnmap, COMMAND_KIND_SVM_UNMAP, false, queue, address);
+    return finish_unmap(&command, status, mapping, extent_at(address, ABSENT));
 }
 
 void mapping_install(cl_icd_dispatch *table)
@@ -74,4 +99,6 @@ void mapping_install(cl_icd_dispatch *table)
     table->clEnqueueMapBuffer = on_map_buffer;
     table->clEnqueueMapImage = on_map_image;
     table->clEnqueueUnmapMemObject = on_unmap;
+    table->clEnqueueSVMMap = on_map_svm;
+    table->clEnqueueSVMUnmap = on_unmap_svm;
 }

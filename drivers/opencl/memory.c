@@ -1,123 +1,172 @@
+/* Objects are followed with no daemon too, since one may come later. */
 #include "drivers/opencl/memory.h"
 
-#include "drivers/opencl/command.h"
-#include "drivers/opencl/handles.h"
-#include "lib/notice.h"
-#include "lib/session.h"
-
-#include <stdlib.h>
+#include "drivers/opencl/context.h"
+#include "drivers/opencl/failure.h"
+#include "drivers/opencl/inventory.h"
+#include "drivers/opencl/objects.h"
+#include "lib/clock.h"
 
 struct memory {
     struct handle handle;
-    struct range range;
-    atomic_uint *sharers; /* of the allocation: a released parent lives on in its sub-buffers */
+    struct record_opencl_memory record;
 };
 
-static struct handle_table memories;
-static _Atomic uint64_t allocations;
+enum { RECORD_BYTES = 128 };
 
-static void forget(struct memory *memory)
+/* They change under the inventory's lock. */
+static struct handle_table memories, svm_allocations;
+static uint64_t allocations;
+
+static void forget(struct memory *memory, uint64_t released_ns)
 {
-    if (atomic_fetch_sub(memory->sharers, 1) == 1) {
-        free(memory->sharers);
-        command_note_release(memory->range.buffer);
-    }
-    handle_drop(&memory->handle);
+    uint8_t bytes[RECORD_BYTES];
+    bool is_svm = memory->record.kind == MEMORY_KIND_SVM;
+    struct record_opencl_release record = {memory->record.memory, is_svm, released_ns};
+    object_drop(&memory->handle, is_svm ? OBJECT_KIND_SVM : OBJECT_KIND_MEMORY);
+    inventory_note(span_between(bytes, record_opencl_release_put(bytes, &record)));
 }
 
-static struct memory *track(cl_mem handle)
+/* `record` describes the object as if it were an allocation, with its offset in any parent. */
+static void track(struct record_opencl_memory record, cl_mem parent_handle)
+{
+    bool is_svm = record.kind == MEMORY_KIND_SVM;
+    struct handle_table *table = is_svm ? &svm_allocations : &memories;
+    const void *key = (const void *)(uintptr_t)record.memory;
+    lock_take(&inventory_lock);
+    struct memory *memory = handle_find(table, key);
+    if (memory) /* its release went past the hooks */
+        forget(memory, ABSENT);
+    const struct memory *parent = handle_find(&memories, parent_handle);
+    if (parent) {
+        record.buffer = parent->record.buffer;
+        record.buffer_bytes = parent->record.buffer_bytes;
+        record.offset += parent->record.offset;
+        record.created_ns = parent->record.created_ns;
+    } else {
+        record.buffer = ++allocations;
+        record.offset = 0;
+    }
+    if ((memory = handle_claim(table, key, sizeof *memory))) {
+        uint8_t bytes[RECORD_BYTES];
+        memory->record = record;
+        object_publish(&memory->handle, key, is_svm ? OBJECT_KIND_SVM : OBJECT_KIND_MEMORY);
+        inventory_note(span_between(bytes, record_opencl_memory_put(bytes, &record)));
+    }
+    lock_give(&inventory_lock);
+}
+
+static void track_object(cl_mem handle, uint64_t created_ns)
 {
     size_t bytes = 0, offset = 0;
-    cl_mem parent_handle = NULL;
-    struct memory *stale = handle_find(&memories, handle);
-    if (stale) /* its release went past the layer */
-        forget(stale);
+    cl_mem parent = NULL;
+    cl_context context = NULL;
+    cl_mem_object_type type = 0;
     if (next.clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof bytes, &bytes, NULL) != CL_SUCCESS)
-        return NULL;
-    next.clGetMemObjectInfo(handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent_handle,
-                            NULL);
-    struct memory *parent = handle_find(&memories, parent_handle);
-
-    struct memory *memory = handle_claim(&memories, handle, sizeof *memory);
-    if (!memory)
-        return NULL;
-    memory->sharers = parent ? parent->sharers : calloc(1, sizeof *memory->sharers);
-    if (!memory->sharers) {
-        handle_drop(&memory->handle);
-        return NULL;
-    }
-    atomic_fetch_add(memory->sharers, 1);
-    if (parent) {
+        return;
+    next.clGetMemObjectInfo(handle, CL_MEM_TYPE, sizeof type, &type, NULL);
+    next.clGetMemObjectInfo(handle, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
+    next.clGetMemObjectInfo(handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
+    if (parent)
         next.clGetMemObjectInfo(handle, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
-        memory->range = range_part(parent->range, offset, bytes);
-    } else {
-        memory->range = (struct range){atomic_fetch_add(&allocations, 1) + 1, bytes, 0, bytes};
-    }
-    handle_publish(&memory->handle, handle);
-    return memory;
+    enum memory_kind kind = type == CL_MEM_OBJECT_PIPE    ? MEMORY_KIND_PIPE
+                            : type > CL_MEM_OBJECT_BUFFER ? MEMORY_KIND_IMAGE
+                                                          : MEMORY_KIND_BUFFER;
+    track((struct record_opencl_memory){(uintptr_t)handle, kind, 0, bytes, offset, bytes,
+                                        context_only_device(context), created_ns},
+          parent);
 }
 
-struct range memory_lookup(cl_mem handle)
+void memory_adopt(cl_mem handle)
 {
-    const struct memory *memory = handle_find(&memories, handle);
-    return memory ? memory->range : (struct range){0};
+    if (UNLIKELY(!handle_find(&memories, handle)) && handle)
+        KEEPING_ERRNO(track_object(handle, ABSENT));
 }
 
-struct range memory_range(cl_mem handle)
-{
-    const struct memory *memory = handle_find(&memories, handle);
-    if (!memory)
-        KEEPING_ERRNO(memory = track(handle));
-    return memory ? memory->range : (struct range){0};
-}
-
-/* Objects are tracked with no daemon too, since one may come later. */
-static cl_mem created(cl_mem handle)
+cl_mem memory_created(cl_mem handle)
 {
     if (handle)
-        KEEPING_ERRNO(track(handle));
+        KEEPING_ERRNO(track_object(handle, clock_now_ns()));
     return handle;
 }
+
+void memory_svm_created(cl_context context, const void *address, size_t bytes)
+{
+    KEEPING_ERRNO(
+        track((struct record_opencl_memory){(uintptr_t)address, MEMORY_KIND_SVM, 0, bytes, 0, bytes,
+                                            context_only_device(context), clock_now_ns()},
+              NULL));
+}
+
+static void release(struct handle *entry)
+{
+    if (!handle_release(entry))
+        return;
+    uint64_t now_ns = clock_now_ns();
+    lock_take(&inventory_lock);
+    KEEPING_ERRNO(forget((struct memory *)entry, now_ns));
+    lock_give(&inventory_lock);
+}
+
+void memory_svm_freed(const void *address)
+{
+    release(handle_find(&svm_allocations, address));
+}
+
+static void stage_one(const struct handle *entry, void *stage)
+{
+    const struct record_opencl_memory *record = &((const struct memory *)entry)->record;
+    STAGE_RECORD((struct stage *)stage, opencl_memory, record->memory, record->kind, record->buffer,
+                 record->buffer_bytes, record->offset, record->bytes, record->device,
+                 record->created_ns);
+}
+
+void memory_stage_all(struct stage *stage)
+{
+    if (objects_alive(OBJECT_KIND_MEMORY))
+        handle_visit(&memories, stage_one, stage);
+    if (objects_alive(OBJECT_KIND_SVM))
+        handle_visit(&svm_allocations, stage_one, stage);
+}
+
+#define CREATE(name, ...) memory_created(FORWARD_MAKING(name, status, __VA_ARGS__))
 
 static cl_mem on_create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void *host,
                                cl_int *status)
 {
-    return created(next.clCreateBuffer(context, flags, bytes, host, status));
+    return CREATE(clCreateBuffer, context, flags, bytes, host);
 }
 
 static cl_mem on_create_buffer_with(cl_context context, const cl_mem_properties *properties,
                                     cl_mem_flags flags, size_t bytes, void *host, cl_int *status)
 {
-    return created(
-        next.clCreateBufferWithProperties(context, properties, flags, bytes, host, status));
+    return CREATE(clCreateBufferWithProperties, context, properties, flags, bytes, host);
 }
 
 static cl_mem on_create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
                                    const void *region, cl_int *status)
 {
-    return created(next.clCreateSubBuffer(parent, flags, type, region, status));
+    return CREATE(clCreateSubBuffer, parent, flags, type, region);
 }
 
 static cl_mem on_create_image(cl_context context, cl_mem_flags flags, const cl_image_format *format,
                               const cl_image_desc *shape, void *host, cl_int *status)
 {
-    return created(next.clCreateImage(context, flags, format, shape, host, status));
+    return CREATE(clCreateImage, context, flags, format, shape, host);
 }
 
 static cl_mem on_create_image_with(cl_context context, const cl_mem_properties *properties,
                                    cl_mem_flags flags, const cl_image_format *format,
                                    const cl_image_desc *shape, void *host, cl_int *status)
 {
-    return created(
-        next.clCreateImageWithProperties(context, properties, flags, format, shape, host, status));
+    return CREATE(clCreateImageWithProperties, context, properties, flags, format, shape, host);
 }
 
 static cl_mem on_create_image_2d(cl_context context, cl_mem_flags flags,
                                  const cl_image_format *format, size_t width, size_t height,
                                  size_t row_pitch, void *host, cl_int *status)
 {
-    return created(
-        next.clCreateImage2D(context, flags, format, width, height, row_pitch, host, status));
+    return CREATE(clCreateImage2D, context, flags, format, width, height, row_pitch, host);
 }
 
 static cl_mem on_create_image_3d(cl_context context, cl_mem_flags flags,
@@ -125,35 +174,25 @@ static cl_mem on_create_image_3d(cl_context context, cl_mem_flags flags,
                                  size_t depth, size_t row_pitch, size_t slice_pitch, void *host,
                                  cl_int *status)
 {
-    return created(next.clCreateImage3D(context, flags, format, width, height, depth, row_pitch,
-                                        slice_pitch, host, status));
+    return CREATE(clCreateImage3D, context, flags, format, width, height, depth, row_pitch,
+                  slice_pitch, host);
+}
+
+static cl_mem on_create_pipe(cl_context context, cl_mem_flags flags, cl_uint packet_bytes,
+                             cl_uint packets, const cl_pipe_properties *properties, cl_int *status)
+{
+    return CREATE(clCreatePipe, context, flags, packet_bytes, packets, properties);
 }
 
 static cl_int on_retain(cl_mem handle)
 {
-    cl_int status = next.clRetainMemObject(handle);
-    if (status == CL_SUCCESS)
-        handle_retain(handle_find(&memories, handle));
-    return status;
+    return object_retained(&memories, handle, FORWARD(clRetainMemObject, handle));
 }
 
 static cl_int on_release(cl_mem handle)
 {
-    struct handle *entry = handle_find(&memories, handle);
-    if (handle_release(entry))
-        KEEPING_ERRNO(forget((struct memory *)entry));
-    return next.clReleaseMemObject(handle);
-}
-
-static void *on_svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t bytes,
-                          cl_uint alignment)
-{
-    void *memory = next.clSVMAlloc(context, flags, bytes, alignment);
-    if (memory)
-        KEEPING_ERRNO(notice_add(NOTICE_PROBLEM,
-                                 "the program uses shared virtual memory; its transfers and the "
-                                 "edges through it are not recorded"));
-    return memory;
+    release(handle_find(&memories, handle));
+    return FORWARD(clReleaseMemObject, handle);
 }
 
 void memory_install(cl_icd_dispatch *table)
@@ -165,7 +204,7 @@ void memory_install(cl_icd_dispatch *table)
     table->clCreateImageWithProperties = on_create_image_with;
     table->clCreateImage2D = on_create_image_2d;
     table->clCreateImage3D = on_create_image_3d;
+    table->clCreatePipe = on_create_pipe;
     table->clRetainMemObject = on_retain;
     table->clReleaseMemObject = on_release;
-    table->clSVMAlloc = on_svm_alloc;
 }

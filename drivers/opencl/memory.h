@@ -1,23 +1,18 @@
-/* Buffers, sub-buffers and images, each as a range of the allocation that holds it. */
+/* Buffers, images and SVM allocations. Commands name them by handle or address, and the daemon
+ * works out the ranges; here they are only followed from creation to release. */
 #pragma once
 
 #include "drivers/opencl/layer.h"
+#include "lib/stage.h"
 
-#include <stdbool.h>
-#include <stdint.h>
+/* For a handle that the runtime has just accepted, even one made by a call that is not hooked.
+ * These all keep errno. */
+void memory_adopt(cl_mem handle);
+/* For one that it has just made. Returns it. */
+cl_mem memory_created(cl_mem handle);
 
-struct range {
-    uint64_t buffer; /* counts allocations from 1; 0 means no memory */
-    uint64_t buffer_bytes, offset, bytes;
-};
+void memory_svm_created(cl_context context, const void *address, size_t bytes);
+void memory_svm_freed(const void *address);
 
-/* For any eight bytes: the range if they are a live handle, else none. */
-struct range memory_lookup(cl_mem handle);
-
-/* For a handle that the runtime has just accepted, even one made by a call that is not hooked. */
-struct range memory_range(cl_mem handle);
-
-static inline struct range range_part(struct range whole, uint64_t offset, uint64_t bytes)
-{
-    return (struct range){whole.buffer, whole.buffer_bytes, whole.offset + offset, bytes};
-}
+/* Under the inventory's lock: a record for each that is alive. */
+void memory_stage_all(struct stage *stage);

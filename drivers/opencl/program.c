@@ -1,54 +1,214 @@
-/* Asks the compiler for argument information, which tells what a kernel only reads, and hides that
- * from the program's queries. */
-#include "drivers/opencl/handles.h"
-#include "drivers/opencl/layer.h"
+/* The compiler is asked for argument information, and the program's queries do not show that. */
+#include "drivers/opencl/program.h"
+
+#include "drivers/opencl/build_log.h"
+#include "drivers/opencl/failure.h"
+#include "drivers/opencl/objects.h"
+#include "lib/clock.h"
+#include "lib/grow.h"
+
 #include "lib/session.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+#include <xxhash.h>
 
 #define ARGUMENT_INFO "-cl-kernel-arg-info"
 
-/* The programs whose last build had the option added. An entry is only read for a built program,
- * and each build sets it, so releases need not be followed. */
-static struct handle_table extended_programs;
+struct known_kernel {
+    uint64_t name_hash;
+    struct label *label;
+};
 
-static void note_extended(cl_program program, bool extended)
+struct program {
+    struct handle handle;
+    atomic_bool extended; /* its last build had the option added */
+    atomic_bool busy;     /* its owner owns the list; others do without */
+    ARRAY_OF(struct known_kernel) kernels;
+};
+
+static struct handle_table programs;
+
+static struct program *take(cl_program handle)
 {
-    struct handle *entry = handle_find(&extended_programs, program);
-    if (entry && !extended)
-        handle_drop(entry);
-    if (!entry && extended && (entry = handle_claim(&extended_programs, program, sizeof *entry)))
-        handle_publish(entry, program);
+    struct program *program = handle_find(&programs, handle);
+    return program && !atomic_exchange(&program->busy, true) ? program : NULL;
+}
+
+struct label *program_recall(cl_program handle, const char *kernel_name)
+{
+    struct program *program = take(handle);
+    if (!program)
+        return NULL;
+    uint64_t hash = XXH3_64bits(kernel_name, strlen(kernel_name));
+    struct label *label = NULL;
+    for (size_t i = 0; i < program->kernels.count && !label; i++)
+        if (program->kernels.items[i].name_hash == hash)
+            label = program->kernels.items[i].label;
+    atomic_store(&program->busy, false);
+    return label;
+}
+
+void program_remember(cl_program handle, const char *kernel_name, struct label *label)
+{
+    struct program *program = take(handle);
+    if (!program)
+        return;
+    (void)ARRAY_PUSH(program->kernels,
+                     (struct known_kernel){XXH3_64bits(kernel_name, strlen(kernel_name)), label});
+    atomic_store(&program->busy, false);
+}
+
+static cl_program created(cl_program handle)
+{
+    struct program *program = NULL;
+    if (handle)
+        KEEPING_ERRNO(program =
+                          object_claim(&programs, handle, sizeof *program, OBJECT_KIND_PROGRAM));
+    if (program) {
+        atomic_store(&program->extended, false);
+        program->kernels.count = 0;
+        object_publish(&program->handle, handle, OBJECT_KIND_PROGRAM);
+    }
+    return handle;
+}
+
+static cl_program on_create_with_source(cl_context context, cl_uint count, const char **texts,
+                                        const size_t *lengths, cl_int *status)
+{
+    return created(
+        FORWARD_MAKING(clCreateProgramWithSource, status, context, count, texts, lengths));
+}
+
+static cl_program on_create_with_binary(cl_context context, cl_uint count,
+                                        const cl_device_id *devices, const size_t *lengths,
+                                        const unsigned char **binaries, cl_int *statuses,
+                                        cl_int *status)
+{
+    return created(FORWARD_MAKING(clCreateProgramWithBinary, status, context, count, devices,
+                                  lengths, binaries, statuses));
+}
+
+static cl_program on_create_with_built_ins(cl_context context, cl_uint count,
+                                           const cl_device_id *devices, const char *names,
+                                           cl_int *status)
+{
+    return created(
+        FORWARD_MAKING(clCreateProgramWithBuiltInKernels, status, context, count, devices, names));
+}
+
+static cl_program on_create_with_il(cl_context context, const void *il, size_t bytes,
+                                    cl_int *status)
+{
+    return created(FORWARD_MAKING(clCreateProgramWithIL, status, context, il, bytes));
+}
+
+typedef void (*build_callback)(cl_program, void *);
+
+/* The arguments of clBuildProgram, or with `headers` of clCompileProgram. */
+struct build {
+    cl_program program;
+    cl_uint device_count;
+    const cl_device_id *devices;
+    build_callback notify;
+    void *data;
+    const struct headers {
+        cl_uint count;
+        const cl_program *programs;
+        const char **names;
+    } * headers;
+};
+
+static cl_int start_build(const struct build *build, const char *options)
+{
+    const struct headers *headers = build->headers;
+    return headers ? next.clCompileProgram(build->program, build->device_count, build->devices,
+                                           options, headers->count, headers->programs,
+                                           headers->names, build->notify, build->data)
+                   : next.clBuildProgram(build->program, build->device_count, build->devices,
+                                         options, build->notify, build->data);
+}
+
+/* The flag is set first, since the callback may ask for the options. */
+static cl_int build_with_info(const struct build *build, const char *options,
+                              struct program *program)
+{
+    char *extended;
+    if (session_is_armed() && next.clGetKernelArgInfo &&
+        !(options && strstr(options, ARGUMENT_INFO)) &&
+        asprintf(&extended, "%s " ARGUMENT_INFO, options ? options : "") >= 0) {
+        atomic_store(&program->extended, true);
+        cl_int status = start_build(build, extended);
+        KEEPING_ERRNO(free(extended));
+        /* OpenCL 1.1 lacks the option. With a callback, the build has been reported already. */
+        if ((status != CL_INVALID_BUILD_OPTIONS && status != CL_INVALID_COMPILER_OPTIONS) ||
+            build->notify)
+            return status;
+    }
+    atomic_store(&program->extended, false);
+    return start_build(build, options);
+}
+
+static cl_int on_either(const char *call, const struct build *build, const char *options)
+{
+    struct program *program = take(build->program);
+    if (program) {
+        program->kernels.count = 0;
+        atomic_store(&program->busy, false);
+    }
+    program = handle_find(&programs, build->program);
+    session_epoch(); /* the greeting is no part of the build's time */
+    uint64_t start_ns = clock_now_ns();
+    cl_int status =
+        program ? build_with_info(build, options, program) : start_build(build, options);
+    /* A callback may have released the program. */
+    KEEPING_ERRNO(build_log_publish(call,
+                                    handle_find(&programs, build->program) ? build->program : NULL,
+                                    status, clock_now_ns() - start_ns));
+    return failure_check(call, status);
 }
 
 static cl_int on_build(cl_program program, cl_uint count, const cl_device_id *devices,
-                       const char *options, void (*notify)(cl_program, void *), void *data)
+                       const char *options, build_callback notify, void *data)
 {
-    char *extended;
-    if (program && session_is_armed() && !(options && strstr(options, ARGUMENT_INFO)) &&
-        asprintf(&extended, "%s " ARGUMENT_INFO, options ? options : "") >= 0) {
-        note_extended(program, true);
-        cl_int status = next.clBuildProgram(program, count, devices, extended, notify, data);
-        free(extended);
-        /* OpenCL 1.1 lacks the option. With a callback, the build has been reported already. */
-        if (status != CL_INVALID_BUILD_OPTIONS || notify)
-            return status;
-    }
-    note_extended(program, false);
-    return next.clBuildProgram(program, count, devices, options, notify, data);
+    return on_either("clBuildProgram", &(struct build){program, count, devices, notify, data},
+                     options);
+}
+
+static cl_int on_compile(cl_program program, cl_uint count, const cl_device_id *devices,
+                         const char *options, cl_uint header_count, const cl_program *headers,
+                         const char **header_names, build_callback notify, void *data)
+{
+    return on_either("clCompileProgram",
+                     &(struct build){program, count, devices, notify, data,
+                                     &(struct headers){header_count, headers, header_names}},
+                     options);
+}
+
+/* Its options are left alone: Intel's runtime rejects ours here. */
+static cl_program on_link(cl_context context, cl_uint count, const cl_device_id *devices,
+                          const char *options, cl_uint input_count, const cl_program *inputs,
+                          build_callback notify, void *data, cl_int *status)
+{
+    cl_int own_status = CL_SUCCESS;
+    status = status ? status : &own_status;
+    uint64_t start_ns = clock_now_ns();
+    cl_program program = created(FORWARD_MAKING(clLinkProgram, status, context, count, devices,
+                                                options, input_count, inputs, notify, data));
+    KEEPING_ERRNO(build_log_publish("clLinkProgram", program, *status, clock_now_ns() - start_ns));
+    return program;
 }
 
 /* The options as the program gave them, or NULL if the runtime's answer is right as it is. */
-static char *original_options(cl_program program, cl_device_id device)
+static char *original_options(cl_program handle, cl_device_id device)
 {
     const cl_program_build_info name = CL_PROGRAM_BUILD_OPTIONS;
+    const struct program *program = handle_find(&programs, handle);
     size_t bytes = 0;
-    if (!handle_find(&extended_programs, program) ||
-        next.clGetProgramBuildInfo(program, device, name, 0, NULL, &bytes) != CL_SUCCESS)
+    if (!program || !atomic_load(&program->extended) ||
+        next.clGetProgramBuildInfo(handle, device, name, 0, NULL, &bytes) != CL_SUCCESS)
         return NULL;
     char *options = calloc(1, bytes + 1), *added = NULL;
-    if (options && !next.clGetProgramBuildInfo(program, device, name, bytes, options, NULL))
+    if (options && !next.clGetProgramBuildInfo(handle, device, name, bytes, options, NULL))
         added = strstr(options, ARGUMENT_INFO);
     if (!added) {
         free(options);
@@ -64,14 +224,33 @@ static cl_int on_get_build_info(cl_program program, cl_device_id device, cl_prog
 {
     char *options = name == CL_PROGRAM_BUILD_OPTIONS ? original_options(program, device) : NULL;
     if (!options)
-        return next.clGetProgramBuildInfo(program, device, name, room, out, bytes_out);
+        return FORWARD(clGetProgramBuildInfo, program, device, name, room, out, bytes_out);
     cl_int status = layer_answer(options, strlen(options) + 1, room, out, bytes_out);
     free(options);
-    return status;
+    return failure_check("clGetProgramBuildInfo", status);
+}
+
+static cl_int on_retain(cl_program handle)
+{
+    return object_retained(&programs, handle, FORWARD(clRetainProgram, handle));
+}
+
+static cl_int on_release(cl_program handle)
+{
+    object_release(&programs, handle, OBJECT_KIND_PROGRAM);
+    return FORWARD(clReleaseProgram, handle);
 }
 
 void program_install(cl_icd_dispatch *table)
 {
+    table->clCreateProgramWithSource = on_create_with_source;
+    table->clCreateProgramWithBinary = on_create_with_binary;
+    table->clCreateProgramWithBuiltInKernels = on_create_with_built_ins;
+    table->clCreateProgramWithIL = on_create_with_il;
     table->clBuildProgram = on_build;
+    table->clCompileProgram = on_compile;
+    table->clLinkProgram = on_link;
     table->clGetProgramBuildInfo = on_get_build_info;
+    table->clRetainProgram = on_retain;
+    table->clReleaseProgram = on_release;
 }

@@ -1,16 +1,14 @@
 #include "drivers/opencl/queue.h"
 
 #include "drivers/opencl/command.h"
+#include "drivers/opencl/objects.h"
 #include "lib/session.h"
 
-static struct handle_table queues;
-static _Atomic(struct queue *) made; /* every entry of the table */
-static _Atomic uint64_t queue_count;
+#include <pthread.h>
 
-struct queue *queue_find(cl_command_queue handle)
-{
-    return handle_find(&queues, handle);
-}
+struct handle_table queue_table;
+static _Atomic(struct queue *) made; /* every entry of the table */
+static _Atomic uint32_t queue_count;
 
 void queue_harvest_all(bool sweep)
 {
@@ -21,15 +19,17 @@ void queue_harvest_all(bool sweep)
 void queue_harvest_last(void)
 {
     static atomic_flag done = ATOMIC_FLAG_INIT;
-    if (!atomic_flag_test_and_set(&done))
-        queue_harvest_all(true);
+    if (atomic_flag_test_and_set(&done))
+        return;
+    queue_harvest_all(true);
+    objects_report_from_now();
 }
 
 static void forget_in_child(void)
 {
     for (struct queue *queue = atomic_load(&made); queue; queue = queue->next_made)
         backlog_forget(&queue->backlog);
-    command_restart_sequence();
+    command_last = 0;
 }
 
 /* Registered after the runtime has started, the exit handler runs before the runtime's own. */
@@ -46,15 +46,14 @@ static struct queue *track(cl_command_queue handle, bool masked, const cl_queue_
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     cl_device_id device_handle = NULL;
     cl_command_queue_properties flags = 0;
-    struct queue *stale = queue_find(handle);
-    if (stale) /* its release went past the layer */
-        handle_drop(&stale->handle);
+
     if (next.clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device_handle,
                                    NULL))
         return NULL;
     next.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof flags, &flags, NULL);
-    struct device *device = label_device(device_handle);
-    struct queue *queue = device ? handle_claim(&queues, handle, sizeof *queue) : NULL;
+    struct label *device = label_device(device_handle);
+    struct queue *queue =
+        device ? object_claim(&queue_table, handle, sizeof *queue, OBJECT_KIND_QUEUE) : NULL;
     if (!queue)
         return NULL;
 
@@ -73,15 +72,14 @@ static struct queue *track(cl_command_queue handle, bool masked, const cl_queue_
         while (!atomic_compare_exchange_weak(&made, &queue->next_made, queue))
             continue;
     }
-    handle_publish(&queue->handle, handle);
+    object_publish(&queue->handle, handle, OBJECT_KIND_QUEUE);
     return queue;
 }
 
-struct queue *queue_of(cl_command_queue handle)
+struct queue *queue_adopt(cl_command_queue handle)
 {
-    struct queue *queue = queue_find(handle);
-    if (UNLIKELY(!queue))
-        KEEPING_ERRNO(queue = track(handle, false, NULL, 0));
+    struct queue *queue;
+    KEEPING_ERRNO(queue = track(handle, false, NULL, 0));
     return queue;
 }
 
@@ -103,7 +101,8 @@ static cl_command_queue on_create(cl_context context, cl_device_id device,
         if (handle)
             return created(handle, true, NULL, 0);
     }
-    return created(next.clCreateCommandQueue(context, device, flags, status), false, NULL, 0);
+    return created(FORWARD_MAKING(clCreateCommandQueue, status, context, device, flags), false,
+                   NULL, 0);
 }
 
 /* Copies the list with profiling on. False if it had that, or is a list that we leave alone. */
@@ -144,8 +143,9 @@ static cl_command_queue on_create_with(cl_context context, cl_device_id device,
         if (handle)
             return created(handle, true, given, given_count);
     }
-    return created(next.clCreateCommandQueueWithProperties(context, device, given, status), false,
-                   NULL, 0);
+    return created(
+        FORWARD_MAKING(clCreateCommandQueueWithProperties, status, context, device, given), false,
+        NULL, 0);
 }
 
 static cl_int on_get_info(cl_command_queue handle, cl_command_queue_info name, size_t room,
@@ -157,7 +157,7 @@ static cl_int on_get_info(cl_command_queue handle, cl_command_queue_info name, s
         next.clGetCommandQueueInfo(handle, name, 0, NULL, &(size_t){0}) == CL_SUCCESS)
         return layer_answer(queue->properties, queue->property_count * sizeof *queue->properties,
                             room, out, bytes_out);
-    cl_int status = next.clGetCommandQueueInfo(handle, name, room, out, bytes_out);
+    cl_int status = FORWARD(clGetCommandQueueInfo, handle, name, room, out, bytes_out);
     if (masked && name == CL_QUEUE_PROPERTIES && status == CL_SUCCESS && out) {
         cl_command_queue_properties flags;
         memcpy(&flags, out, sizeof flags);
@@ -167,34 +167,19 @@ static cl_int on_get_info(cl_command_queue handle, cl_command_queue_info name, s
     return status;
 }
 
-static cl_int on_get_profiling_info(cl_event event, cl_profiling_info name, size_t room, void *out,
-                                    size_t *bytes_out)
-{
-    cl_command_queue handle = NULL;
-    if (event && session_is_armed())
-        next.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &handle, NULL);
-    const struct queue *queue = queue_find(handle);
-    if (queue && queue->masked)
-        return CL_PROFILING_INFO_NOT_AVAILABLE;
-    return next.clGetEventProfilingInfo(event, name, room, out, bytes_out);
-}
-
 static cl_int on_retain(cl_command_queue handle)
 {
-    cl_int status = next.clRetainCommandQueue(handle);
-    if (status == CL_SUCCESS)
-        handle_retain((struct handle *)queue_of(handle));
-    return status;
+    return object_retained(&queue_table, handle, FORWARD(clRetainCommandQueue, handle));
 }
 
 static cl_int on_release(cl_command_queue handle)
 {
-    struct handle *entry = handle_find(&queues, handle);
+    struct handle *entry = handle_find(&queue_table, handle);
     if (handle_release(entry)) {
         KEEPING_ERRNO(backlog_harvest(&((struct queue *)entry)->backlog, true));
-        handle_drop(entry);
+        object_drop(entry, OBJECT_KIND_QUEUE);
     }
-    return next.clReleaseCommandQueue(handle);
+    return FORWARD(clReleaseCommandQueue, handle);
 }
 
 void queue_install(cl_icd_dispatch *table)
@@ -202,7 +187,7 @@ void queue_install(cl_icd_dispatch *table)
     table->clCreateCommandQueue = on_create;
     table->clCreateCommandQueueWithProperties = on_create_with;
     table->clGetCommandQueueInfo = on_get_info;
-    table->clGetEventProfilingInfo = on_get_profiling_info;
+
     table->clRetainCommandQueue = on_retain;
     table->clReleaseCommandQueue = on_release;
 }

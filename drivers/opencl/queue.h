@@ -8,8 +8,8 @@ enum { QUEUE_PROPERTIES_MAX = 32 };
 
 struct queue {
     struct handle handle;
-    uint64_t number;
-    struct device *device;
+    uint32_t number;
+    struct label *device;
     bool profiled;
     bool masked; /* the program did not ask for profiling */
     size_t property_count;
@@ -22,11 +22,30 @@ struct queue {
     bool listed;
 };
 
+extern struct handle_table queue_table;
+
 /* NULL for a handle that is not known. */
-struct queue *queue_find(cl_command_queue handle);
-/* For a handle that the runtime has just accepted, even one made by a call that is not hooked. */
-struct queue *queue_of(cl_command_queue handle);
+static inline struct queue *queue_find(cl_command_queue handle)
+{
+    return handle_find(&queue_table, handle);
+}
+
+/* For an unknown handle that the runtime has just accepted. Keeps errno. */
+struct queue *queue_adopt(cl_command_queue handle);
+
+/* Counts its commands, for sampling. Threads that race here only shift the samples. */
+static inline unsigned queue_turn(struct queue *queue)
+{
+    return atomic_load_explicit(&queue->commands, memory_order_relaxed);
+}
+
+static inline unsigned queue_take_turn(struct queue *queue)
+{
+    unsigned turn = queue_turn(queue);
+    atomic_store_explicit(&queue->commands, turn + 1, memory_order_relaxed);
+    return turn;
+}
 
 void queue_harvest_all(bool sweep);
-/* At exit: takes the times that are there, and waits for none. */
+/* At exit: takes the times that are there, waits for none, and reports what is left unreleased. */
 void queue_harvest_last(void);

@@ -1,33 +1,28 @@
 /* Reads, writes, copies, fills and migrations of buffers. */
 #include "drivers/opencl/command.h"
 
-static struct target bytes_of(cl_mem buffer, size_t offset, size_t bytes)
-{
-    return (struct target){range_part(memory_range(buffer), offset, bytes), false};
-}
-
-/* From a rectangle's first byte to its last. */
-static struct target rectangle_of(cl_mem buffer, const size_t *origin, const size_t *region,
-                                  size_t row_pitch, size_t slice_pitch)
+static extent rectangle_of(cl_mem buffer, const size_t *origin, const size_t *region,
+                           size_t row_pitch, size_t slice_pitch)
 {
     row_pitch = row_pitch ? row_pitch : region[0];
     slice_pitch = slice_pitch ? slice_pitch : region[1] * row_pitch;
-    struct target target =
-        bytes_of(buffer, origin[2] * slice_pitch + origin[1] * row_pitch + origin[0],
-                 (region[2] - 1) * slice_pitch + (region[1] - 1) * row_pitch + region[0]);
-    target.partial = target.range.bytes != region[0] * region[1] * region[2];
-    return target;
+    return (extent){.memory = (uintptr_t)buffer,
+                    .offset = origin[2] * slice_pitch + origin[1] * row_pitch + origin[0],
+                    .bytes = region[0],
+                    .rows = region[1],
+                    .row_pitch = row_pitch,
+                    .slices = region[2],
+                    .slice_pitch = slice_pitch};
 }
 
 static cl_int on_read(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                       size_t bytes, void *host, WAIT_PARAMETERS)
 {
     struct command command;
-    cl_int status = next.clEnqueueReadBuffer(queue, buffer, blocking, offset, bytes, host,
-                                             WAIT_ARGUMENTS(&command, queue));
+    cl_int status = ENQUEUE(clEnqueueReadBuffer, COMMAND_KIND_READ_BUFFER, blocking, queue, buffer,
+                            blocking, offset, bytes, host);
     if (command_accepted(&command, status))
-        command_publish_transfer(&command, COMMAND_KIND_READ_BUFFER, blocking,
-                                 bytes_of(buffer, offset, bytes).range, NO_TARGET);
+        command_publish_transfer(&command, extent_in(buffer, offset, bytes), NO_EXTENT);
     return status;
 }
 
@@ -35,11 +30,10 @@ static cl_int on_write(cl_command_queue queue, cl_mem buffer, cl_bool blocking, 
                        size_t bytes, const void *host, WAIT_PARAMETERS)
 {
     struct command command;
-    cl_int status = next.clEnqueueWriteBuffer(queue, buffer, blocking, offset, bytes, host,
-                                              WAIT_ARGUMENTS(&command, queue));
+    cl_int status = ENQUEUE(clEnqueueWriteBuffer, COMMAND_KIND_WRITE_BUFFER, blocking, queue,
+                            buffer, blocking, offset, bytes, host);
     if (command_accepted(&command, status))
-        command_publish_transfer(&command, COMMAND_KIND_WRITE_BUFFER, blocking, NO_SOURCE,
-                                 bytes_of(buffer, offset, bytes));
+        command_publish_transfer(&command, NO_EXTENT, extent_in(buffer, offset, bytes));
     return status;
 }
 
@@ -47,12 +41,11 @@ static cl_int on_copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t fro
                       size_t to_offset, size_t bytes, WAIT_PARAMETERS)
 {
     struct command command;
-    cl_int status = next.clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, bytes,
-                                             WAIT_ARGUMENTS(&command, queue));
+    cl_int status = ENQUEUE(clEnqueueCopyBuffer, COMMAND_KIND_COPY_BUFFER, false, queue, from, to,
+                            from_offset, to_offset, bytes);
     if (command_accepted(&command, status))
-        command_publish_transfer(&command, COMMAND_KIND_COPY_BUFFER, false,
-                                 bytes_of(from, from_offset, bytes).range,
-                                 bytes_of(to, to_offset, bytes));
+        command_publish_transfer(&command, extent_in(from, from_offset, bytes),
+                                 extent_in(to, to_offset, bytes));
     return status;
 }
 
@@ -60,11 +53,10 @@ static cl_int on_fill(cl_command_queue queue, cl_mem buffer, const void *pattern
                       size_t pattern_bytes, size_t offset, size_t bytes, WAIT_PARAMETERS)
 {
     struct command command;
-    cl_int status = next.clEnqueueFillBuffer(queue, buffer, pattern, pattern_bytes, offset, bytes,
-                                             WAIT_ARGUMENTS(&command, queue));
+    cl_int status = ENQUEUE(clEnqueueFillBuffer, COMMAND_KIND_FILL_BUFFER, false, queue, buffer,
+                            pattern, pattern_bytes, offset, bytes);
     if (command_accepted(&command, status))
-        command_publish_transfer(&command, COMMAND_KIND_FILL_BUFFER, false, NO_SOURCE,
-                                 bytes_of(buffer, offset, bytes));
+        command_publish_transfer(&command, NO_EXTENT, extent_in(buffer, offset, bytes));
     return status;
 }
 
@@ -78,12 +70,11 @@ static cl_int on_read_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                            RECTANGLE_PARAMETERS, void *host, WAIT_PARAMETERS)
 {
     struct command command;
-    cl_int status = next.clEnqueueReadBufferRect(queue, buffer, blocking, RECTANGLE_ARGUMENTS, host,
-                                                 WAIT_ARGUMENTS(&command, queue));
+    cl_int status = ENQUEUE(clEnqueueReadBufferRect, COMMAND_KIND_READ_BUFFER_RECT, blocking, queue,
+                            buffer, blocking, RECTANGLE_ARGUMENTS, host);
     if (command_accepted(&command, status))
-        command_publish_transfer(&command, COMMAND_KIND_READ_BUFFER_RECT, blocking,
-                                 rectangle_of(buffer, origin, region, row_pitch, slice_pitch).range,
-                                 NO_TARGET);
+        command_publish_transfer(
+            &command, rectangle_of(buffer, origin, region, row_pitch, slice_pitch), NO_EXTENT);
     return status;
 }
 
@@ -91,10 +82,10 @@ static cl_int on_write_rect(cl_command_queue queue, cl_mem buffer, cl_bool block
                             RECTANGLE_PARAMETERS, const void *host, WAIT_PARAMETERS)
 {
     struct command command;
-    cl_int status = next.clEnqueueWriteBufferRect(queue, buffer, blocking, RECTANGLE_ARGUMENTS,
-                                                  host, WAIT_ARGUMENTS(&command, queue));
+    cl_int status = ENQUEUE(clEnqueueWriteBufferRect, COMMAND_KIND_WRITE_BUFFER_RECT, blocking,
+                            queue, buffer, blocking, RECTANGLE_ARGUMENTS, host);
     if (command_accepted(&command, status))
-        command_publish_transfer(&command, COMMAND_KIND_WRITE_BUFFER_RECT, blocking, NO_SOURCE,
+        command_publish_transfer(&command, NO_EXTENT,
                                  rectangle_of(buffer, origin, region, row_pitch, slice_pitch));
     return status;
 }
@@ -103,12 +94,11 @@ static cl_int on_copy_rect(cl_command_queue queue, cl_mem from, cl_mem to, RECTA
                            WAIT_PARAMETERS)
 {
     struct command command;
-    cl_int status = next.clEnqueueCopyBufferRect(queue, from, to, RECTANGLE_ARGUMENTS,
-                                                 WAIT_ARGUMENTS(&command, queue));
+    cl_int status = ENQUEUE(clEnqueueCopyBufferRect, COMMAND_KIND_COPY_BUFFER_RECT, false, queue,
+                            from, to, RECTANGLE_ARGUMENTS);
     if (command_accepted(&command, status))
         command_publish_transfer(
-            &command, COMMAND_KIND_COPY_BUFFER_RECT, false,
-            rectangle_of(from, origin, region, row_pitch, slice_pitch).range,
+            &command, rectangle_of(from, origin, region, row_pitch, slice_pitch),
             rectangle_of(to, other_origin, region, other_row_pitch, other_slice_pitch));
     return status;
 }
@@ -117,12 +107,15 @@ static cl_int on_migrate(cl_command_queue queue, cl_uint count, const cl_mem *me
                          cl_mem_migration_flags flags, WAIT_PARAMETERS)
 {
     struct command command;
-    cl_int status = next.clEnqueueMigrateMemObjects(queue, count, memories, flags,
-                                                    WAIT_ARGUMENTS(&command, queue));
+    cl_int status = ENQUEUE(clEnqueueMigrateMemObjects, COMMAND_KIND_MIGRATE, false, queue, count,
+                            memories, flags);
     if (command_accepted(&command, status)) {
         for (size_t i = 0; i < count; i++)
-            command_use(&command, i, ACCESS_READ, memory_range(memories[i]));
-        command_publish(&command, COMMAND_KIND_MIGRATE, false);
+            command_use(&command, i,
+                        flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? ACCESS_WRITE
+                                                                        : ACCESS_READ,
+                        extent_all(memories[i]));
+        command_publish(&command);
     }
     return status;
 }

@@ -2,7 +2,8 @@
 #include "schemas/generator/emit.h"
 
 static const char declarations[] =
-    "enum field_type { TYPE_NUMBER, TYPE_FLAG, TYPE_TEXT, TYPE_LIST, TYPE_DEVICE, TYPE_BUFFER };\n"
+    "enum field_type { TYPE_NUMBER, TYPE_FLAG, TYPE_TEXT, TYPE_LIST, TYPE_DEVICE, TYPE_BUFFER,\n"
+    "    TYPE_LITERAL };\n"
     "enum unit { UNIT_NONE, UNIT_NS, UNIT_BYTES, UNIT_PERCENT };\n"
     "struct field_schema {\n"
     "    const char *name;\n"
@@ -10,7 +11,7 @@ static const char declarations[] =
     "    enum unit unit;\n"
     "    unsigned scopes; /* one bit for each enum scope */\n"
     "};\n"
-    "extern const struct field_schema field_schemas[FIELD_COUNT];\n";
+    "extern const struct field_schema field_schemas[FIELD_TOTAL];\n";
 
 static const char introduction[] =
     "# Fields\n\n"
@@ -45,10 +46,10 @@ void emit_fields(const char *folder, const struct outputs *out)
     fputs("#include <stddef.h>\n\n", out->header);
     emit_enum(out->header, out->code, "scope", source_need(root, "scopes"));
     fputs("enum field {\n", out->header);
-    fputs("const struct field_schema field_schemas[FIELD_COUNT] = {\n", out->code);
+    fputs("const struct field_schema field_schemas[FIELD_TOTAL] = {\n", out->code);
     fputs(introduction, out->page);
     for (size_t i = 0; i < source_count(fields); i++)
         emit_field(out, source_key(fields, i), source_value(fields, i));
-    fprintf(out->header, "    FIELD_COUNT\n};\n\n%s", declarations);
+    fprintf(out->header, "    FIELD_TOTAL\n};\n\n%s", declarations);
     fputs("};\n", out->code);
 }

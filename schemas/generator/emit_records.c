@@ -26,7 +26,7 @@ static bool is(const struct member *member, const char *type)
 
 static bool is_span(const struct member *member)
 {
-    return is(member, "text") || is(member, "rows");
+    return is(member, "text") || is(member, "bytes") || is(member, "rows");
 }
 
 static bool is_word(const struct member *member)
@@ -37,7 +37,7 @@ static bool is_word(const struct member *member)
 static void add_member(struct members *members, const yaml_node_t *place, struct member member)
 {
     if (!is_span(&member) && !is_word(&member) && !is(&member, "uint") && !is(&member, "sint") &&
-        !is(&member, "maybe"))
+        !is(&member, "maybe") && !is(&member, "u32") && !is(&member, "u64"))
         source_fail(place, "unknown type", member.type);
     if (members->count == MEMBERS_MAX)
         source_fail(place, "too many members at", member.name);

@@ -1,7 +1,8 @@
 /* An OpenCL driver that does nothing, so that a benchmark sees only what is above it. It has just
- * what opencl_launch.c and the layer call. */
+ * what opencl_launch.c and the layer call. With NULL_ICD_NEVER_ENDS set, no command finishes. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
+#include <stdlib.h>
 #include <string.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -16,6 +17,7 @@ struct object {
 
 static cl_icd_dispatch dispatch;
 static struct object platform = {&dispatch}, device = {&dispatch}, event = {&dispatch};
+static int never_ends;
 
 static void *new_object(cl_ulong detail, cl_int *status)
 {
@@ -80,6 +82,7 @@ static cl_context new_context(const cl_context_properties *properties, cl_uint c
                               void (*notify)(const char *, const void *, size_t, void *),
                               void *data, cl_int *status)
 {
+    never_ends = getenv("NULL_ICD_NEVER_ENDS") != NULL;
     return new_object(0, status);
 }
 
@@ -114,7 +117,9 @@ static cl_kernel new_kernel(cl_program program, const char *name, cl_int *status
 
 static cl_int kernel_info(cl_kernel kernel, QUERY)
 {
-    return name == CL_KERNEL_NUM_ARGS ? ANSWER(cl_uint, 3) : ANSWER_TEXT("first");
+    if (name == CL_KERNEL_NUM_ARGS)
+        return ANSWER(cl_uint, 3);
+    return name == CL_KERNEL_FUNCTION_NAME ? ANSWER_TEXT("first") : CL_INVALID_VALUE;
 }
 
 static cl_int argument_info(cl_kernel kernel, cl_uint index, QUERY)
@@ -155,8 +160,15 @@ static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensio
 /* Each event's stamps are a microsecond after those of the one released before it. */
 static cl_int profiling_info(cl_event id, QUERY)
 {
+    if (never_ends)
+        return CL_PROFILING_INFO_NOT_AVAILABLE;
     *(cl_ulong *)out = event.detail + (cl_ulong)(name - CL_PROFILING_COMMAND_QUEUED + 1) * 100;
     return CL_SUCCESS;
+}
+
+static cl_int event_info(cl_event id, QUERY)
+{
+    return ANSWER(cl_int, never_ends ? CL_QUEUED : CL_COMPLETE);
 }
 
 static cl_int release_event(cl_event id)
@@ -168,6 +180,11 @@ static cl_int release_event(cl_event id)
 static cl_int finish(cl_command_queue queue)
 {
     return CL_SUCCESS;
+}
+
+static cl_int unanswered(void)
+{
+    return CL_INVALID_VALUE;
 }
 
 static cl_icd_dispatch dispatch = {
@@ -189,6 +206,12 @@ static cl_icd_dispatch dispatch = {
     .clGetEventProfilingInfo = profiling_info,
     .clReleaseEvent = release_event,
     .clFinish = finish,
+    .clGetEventInfo = event_info,
+    .clGetContextInfo = (void *)unanswered,
+    .clGetProgramInfo = (void *)unanswered,
+    .clGetProgramBuildInfo = (void *)unanswered,
+    .clGetKernelWorkGroupInfo = (void *)unanswered,
+    .clRetainEvent = (void *)finish,
 };
 
 void *clGetExtensionFunctionAddress(const char *name)

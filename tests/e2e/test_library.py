@@ -1,6 +1,7 @@
 """What the preloaded library brings into a process."""
 
 import re
+from pathlib import Path
 
 from support.product import execute
 
@@ -8,6 +9,7 @@ INTENDED = {
     "ggml_backend_tensor_set_async",
     *("ggml_backend_sched_reserve", "ggml_backend_sched_free"),
     *("ggml_backend_sched_reset", "ggml_backend_sched_alloc_graph"),
+    *("ggml_is_empty", "ggml_cl_add", "ggml_cl_mul", "ggml_cl_mul_mat", "dlsym"),
     *("clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clDeinitLayer"),
     *("ggml_backend_sched_graph_compute", "ggml_backend_sched_graph_compute_async"),
     *("ggml_backend_graph_compute", "ggml_backend_graph_compute_async", "ggml_backend_tensor_copy"),
@@ -27,7 +29,12 @@ def symbols(product, which):
 
 
 def test_exports_only_its_hooks_and_without_versions(product):
-    assert symbols(product, "--defined-only") == INTENDED
+    header = Path("/usr/include/CL/cl.h").read_text()
+    api = set(re.findall(r"\b(cl[A-Z]\w+)\(", header))
+    exported = symbols(product, "--defined-only")
+    assert exported - api - {"clEnqueueAcquireGLObjects", "clEnqueueReleaseGLObjects"} == INTENDED
+    assert {name for name in api if name.startswith("clEnqueue")} <= exported
+    assert not exported & {"clGetPlatformIDs", "clGetPlatformInfo", "clGetDeviceIDs"}
 
 
 def test_needs_glibc_alone(product):

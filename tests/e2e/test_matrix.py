@@ -1,14 +1,18 @@
 """The ggml driver on other builds of ggml, compiled from source packages on PyPI."""
 
 import functools
-import os
 import re
-import subprocess
 import sys
 
 import pytest
 
-from support.ggml_builds import compiled_ggml, link, link_with_ggml
+from support.ggml_builds import (
+    BINDINGS_SCRIPT,
+    compiled_ggml,
+    link,
+    link_with_ggml,
+    llama_cpp_python,
+)
 from support.graphs import accounted_ns, check_pool, named
 from support.product import execute
 from support.witnesses import logged_schedules, schedule_of
@@ -137,32 +141,10 @@ def test_backend_loaded_at_run_time(profiled, cache, tmp_path):
     assert all(node["timing"] == "hook" and "busy_ns" in node for node in run.graph["nodes"])
 
 
-BINDINGS_SCRIPT = """
-import hashlib, sys, llama_cpp
-model = llama_cpp.Llama(sys.argv[1], n_ctx=64, n_threads=2, n_threads_batch=2, logits_all=True)
-for tokens in [[5, 6, 7, 8], [9], [10], [11]]:
-    model.eval(tokens)
-print(hashlib.sha256(model.scores[:7].tobytes()).hexdigest(), model.scores[:7].std() > 0)
-"""
-
-
-@pytest.mark.parametrize(("version", "timing"), [("0.3.38", "hook"), ("0.2.69", "split")])
-def test_llama_cpp_python(profiled, cache, tiny_model, version, timing):
-    folder = cache / f"llama-cpp-python-{version}"
-    if not (folder / "llama_cpp").exists():
-        pip = [
-            sys.executable,
-            "-m",
-            "pip",
-            "install",
-            "--no-deps",
-            "--target",
-            folder,
-            f"llama-cpp-python=={version}",
-        ]
-        options = "-DLLAVA_BUILD=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O0"  # it compiles much faster
-        subprocess.run(pip, env=os.environ | {"CMAKE_ARGS": options}, check=True)
-    command, env = [sys.executable, "-c", BINDINGS_SCRIPT, tiny_model], {"PYTHONPATH": folder}
+@pytest.mark.parametrize(("build", "timing"), [("current", "hook"), ("may-2024", "split")])
+def test_llama_cpp_python(profiled, cache, tiny_model, build, timing):
+    command = [sys.executable, "-c", BINDINGS_SCRIPT, tiny_model, 0]
+    env = {"PYTHONPATH": llama_cpp_python(cache, build)}
     run = profiled(*command, env=env)
     assert run.result.stdout == execute(*command, env=env).stdout and "True" in run.result.stdout
 

@@ -7,11 +7,6 @@ from support.product import execute
 from support.witnesses import pocl_tracing, read_pocl_trace, rendered
 
 
-@pytest.fixture
-def opencl_host(product):
-    return product.program("opencl_host")
-
-
 def kernel_graphs(dump):
     return [
         graph
@@ -93,11 +88,10 @@ def test_transfers_link_where_their_ranges_overlap(profiled, opencl_host):
         ("fill_buffer", "copy_buffer"),
         ("copy_buffer", "map_buffer"),
         ("copy_buffer", "unmap"),
-        ("unmap", "write_buffer_rect"),
         ("write_buffer_rect", "copy_buffer_rect"),
         ("copy_buffer_rect", "read_buffer_rect"),
         ("second", "copy_buffer_to_image"),
-        ("copy_buffer_to_image", "write_image"),
+        ("copy_buffer_to_image", "copy_image"),  # the half that was not written again
         ("write_image", "copy_image"),
         ("copy_image", "copy_image_to_buffer"),
         ("fill_image", "read_image"),

@@ -22,6 +22,7 @@ def test_transcript_is_the_same_and_runs_and_weights_equal_the_log(
         "-w",
         tmp_path / "speech.wav",
         "Good morning. The weather is nice today.",
+        env={"LD_PRELOAD": ""},  # it hangs under ASan
         check=True,
     )
     command = [

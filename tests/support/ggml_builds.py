@@ -64,3 +64,45 @@ def link_with_ggml(folder, program, *sources):
     libraries = [path for name in ("-cpu", "-base") for path in folder.glob(f"libggml{name}.so")]
     flags = [f"-Wl,--disable-new-dtags,-rpath,{folder}", "-Wl,--allow-shlib-undefined"]
     return link(program, sources, [*(libraries or [folder / "libggml.so"]), *flags])
+
+
+BINDINGS = {
+    "current": ("0.3.38", ""),
+    "may-2024": ("0.2.69", ""),
+    "clblast": ("0.2.69", "-DLLAMA_CLBLAST=ON"),
+    "opencl": ("0.3.38", "-DGGML_OPENCL=ON -DGGML_OPENCL_USE_ADRENO_KERNELS=OFF"),
+}
+
+# Its arguments are a model, and how many layers to offload.
+BINDINGS_SCRIPT = """
+import hashlib, sys, llama_cpp
+model = llama_cpp.Llama(sys.argv[1], n_gpu_layers=int(sys.argv[2]), n_ctx=64, n_threads=2,
+                        n_threads_batch=2, logits_all=True)
+for tokens in [[5, 6, 7, 8], [9], [10], [11]]:
+    model.eval(tokens)
+print(hashlib.sha256(model.scores[:7].tobytes()).hexdigest(), model.scores[:7].std() > 0)
+"""
+
+
+def llama_cpp_python(cache, name):
+    """A folder for PYTHONPATH."""
+    version, options = BINDINGS[name]
+    folder = cache / f"llama-cpp-python-{name}"
+    if not (folder / "llama_cpp").exists():
+        options += " -DLLAVA_BUILD=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O0"  # it compiles much faster
+        pip = [
+            sys.executable,
+            "-m",
+            "pip",
+            "install",
+            "--no-deps",
+            "--no-cache-dir",
+            "--target",
+            folder,
+        ]
+        run(
+            [*pip, f"llama-cpp-python=={version}"],
+            env=os.environ | {"CMAKE_ARGS": options},
+            check=True,
+        )
+    return folder

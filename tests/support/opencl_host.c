@@ -5,7 +5,7 @@
  *     finish=kernel|round|end   when it calls clFinish
  *     buffers=same|swap|fresh
  *     kernels=one               the same kernel at all three places
- *     tour=transfers|queries|stuck   instead of the chain
+ *     tour=NAME                 one of those in main(), instead of the chain
  */
 #include "tests/support/opencl_host.h"
 
@@ -61,13 +61,24 @@ int main(int argc, char **argv)
 {
     scenario_init(argc, argv);
     setup = setup_new("-cl-mad-enable");
-    if (scenario_is("tour", "transfers"))
-        tour_transfers(&setup);
-    else if (scenario_is("tour", "queries"))
-        tour_queries(&setup);
-    else if (scenario_is("tour", "stuck"))
-        tour_stuck(&setup);
-    else
-        scenario_run_workers(work);
+    static const struct {
+        const char *name;
+        void (*run)(const struct setup *setup);
+    } tours[] = {{"transfers", tour_transfers},
+                 {"queries", tour_queries},
+                 {"stuck", tour_stuck},
+                 {"svm", tour_svm},
+                 {"events", tour_events},
+                 {"arguments", tour_arguments},
+                 {"mistakes", tour_mistakes},
+                 {"command-buffer", tour_command_buffer},
+                 {"fork", tour_fork}};
+    for (size_t i = 0; i < sizeof tours / sizeof *tours; i++) {
+        if (scenario_is("tour", tours[i].name)) {
+            tours[i].run(&setup);
+            return scenario_end();
+        }
+    }
+    scenario_run_workers(work);
     return scenario_end();
 }

@@ -6,6 +6,7 @@
 #include "tests/support/scenario.h"
 
 #include <CL/cl.h>
+#include <stdlib.h>
 
 enum { ITEMS = 256, BYTES = ITEMS * sizeof(float), GROUP_ITEMS = 32 };
 
@@ -40,6 +41,14 @@ static inline struct setup setup_new(const char *options)
     return setup;
 }
 
+#define NO_EVENTS 0, NULL, NULL
+
+static inline cl_command_queue queue_new(const struct setup *setup,
+                                         const cl_queue_properties *properties)
+{
+    return clCreateCommandQueueWithProperties(setup->context, setup->device, properties, NULL);
+}
+
 static inline cl_mem buffer_new(const struct setup *setup)
 {
     float zeroes[ITEMS] = {0};
@@ -62,3 +71,13 @@ void tour_transfers(const struct setup *setup);
 void tour_queries(const struct setup *setup);
 /* Leaves a command waiting for an event that never comes, with finished ones behind it. */
 void tour_stuck(const struct setup *setup);
+void tour_svm(const struct setup *setup);
+/* Wait lists, a user event, a marker and a barrier, over two queues. */
+void tour_events(const struct setup *setup);
+/* One launch of a clone with each kind of argument. Prints the clock around it, and its local
+ * memory. */
+void tour_arguments(const struct setup *setup);
+/* Calls that fail, and objects that are never released. */
+void tour_mistakes(const struct setup *setup);
+void tour_command_buffer(const struct setup *setup);
+void tour_fork(const struct setup *setup);

@@ -3,13 +3,6 @@
 
 #include <stdio.h>
 
-#define NO_EVENTS 0, NULL, NULL
-
-static cl_command_queue queue_new(const struct setup *setup, const cl_queue_properties *properties)
-{
-    return clCreateCommandQueueWithProperties(setup->context, setup->device, properties, NULL);
-}
-
 static void tour_images(const struct setup *setup, cl_command_queue queue, cl_mem buffer)
 {
     const cl_image_format format = {CL_RGBA, CL_FLOAT};

@@ -63,6 +63,9 @@ class Product:
         libraries = [os.environ.get("LD_PRELOAD"), str(self.library)]
         return {"LD_PRELOAD": ":".join(filter(None, libraries)), "GRAPHTAP_SOCKET": str(socket)}
 
+    def read(self, capture):
+        return read_json(self, capture)
+
     def graphtap(self, *arguments, **options):
         return execute(self.cli, *arguments, **options)
 

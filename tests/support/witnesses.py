@@ -71,6 +71,13 @@ def read_pocl_trace(path):
     return trace
 
 
+def other_layers_launches(log):
+    launches = Counter()
+    for count, kernel in re.findall(r"the other layer saw (\d+) of (\w+)", log):
+        launches[kernel] += int(count)
+    return launches
+
+
 def rendered(dot_file):
     """The text that Graphviz draws for each node, as a list of lines; and the edges."""
     result = execute("dot", "-Tjson", dot_file)

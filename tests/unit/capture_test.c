@@ -28,7 +28,7 @@ START_TEST(cut_at_any_byte_it_yields_the_whole_blocks_before_the_cut)
         for (size_t i = 0; i < BLOCKS; i++)
             expected |= ends[i] <= cut ? 1U << i : 0;
         ck_assert_int_eq(ftruncate(sample.fd, cut), 0);
-        ck_assert_int_eq(model_load(sample.path, &model), 0);
+        ck_assert_int_eq(model_load(sample.path, NULL, &model), 0);
         ck_assert_uint_eq(model_lost(model), expected);
         ck_assert(model_is_complete(model) == (cut == size) && !model->damaged);
     }
@@ -50,7 +50,7 @@ START_TEST(flipped_bit_is_reported_and_costs_at_most_one_block)
     for (off_t offset = strlen(CAPTURE_MAGIC); offset < size; offset++) {
         AUTO(model_release) struct model *model = NULL;
         flip(sample.fd, offset);
-        ck_assert_int_eq(model_load(sample.path, &model), 0);
+        ck_assert_int_eq(model_load(sample.path, NULL, &model), 0);
         ck_assert(!model_is_complete(model));
         ck_assert_int_ge(__builtin_popcountll(model_lost(model)), BLOCKS - 1);
         flip(sample.fd, offset);
@@ -70,7 +70,7 @@ START_TEST(newer_version_is_refused_clearly)
     head.checksum = capture_head_checksum(&head);
     ck_assert_int_eq(pwrite(sample.fd, &head, sizeof head, 0), sizeof head);
     ck_assert_ptr_nonnull(
-        strstr(capture_error_text(model_load(sample.path, &model)), "newer release"));
+        strstr(capture_error_text(model_load(sample.path, NULL, &model)), "newer release"));
 }
 END_TEST
 

@@ -3,26 +3,28 @@
 #include "tests/unit/sample.h"
 #include "tests/unit/suites.h"
 
-enum { BUFFER_BYTES = 16, KERNELS = 64 };
+enum { BUFFER_BYTES = 16, KERNELS = 64, BUFFERS = 99 };
 
 static struct sample sample;
-static uint64_t sequence;
+static uint64_t sequence, thread;
 
 static void begin_stream(void)
 {
     sample_init(&sample);
-    sequence = 0;
+    sequence = thread = 0;
     SAMPLE_ADD(&sample, opencl_device, .name = TEXT("device"));
     for (size_t i = 0; i < KERNELS; i++)
-        SAMPLE_ADD(&sample, opencl_kernel, .kernel = i,
+        SAMPLE_ADD(&sample, opencl_kernel, .kernel = i + 1,
                    .name = TEXT(((char[]){(char)('A' + i), 0})));
+    for (size_t i = 1; i <= BUFFERS; i++)
+        SAMPLE_ADD(&sample, opencl_memory, i, MEMORY_KIND_BUFFER, i, BUFFER_BYTES, 0, BUFFER_BYTES);
 }
 
 static void add_command(uint64_t kernel, const struct rows *uses)
 {
-    SAMPLE_ADD(&sample, opencl_command, .sequence = sequence++,
+    SAMPLE_ADD(&sample, opencl_command, .sequence = sequence++, .thread = thread,
                .kind = kernel == ABSENT ? COMMAND_KIND_WRITE_BUFFER : COMMAND_KIND_KERNEL,
-               .kernel = kernel, .uses = ROWS(*uses));
+               .kernel = kernel + 1, .uses = ROWS(*uses), .blocked_ns = ABSENT);
 }
 
 /* A capital letter is a kernel that updates one buffer; a dot is an upload to it. */
@@ -32,7 +34,7 @@ static void add_letters(const char *letters, size_t times)
         char letter = letters[i % strlen(letters)];
         struct rows uses = {0};
         ROWS_ADD(uses, opencl_command_uses, 0, letter == '.' ? ACCESS_WRITE : ACCESS_MAY_WRITE, 1,
-                 BUFFER_BYTES, 0, BUFFER_BYTES);
+                 0, 0, ABSENT);
         add_command(letter == '.' ? ABSENT : (uint64_t)(letter - 'A'), &uses);
     }
 }
@@ -123,8 +125,7 @@ static uint64_t add_random_command(uint64_t *state, struct bytes buffers[2], siz
         uint64_t buffer = random_below(state, 2), offset = random_below(state, BUFFER_BYTES);
         uint64_t bytes = 1 + random_below(state, BUFFER_BYTES - offset);
         enum access access = ACCESS_READ + random_below(state, 4);
-        ROWS_ADD(uses, opencl_command_uses, argument, access, buffer + 1, BUFFER_BYTES, offset,
-                 bytes);
+        ROWS_ADD(uses, opencl_command_uses, argument, access, buffer + 1, 0, offset, bytes);
         for (uint64_t at = offset; at < offset + bytes; at++) {
             writers |=
                 access == ACCESS_WRITE ? 0 : before[buffer].last[at] | before[buffer].certain[at];
@@ -143,8 +144,10 @@ START_TEST(random_ranges_give_exactly_the_edges_of_their_bytes)
     uint64_t state = (uint64_t)_i, expected[KERNELS];
     struct bytes buffers[2] = {0};
     begin_stream();
-    for (size_t kernel = 0; kernel < KERNELS; kernel++)
+    for (size_t kernel = 0; kernel < KERNELS; kernel++) {
+        thread = _i % 2 ? random_below(&state, 3) : 0;
         expected[kernel] = add_random_command(&state, buffers, kernel);
+    }
     AUTO(model_release) struct model *model = sample_model(&sample);
     ck_assert_uint_eq(model->graphs.count, 1);
     for (size_t node = 0; node < KERNELS; node++)
@@ -170,12 +173,10 @@ END_TEST
 static void add_link(uint64_t kernel, uint64_t shared)
 {
     struct rows uses = {0};
-    ROWS_ADD(uses, opencl_command_uses, 0, ACCESS_READ, kernel + 1, BUFFER_BYTES, 0, BUFFER_BYTES);
-    ROWS_ADD(uses, opencl_command_uses, 1, ACCESS_MAY_WRITE, kernel + 2, BUFFER_BYTES, 0,
-             BUFFER_BYTES);
+    ROWS_ADD(uses, opencl_command_uses, 0, ACCESS_READ, kernel + 1, 0, 0, ABSENT);
+    ROWS_ADD(uses, opencl_command_uses, 1, ACCESS_MAY_WRITE, kernel + 2, 0, 0, ABSENT);
     if (shared)
-        ROWS_ADD(uses, opencl_command_uses, 2, ACCESS_MAY_WRITE, shared, BUFFER_BYTES, 0,
-                 BUFFER_BYTES);
+        ROWS_ADD(uses, opencl_command_uses, 2, ACCESS_MAY_WRITE, shared, 0, 0, ABSENT);
     add_command(kernel, &uses);
 }
 
@@ -201,18 +202,25 @@ START_TEST(kernels_that_may_write_shared_weights_all_read_the_original)
 }
 END_TEST
 
-START_TEST(device_that_got_two_numbers_is_one_device)
+START_TEST(rounds_that_have_a_thread_each_are_runs_of_one_graph)
 {
     begin_stream();
-    for (uint64_t device = 1; device < 4; device++) {
-        SAMPLE_ADD(&sample, opencl_device, .device = device, .name = TEXT("twin"),
-                   .key = 7 + device / 3);
-        SAMPLE_ADD(&sample, opencl_command, .sequence = sequence++, .device = device,
-                   .kernel = device);
-    }
+    for (; thread < 600; thread++)
+        add_letters("ABC", 1);
+    assert_graphs("ABC*600");
+}
+END_TEST
+
+START_TEST(loops_of_two_threads_name_each_other_as_writers)
+{
+    begin_stream();
+    for (size_t i = 0; i < 200; i++)
+        add_link(thread = i % 2, 0);
     AUTO(model_release) struct model *model = sample_model(&sample);
-    const struct node *nodes = model->graphs.items[0]->nodes.items;
-    ck_assert(nodes[0].device == nodes[1].device && nodes[1].device != nodes[2].device);
+    const struct graph *consumer = model->graphs.items[1];
+    ck_assert_uint_eq(consumer->runs, 100);
+    ck_assert_str_eq(consumer->operands.items[consumer->nodes.items[0].inputs.items[0]].written_by,
+                     "A");
 }
 END_TEST
 
@@ -237,7 +245,8 @@ TCase *opencl_model_tests(void)
     tcase_add_test(tests, no_edge_crosses_a_dropped_command);
     tcase_add_test(tests, warm_up_of_the_last_kernel_does_not_rotate_the_loop);
     tcase_add_test(tests, kernels_that_may_write_shared_weights_all_read_the_original);
-    tcase_add_test(tests, device_that_got_two_numbers_is_one_device);
+    tcase_add_test(tests, rounds_that_have_a_thread_each_are_runs_of_one_graph);
+    tcase_add_test(tests, loops_of_two_threads_name_each_other_as_writers);
     tcase_add_test(tests, commands_are_put_back_in_sequence);
     return tests;
 }

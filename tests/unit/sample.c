@@ -31,7 +31,7 @@ struct model *sample_model(struct sample *sample)
 {
     struct model *model = NULL;
     sample_end(sample);
-    ck_assert_int_eq(model_load(sample->path, &model), 0);
+    ck_assert_int_eq(model_load(sample->path, NULL, &model), 0);
     close(sample->fd);
     return model;
 }

@@ -111,9 +111,16 @@ static bool define(struct model *model, struct family *family, const struct reco
 static void set_buffer(struct model *model, struct family *family,
                        const struct record_ggml_buffer *record)
 {
-    struct buffer buffer = {record->key, record->name.size ? model_text(model, record->name) : NULL,
-                            record->bytes, record->use,
-                            record->device.size ? model_text(model, record->device) : NULL};
+    struct buffer buffer = {record->key,
+                            record->name.size ? model_text(model, record->name) : NULL,
+                            record->bytes,
+                            record->use,
+                            record->device.size ? model_text(model, record->device) : NULL,
+                            ABSENT,
+                            "ggml",
+                            MEMORY_KIND_UNKNOWN,
+                            ABSENT,
+                            ABSENT};
     if (record->slot < family->buffers.count)
         family->buffers.items[record->slot] = buffer;
     else if (record->slot == family->buffers.count && record->slot < family->tensors.count)

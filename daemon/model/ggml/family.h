@@ -1,9 +1,8 @@
 /* A family as the host has described it so far, and what the parts of ggml's replay do with one. */
 #pragma once
 
+#include "daemon/model/attribution.h"
 #include "daemon/model/build.h"
-
-#include <uthash.h>
 
 struct tensor {
     const char *op, *name, *type;
@@ -65,6 +64,7 @@ enum { FAMILIES_MAX = 4096 };
 
 struct ggml_replay {
     struct model *model;
+    struct attribution *attribution;
     struct family *families[FAMILIES_MAX];
     struct ggml_graph *graphs;
     uint64_t versions;

@@ -1,9 +1,9 @@
 /* Assembles ggml's records into graphs. */
 #pragma once
 
-#include "daemon/model/model.h"
+#include "daemon/model/attribution.h"
 
-struct ggml_replay *ggml_replay_new(struct model *model);
+struct ggml_replay *ggml_replay_new(struct model *model, struct attribution *attribution);
 void ggml_replay_free(struct ggml_replay *replay);
 
 /* Ignores records of other kinds. `body` is the record as it was encoded. */

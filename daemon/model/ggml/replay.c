@@ -4,10 +4,11 @@
 
 #include <xxhash.h>
 
-struct ggml_replay *ggml_replay_new(struct model *model)
+struct ggml_replay *ggml_replay_new(struct model *model, struct attribution *attribution)
 {
     struct ggml_replay *replay = heap_new(1, sizeof *replay);
     replay->model = model;
+    replay->attribution = attribution;
     return replay;
 }
 

@@ -71,6 +71,8 @@ static void count_nodes(struct graph *graph, const struct family *family,
                 add_to(&node->busy_ns,
                        available_ns > sample->wait_ns ? available_ns - sample->wait_ns : 0);
             }
+        } else if (sample->timing == TIMING_DEVICE) {
+            last_timed = i;
         } else if (sample->timing == TIMING_FUSED && last_timed != ABSENT && !node->time.runs) {
             node->timing = TIMING_FUSED;
             node->fused_into = last_timed;
@@ -207,6 +209,10 @@ void run_take(struct ggml_replay *replay, struct family *family, const struct re
             take_threads(family, record->ggml_threads.times);
         family->pieces_missing--;
     }
-    if (!family->pieces_missing)
-        count_run(replay, family);
+    if (family->pieces_missing)
+        return;
+    count_run(replay, family);
+    if (family->run.commands)
+        attribution_add_run(replay->attribution, family->run.start_ns, family->run.commands,
+                            family->counted_in ? family->counted_in->graph : NULL);
 }

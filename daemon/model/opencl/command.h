@@ -1,66 +1,142 @@
-/* A command on its way from its record to a graph, and the stages that it passes. */
+/* A command on its way from its record to a graph. */
 #pragma once
 
 #include "daemon/model/build.h"
 
-#include <stdlib.h>
+struct parameter {
+    const char *name, *type;
+    enum argument_space space;
+    enum access access;
+};
 
 struct kernel {
     const char *name;
-    LIST_OF(const char *) arguments;
+    uint64_t name_hash, local_bytes;
+    LIST_OF(struct parameter) parameters;
 };
 
+struct allocation {
+    UT_hash_handle hh;
+    struct buffer buffer;
+    size_t handles;    /* the program's objects in it */
+    size_t references; /* those together, and each use and operand that names it */
+    uint64_t devices;  /* one bit for each whose memory it counts in */
+    uint64_t era;      /* of the versions that `pieces` tell */
+    LIST_OF(struct piece) pieces;
+};
+
+static inline struct allocation *allocation_keep(struct allocation *allocation)
+{
+    allocation->references++;
+    return allocation;
+}
+
+static inline void allocation_drop(struct allocation *allocation)
+{
+    if (allocation && !--allocation->references) {
+        free(allocation->pieces.items);
+        free(allocation);
+    }
+}
+
 struct use {
-    struct row_opencl_command_uses range;
+    struct allocation *allocation;
+    uint32_t argument;
+    enum access access;
+    uint64_t offset, bytes; /* of a rectangle: its first byte, and those of all its rows */
+    uint64_t rows, row_pitch, slices, slice_pitch; /* no rows for a plain range */
     uint64_t output; /* scratch: the operand that it writes, while a run is described */
 };
 
-/* A use reads what an earlier command of the same thread wrote. */
+/* Stands for a use in a link that only orders two commands. */
+#define ORDERING UINT32_MAX
+
+/* A use reads what an earlier command wrote. */
 struct link {
     uint32_t use, writer_use;
-    uint64_t distance; /* in that thread's commands */
+    uint64_t distance; /* in this thread's commands; ABSENT if the writer is another's */
     uint64_t bytes;    /* for which this is the latest version; 0 for the last certain writer */
+    uint64_t sequence; /* the writer's */
+    const char *op;    /* likewise */
 };
 
 struct command {
     enum command_kind kind;
     const struct kernel *kernel;
     uint64_t token; /* equal for commands that can stand in one place of a loop */
-    uint64_t thread, device, queue;
+    uint64_t sequence, thread, device, queue;
+    uint64_t run_start_ns, node; /* of ggml, if the first is not 0 */
     size_t dimensions;
     uint64_t global_size[WORK_DIMENSIONS], local_size[WORK_DIMENSIONS];
-    bool awaits_times;
-    uint64_t start_ns, time_ns; /* on the device's clock; the time is ABSENT if none came */
+    bool awaits_times, opaque, aligned;
+    /* On the device's clock; the time is ABSENT if none came. The last two lie before the start. */
+    uint64_t start_ns, time_ns, queued_ns, submitted_ns;
     int64_t to_host_ns;
+    uint64_t blocked_ns; /* of the program, in this call or after it */
+
+    LIST_OF(struct use) uses;
     LIST_OF(struct link) links; /* ordered by use */
-    size_t use_count;
-    struct use uses[];
+    struct numbers waits;       /* sequence numbers */
+    LIST_OF(uint8_t) arguments; /* as the record has them */
+    struct command_pool *pool;
+    struct command *next_spare;
+};
+
+/* Commands are used again with their lists, so a replay's steady state allocates nothing. */
+struct command_pool {
+    struct command *spare;
+};
+
+/* Its lists are empty; all else is left as it was. */
+struct command *command_new(struct command_pool *pool);
+void command_free(struct command *command);
+void command_pool_fini(struct command_pool *pool);
+
+struct commands {
+    struct command **items;
+    size_t count, capacity;
 };
 
 static inline bool command_is_kernel(const struct command *command)
 {
-    return command->kind == COMMAND_KIND_KERNEL || command->kind == COMMAND_KIND_NATIVE_KERNEL;
+    return command->kind == COMMAND_KIND_KERNEL || command->kind == COMMAND_KIND_NATIVE_KERNEL ||
+           command->kind == COMMAND_KIND_EXTENSION;
+}
+
+static inline const char *command_op(const struct command *command)
+{
+    return command->kernel ? command->kernel->name : command_kind_names[command->kind];
+}
+
+static inline enum node_kind command_node_kind(const struct command *command)
+{
+    if (command->kind == COMMAND_KIND_MARKER || command->kind == COMMAND_KIND_BARRIER ||
+        command->kind == COMMAND_KIND_SVM_FREE)
+        return NODE_SYNC;
+    return command_is_kernel(command) ? NODE_COMPUTE : NODE_COPY;
+}
+
+/* On the host's clock; ABSENT if that is not known. */
+static inline uint64_t command_start_ns(const struct command *command)
+{
+    return command->time_ns != ABSENT && command->aligned
+               ? command->start_ns + (uint64_t)command->to_host_ns
+               : ABSENT;
 }
 
 static inline bool use_reads(const struct use *use)
 {
-    return use->range.access != ACCESS_WRITE;
+    return use->access != ACCESS_WRITE;
 }
 
 static inline bool use_writes(const struct use *use)
 {
-    return use->range.access != ACCESS_READ;
+    return use->access != ACCESS_READ;
 }
 
 static inline bool use_writes_for_certain(const struct use *use)
 {
-    return use->range.access == ACCESS_WRITE || use->range.access == ACCESS_UPDATE;
-}
-
-static inline void command_free(struct command *command)
-{
-    free(command->links.items);
-    free(command);
+    return use->access == ACCESS_WRITE || use->access == ACCESS_UPDATE;
 }
 
 /* Where a command stands: which stream, and how many of that stream's commands came before it. */
@@ -68,35 +144,15 @@ struct place {
     uint64_t stream, position;
 };
 
-struct versions *versions_new(void);
-void versions_free(struct versions *versions);
-/* Gives the command its links, and makes it the writer of what it writes. */
-void versions_link(struct versions *versions, struct command *command, struct place place);
-void versions_release(struct versions *versions, uint64_t buffer);
-/* A command is missing, and may have written anything. */
-void versions_forget(struct versions *versions);
+struct writer {
+    struct place place; /* stream 0 means none */
+    uint64_t sequence;
+    const char *op;
+    uint32_t use;
+};
 
-struct graphs *graphs_new(struct model *model);
-void graphs_free(struct graphs *graphs);
-/* `follows_round` says that as many commands before these were a round of the same loop. */
-void graphs_count_run(struct graphs *graphs, struct command *const *commands, size_t count,
-                      bool follows_round);
-
-struct loops *loops_new(struct graphs *graphs);
-/* The place that the thread's next command will have. */
-struct place loops_next_place(struct loops *loops, uint64_t thread);
-/* Takes over the command, which must be the one that was just given a place. */
-void loops_add(struct loops *loops, struct command *command);
-/* Cuts what is left into runs, and frees it all. */
-void loops_finish(struct loops *loops);
-
-struct order *order_new(struct versions *versions, struct loops *loops);
-void order_add(struct order *order, uint64_t sequence, struct command *command);
-/* NULL if the command is not held any more, or never came. */
-struct command *order_find(struct order *order, uint64_t sequence);
-/* The buffer is dead from the command with this number on. */
-void order_release(struct order *order, const struct record_opencl_release *release);
-/* Passes on the commands that wait for nothing more. */
-void order_advance(struct order *order);
-/* Passes on all that is held, and frees it. */
-void order_finish(struct order *order);
+/* Bytes of an allocation that have one history. Pieces are ordered, and apart. */
+struct piece {
+    uint64_t begin, end;
+    struct writer last, certain;
+};

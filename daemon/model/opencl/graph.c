@@ -1,13 +1,14 @@
 /* Counts each run in the graph of its outline, and makes that graph at its first run. */
+#include "daemon/model/opencl/kernels.h"
 #include "daemon/model/opencl/outline.h"
-
-#include <uthash.h>
+#include "daemon/model/opencl/stages.h"
 
 struct entry {
     UT_hash_handle hh;
     uint64_t signature;
     struct graph *graph;
-    uint64_t shown_size; /* of the run that the graph shows */
+    uint64_t shown_size;       /* of the run that the graph shows */
+    struct allocation **homes; /* of that run's operands */
 };
 
 struct graphs {
@@ -23,9 +24,20 @@ struct graphs *graphs_new(struct model *model)
     return graphs;
 }
 
-void graphs_free(struct graphs *graphs)
+/* Only now are the buffers' lives known. */
+static void entry_fini(struct entry *entry)
 {
-    TABLE_FREE(graphs->entries, NO_FINI);
+    for (size_t i = 0; i < entry->graph->operands.count; i++) {
+        if (entry->homes[i])
+            entry->graph->operands.items[i].home = entry->homes[i]->buffer;
+        allocation_drop(entry->homes[i]);
+    }
+    free(entry->homes);
+}
+
+void graphs_finish(struct graphs *graphs)
+{
+    TABLE_FREE(graphs->entries, entry_fini);
     outline_fini(&graphs->outline);
     free(graphs);
 }
@@ -34,11 +46,11 @@ static void add_node(struct graph *graph, const struct command *command)
 {
     if (!graph->splits.count ||
         graph->splits.items[graph->splits.count - 1].device != command->device)
-        LIST_APPEND(graph->splits, (struct split){.device = command->device, .wait_ns = ABSENT});
+        LIST_APPEND(graph->splits, (struct split){.device = command->device});
     struct node node = node_blank();
-    node.kind = command_is_kernel(command) ? NODE_COMPUTE : NODE_COPY;
-    node.name = node.op =
-        command->kernel ? command->kernel->name : command_kind_names[command->kind];
+    node.kind = command_node_kind(command);
+    node.name = node.op = command_op(command);
+    node.opaque = command->opaque;
     node.device = command->device;
     node.split = graph->splits.count - 1;
     LIST_APPEND(graph->order, graph->nodes.count);
@@ -49,17 +61,21 @@ static void add_edge(struct graph *graph, const struct command *command,
                      const struct outline_edge *edge)
 {
     struct node *node = &graph->nodes.items[edge->node];
+    if (edge->kind == EDGE_ORDERING) {
+        LIST_APPEND(node->after, edge->operand);
+        return;
+    }
     struct operand *operand = &graph->operands.items[edge->operand];
-    const struct row_opencl_command_uses *range = &command->uses[edge->use].range;
-    if (!operand->name && command->kernel && range->argument < command->kernel->arguments.count)
-        operand->name = command->kernel->arguments.items[range->argument];
-    if (!edge->is_output) {
+    const struct use *use = &command->uses.items[edge->use];
+    if (!operand->name && command->kernel && use->argument < command->kernel->parameters.count)
+        operand->name = command->kernel->parameters.items[use->argument].name;
+    if (edge->kind == EDGE_INPUT) {
         LIST_APPEND(node->inputs, edge->operand);
         operand->role = operand->producer == ABSENT ? ROLE_INPUT : ROLE_TEMPORARY;
         return;
     }
     LIST_APPEND(node->outputs, edge->operand);
-    if (!use_writes_for_certain(&command->uses[edge->use]))
+    if (!use_writes_for_certain(use))
         LIST_APPEND(node->may_write, edge->operand);
     operand->producer = edge->node;
     operand->role = ROLE_OUTPUT;
@@ -89,29 +105,53 @@ static struct entry *entry_for(struct graphs *graphs, struct command *const *com
     entry = heap_new(1, sizeof *entry);
     entry->signature = outline->signature;
     entry->graph = graph;
+    entry->homes = heap_new(graph->operands.count, sizeof(struct allocation *));
     HASH_ADD(hh, graphs->entries, signature, sizeof entry->signature, entry);
     return entry;
 }
 
-static void show_run(struct graph *graph, const struct outline *outline,
+static uint64_t before(uint64_t time_ns, uint64_t lead_ns)
+{
+    return time_ns == ABSENT || lead_ns == ABSENT ? ABSENT : time_ns - lead_ns;
+}
+
+static void show_command(struct node *node, const struct command *command)
+{
+    node->queue = command->queue;
+    node->work_dimensions = command->dimensions;
+    memcpy(node->global_size, command->global_size, sizeof node->global_size);
+    memcpy(node->local_size, command->local_size, sizeof node->local_size);
+    node->start_ns = command_start_ns(command);
+    node->end_ns = node->start_ns == ABSENT ? ABSENT : node->start_ns + command->time_ns;
+    node->queued_ns = before(node->start_ns, command->queued_ns);
+    node->submitted_ns = before(node->start_ns, command->submitted_ns);
+    kernel_show_arguments(node, command);
+}
+
+static void show_run(struct entry *entry, const struct outline *outline,
                      struct command *const *commands)
 {
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        struct node *node = &graph->nodes.items[i];
-        node->queue = commands[i]->queue;
-        node->work_dimensions = commands[i]->dimensions;
-        memcpy(node->global_size, commands[i]->global_size, sizeof node->global_size);
-        memcpy(node->local_size, commands[i]->local_size, sizeof node->local_size);
+    struct graph *graph = entry->graph;
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        show_command(&graph->nodes.items[i], commands[i]);
+    EACH_ITEM (edge, outline->edges) {
+        struct node *node = &graph->nodes.items[edge->node];
+        size_t argument = edge->kind == EDGE_ORDERING
+                              ? SIZE_MAX
+                              : commands[edge->node]->uses.items[edge->use].argument;
+        if (argument < node->arguments.count)
+            node->arguments.items[argument].operand = edge->operand;
     }
     for (size_t i = 0; i < graph->operands.count; i++) {
-        const struct row_opencl_command_uses *range = &outline->operands.items[i].use->range;
+        const struct use *use = outline->operands.items[i].use;
         struct operand *operand = &graph->operands.items[i];
         operand->type = "u8";
         operand->dimensions = 1;
-        operand->shape[0] = operand->bytes = range->bytes;
-        operand->offset = range->offset;
-        operand->home =
-            (struct buffer){range->buffer, NULL, range->buffer_bytes, BUFFER_USE_UNKNOWN};
+        operand->shape[0] = operand->bytes = use->bytes;
+        operand->offset = use->offset;
+        operand->written_by = outline->operands.items[i].written_by;
+        allocation_drop(entry->homes[i]);
+        entry->homes[i] = allocation_keep(use->allocation);
     }
 }
 
@@ -123,16 +163,18 @@ static void note_shapes(struct entry *entry, const struct outline *outline,
     uint64_t size = 0;
     for (size_t i = 0; i < graph->operands.count; i++) {
         const struct outline_operand *operand = &outline->operands.items[i];
-        operand_note_shape(&graph->operands.items[i], &operand->use->range.bytes, 1);
+        operand_note_shape(&graph->operands.items[i], &operand->use->bytes, 1);
         if (operand->carried)
             graph->operands.items[i].role = ROLE_STATE;
-        size += operand->use->range.bytes;
+        size += operand->use->bytes;
     }
-    for (size_t i = 0; i < graph->nodes.count; i++)
+    for (size_t i = 0; i < graph->nodes.count; i++) {
         size += numbers_product(commands[i]->global_size, commands[i]->dimensions);
+        kernel_compare_arguments(&graph->nodes.items[i], commands[i]);
+    }
     if (graph->runs == 1 || size > entry->shown_size) {
         entry->shown_size = size;
-        show_run(graph, outline, commands);
+        show_run(entry, outline, commands);
     }
 }
 
@@ -145,7 +187,7 @@ static void add_span(struct timed *timed, struct command *const *commands, size_
         one_device &= commands[i]->device == commands[0]->device;
     uint64_t first_ns = UINT64_MAX, last_ns = 0;
     for (size_t i = 0; i < count; i++) {
-        if (commands[i]->time_ns == ABSENT)
+        if (commands[i]->time_ns == ABSENT || !(one_device || commands[i]->aligned))
             continue;
         uint64_t start_ns =
             commands[i]->start_ns + (one_device ? 0 : (uint64_t)commands[i]->to_host_ns);
@@ -165,7 +207,11 @@ static void add_times(struct graph *graph, struct command *const *commands)
         if (commands[i]->time_ns != ABSENT) {
             node->timing = TIMING_DEVICE;
             timed_add(&node->time, commands[i]->time_ns);
+            if (commands[i]->queued_ns != ABSENT)
+                timed_add(&node->latency, commands[i]->queued_ns);
         }
+        node->blocked_ns += commands[i]->blocked_ns;
+        graph->splits.items[node->split].wait_ns += commands[i]->blocked_ns;
         if (i + 1 == graph->nodes.count || node[1].split != node->split) {
             add_span(&graph->splits.items[node->split].time, commands + split_first,
                      i + 1 - split_first);
@@ -181,11 +227,11 @@ void graphs_count_run(struct graphs *graphs, struct command *const *commands, si
     struct entry *entry = entry_for(graphs, commands, count);
     if (!entry) {
         graphs->model->lost[LOSS_MODEL_LIMIT] += count;
-        return;
+    } else if (model_keeps_run(graphs->model, entry->graph->runs_seen++)) {
+        entry->graph->runs++;
+        note_shapes(entry, &graphs->outline, commands);
+        add_times(entry->graph, commands);
     }
-    if (!model_keeps_run(graphs->model, entry->graph->runs_seen++))
-        return;
-    entry->graph->runs++;
-    note_shapes(entry, &graphs->outline, commands);
-    add_times(entry->graph, commands);
+    for (size_t i = 0; i < count; i++)
+        command_free(commands[i]);
 }

@@ -1,19 +1,13 @@
 /* Cuts each thread's commands into runs: the rounds of its loops, and bounded stretches of whatever
  * lies between them. It looks ahead by a bounded window, so its time is linear. */
 #include "daemon/model/opencl/period.h"
-
-#include <uthash.h>
+#include "daemon/model/opencl/stages.h"
 
 enum {
     WINDOW = 4 * PERIOD_MAX,
-    LOOSE_MAX = 256,   /* commands in a run that is no round of a loop */
+
     TAIL = 32,         /* commands at the end of a loop of transfers that the next loop may claim */
     STREAMS_MAX = 256, /* beyond it, the oldest thread's commands are cut as if it had ended */
-};
-
-struct commands {
-    struct command **items;
-    size_t count, capacity;
 };
 
 struct stream {
@@ -26,6 +20,7 @@ struct stream {
 
 struct loops {
     struct graphs *graphs;
+    struct loose *loose;
     struct stream *streams, *latest;
     uint64_t stream_count;
 };
@@ -34,21 +29,16 @@ struct loops *loops_new(struct graphs *graphs)
 {
     struct loops *loops = heap_new(1, sizeof *loops);
     loops->graphs = graphs;
+    loops->loose = loose_new(graphs);
     return loops;
-}
-
-static void count_run(struct loops *loops, struct command *const *commands, size_t count,
-                      bool follows_round)
-{
-    graphs_count_run(loops->graphs, commands, count, follows_round);
-    for (size_t i = 0; i < count; i++)
-        command_free(commands[i]);
 }
 
 static void end_loose(struct loops *loops, struct stream *stream)
 {
-    if (stream->loose.count)
-        count_run(loops, stream->loose.items, stream->loose.count, false);
+    if (stream->loose.count && loops->stream_count == 1)
+        graphs_count_run(loops->graphs, stream->loose.items, stream->loose.count, false);
+    else if (stream->loose.count)
+        loose_add(loops->loose, stream->loose.items, stream->loose.count);
     stream->loose.count = 0;
 }
 
@@ -93,7 +83,8 @@ static size_t cut_first(struct loops *loops, struct stream *stream, struct stret
     }
     end_loose(loops, stream);
     for (size_t round = 0; round < loop.rounds; round++)
-        count_run(loops, stretch.commands + round * loop.period, loop.period, continued || round);
+        graphs_count_run(loops->graphs, stretch.commands + round * loop.period, loop.period,
+                         continued || round);
     return loop.rounds * loop.period;
 }
 
@@ -153,10 +144,18 @@ void loops_add(struct loops *loops, struct command *command)
         cut(loops, stream, WINDOW / 2);
 }
 
+struct command *loops_latest(struct loops *loops, uint64_t thread)
+{
+    struct stream *stream;
+    HASH_FIND(hh, loops->streams, &thread, sizeof thread, stream);
+    return stream && stream->window.count ? stream->window.items[stream->window.count - 1] : NULL;
+}
+
 void loops_finish(struct loops *loops)
 {
     for (struct stream *stream = loops->streams; stream; stream = stream->hh.next)
         end_stream(loops, stream);
     TABLE_FREE(loops->streams, NO_FINI);
+    loose_finish(loops->loose);
     free(loops);
 }

@@ -1,6 +1,6 @@
 /* Holds commands back until their times have come and all earlier ones have gone on. A number that
  * is still missing when the window has to move on was dropped. */
-#include "daemon/model/opencl/command.h"
+#include "daemon/model/opencl/stages.h"
 
 enum {
     WINDOW = 1 << 17, /* twice what the host lets one queue wait for */
@@ -11,41 +11,46 @@ enum {
 struct order {
     struct versions *versions;
     struct loops *loops;
+    struct attribution *attribution;
     bool started;
     uint64_t next;
     size_t held;
-    LIST_OF(struct record_opencl_release) releases;
-    size_t releases_done;
     struct command *window[WINDOW];
 };
 
-struct order *order_new(struct versions *versions, struct loops *loops)
+struct order *order_new(struct loops *loops, struct attribution *attribution)
 {
     struct order *order = heap_new(1, sizeof *order);
-    order->versions = versions;
+    order->versions = versions_new();
     order->loops = loops;
+    order->attribution = attribution;
     return order;
+}
+
+/* It forms no graph of its own, but others may read what it writes. */
+static void give_to_node(struct order *order, struct command *command)
+{
+    bool moves = command_node_kind(command) == NODE_COPY && command->uses.count;
+    struct node_command given = {
+        command->node,   command_op(command), command_is_kernel(command),
+        command->device, command->time_ns,    moves ? command->uses.items[0].bytes : ABSENT};
+    versions_write(order->versions, command, (struct place){ABSENT, command->sequence});
+    attribution_add_command(order->attribution, command->run_start_ns, &given);
+    command_free(command);
 }
 
 static void pass_on(struct order *order, struct command *command)
 {
-    versions_link(order->versions, command, loops_next_place(order->loops, command->thread));
-    loops_add(order->loops, command);
-}
-
-static void apply_releases(struct order *order)
-{
-    struct record_opencl_release *releases = order->releases.items;
-    while (order->releases_done < order->releases.count &&
-           (releases[order->releases_done].sequence <= order->next ||
-            order->releases.count - order->releases_done > WINDOW))
-        versions_release(order->versions, releases[order->releases_done++].buffer);
-    if (order->releases_done > order->releases.count / 2) {
-        order->releases.count -= order->releases_done;
-        memmove(releases, releases + order->releases_done,
-                order->releases.count * sizeof *releases);
-        order->releases_done = 0;
+    if (command->kind == COMMAND_KIND_EXTENSION)
+        versions_forget(order->versions);
+    if (command->run_start_ns) {
+        give_to_node(order, command);
+        return;
     }
+    struct place place = loops_next_place(order->loops, command->thread);
+    versions_link(order->versions, command, place);
+    versions_write(order->versions, command, place);
+    loops_add(order->loops, command);
 }
 
 static void step(struct order *order)
@@ -58,7 +63,6 @@ static void step(struct order *order)
     } else {
         versions_forget(order->versions);
     }
-    apply_releases(order);
 }
 
 void order_advance(struct order *order)
@@ -73,8 +77,9 @@ struct command *order_find(struct order *order, uint64_t sequence)
     return sequence - order->next < WINDOW ? order->window[sequence % WINDOW] : NULL;
 }
 
-void order_add(struct order *order, uint64_t sequence, struct command *command)
+void order_add(struct order *order, struct command *command)
 {
+    uint64_t sequence = command->sequence;
     if (!order->started)
         order->next = sequence > START_SLACK ? sequence - START_SLACK : 0;
     order->started = true;
@@ -93,16 +98,10 @@ void order_add(struct order *order, uint64_t sequence, struct command *command)
     order_advance(order);
 }
 
-void order_release(struct order *order, const struct record_opencl_release *release)
-{
-    LIST_APPEND(order->releases, *release);
-    apply_releases(order);
-}
-
 void order_finish(struct order *order)
 {
     while (order->held)
         step(order);
-    free(order->releases.items);
+    versions_free(order->versions);
     free(order);
 }

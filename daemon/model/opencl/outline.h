@@ -7,10 +7,15 @@ struct outline_operand {
     const struct use *use; /* the first that names it */
     bool external;         /* it was there before the run */
     bool carried;          /* the round before wrote it */
+    const char *written_by;
 };
 
+enum edge_kind { EDGE_INPUT, EDGE_OUTPUT, EDGE_ORDERING };
+
 struct outline_edge {
-    uint32_t node, use, operand, is_output;
+    uint32_t node, use;
+    uint32_t operand; /* of an ordering: the earlier node */
+    uint32_t kind;
 };
 
 struct outline {

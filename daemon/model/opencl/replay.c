@@ -1,150 +1,162 @@
 /* Turns OpenCL records into commands. */
-#include "daemon/model/opencl/command.h"
+#include "daemon/model/opencl/calls.h"
+#include "daemon/model/opencl/kernels.h"
+#include "daemon/model/opencl/memories.h"
 #include "daemon/model/opencl/opencl.h"
+#include "daemon/model/opencl/stages.h"
 
-#include <uthash.h>
-#include <xxhash.h>
-
-/* What the host means by a number: a device or a kernel. */
-struct label {
-    UT_hash_handle hh;
-    uint64_t number;
-    uint64_t device, device_key;
-    struct kernel kernel;
-};
+enum { KERNELS_MAX = 1 << 20 };
 
 struct opencl_replay {
     struct model *model;
-    struct label *devices, *kernels;
-    struct versions *versions;
+    uint64_t devices[MODEL_DEVICES_MAX]; /* by the host's number: the model's, plus one */
+    LIST_OF(struct kernel *) kernels;    /* likewise */
+    struct command_pool pool;
+    struct memories *memories;
     struct graphs *graphs;
     struct loops *loops;
     struct order *order;
 };
 
-struct opencl_replay *opencl_replay_new(struct model *model)
+struct opencl_replay *opencl_replay_new(struct model *model, struct attribution *attribution)
 {
     struct opencl_replay *replay = heap_new(1, sizeof *replay);
     replay->model = model;
-    replay->versions = versions_new();
+    replay->memories = memories_new(model);
     replay->graphs = graphs_new(model);
     replay->loops = loops_new(replay->graphs);
-    replay->order = order_new(replay->versions, replay->loops);
+    replay->order = order_new(replay->loops, attribution);
     return replay;
-}
-
-static void label_fini(struct label *label)
-{
-    free(label->kernel.arguments.items);
 }
 
 void opencl_replay_finish(struct opencl_replay *replay)
 {
     order_finish(replay->order);
     loops_finish(replay->loops);
-    graphs_free(replay->graphs);
-    versions_free(replay->versions);
-    TABLE_FREE(replay->devices, label_fini);
-    TABLE_FREE(replay->kernels, label_fini);
+    graphs_finish(replay->graphs);
+    memories_finish(replay->memories);
+    command_pool_fini(&replay->pool);
+    EACH_ITEM (kernel, replay->kernels)
+        kernel_free(*kernel);
+    free(replay->kernels.items);
     free(replay);
 }
 
-static struct label *find_label(struct label *table, uint64_t number)
+static uint64_t device_of(const struct opencl_replay *replay, uint64_t number)
 {
-    struct label *label;
-    HASH_FIND(hh, table, &number, sizeof number, label);
-    return label;
+    return number < MODEL_DEVICES_MAX ? replay->devices[number] - 1 : ABSENT;
 }
 
-/* NULL if it is known already: two threads can race to define one. */
-static struct label *new_label(struct label **table, uint64_t number)
-{
-    if (find_label(*table, number))
-        return NULL;
-    struct label *label = heap_new(1, sizeof *label);
-    label->number = number;
-    HASH_ADD(hh, *table, number, sizeof number, label);
-    return label;
-}
-
+/* Definitions come again with each inventory. */
 static void take_device(struct opencl_replay *replay, const struct record_opencl_device *record)
 {
     struct model *model = replay->model;
-    struct label *label = HASH_COUNT(replay->devices) < MODEL_DEVICES_MAX
-                              ? new_label(&replay->devices, record->device)
-                              : NULL;
-    if (!label)
+    if (record->device >= MODEL_DEVICES_MAX || replay->devices[record->device] ||
+        model->devices.count >= MODEL_DEVICES_MAX)
         return;
-    label->device_key = record->key;
-    for (const struct label *earlier = replay->devices; earlier != label;
-         earlier = earlier->hh.next) {
-        if (earlier->device_key == record->key) {
-            label->device = earlier->device;
-            return;
-        }
-    }
-    label->device = model->devices.count;
     LIST_APPEND(
         model->devices,
         (struct device){"opencl", model_text(model, record->name),
                         record->description.size ? model_text(model, record->description) : NULL,
                         record->kind});
+    replay->devices[record->device] = model->devices.count;
 }
 
 static void take_kernel(struct opencl_replay *replay, const struct record_opencl_kernel *record)
 {
-    struct label *label = new_label(&replay->kernels, record->kernel);
-    if (!label)
+    if (record->kernel >= KERNELS_MAX)
         return;
-    label->kernel.name = model_text(replay->model, record->name);
-    struct span names = record->arguments;
-    for (const uint8_t *comma; names.size && (comma = memchr(names.data, ',', names.size));) {
-        struct span name = span_between(names.data, comma);
-        LIST_APPEND(label->kernel.arguments, model_text(replay->model, name));
-        span_skip(&names, name.size + 1);
-    }
+    while (replay->kernels.count <= record->kernel)
+        LIST_APPEND(replay->kernels, NULL);
+    if (record->kernel && !replay->kernels.items[record->kernel])
+        replay->kernels.items[record->kernel] = kernel_new(replay->model, *record);
 }
 
 /* Handles, scalars and sizes are no part of it. */
 static uint64_t token_of(const struct command *command)
 {
-    const char *name = command->kernel ? command->kernel->name : "";
-    uint64_t token = XXH3_64bits_withSeed(name, strlen(name), command->device << 8 | command->kind);
-    for (size_t i = 0; i < command->use_count; i++) {
-        uint64_t use = command->uses[i].range.argument << 8 | command->uses[i].range.access;
-        token = XXH3_64bits_withSeed(&use, sizeof use, token);
-    }
+    uint64_t token =
+        hash_step(command->kernel ? command->kernel->name_hash : 0,
+                  command->device << 16 | (uint64_t)command->opaque << 8 | command->kind);
+    EACH_ITEM (use, command->uses)
+        token = hash_step(token, (uint64_t)use->argument << 8 | use->access);
     return token;
+}
+
+/* Eight bytes that are a live handle are taken for one, unless the declaration says otherwise. */
+static void take_arguments(struct opencl_replay *replay, struct command *command,
+                           struct span arguments)
+{
+    while (command->arguments.capacity < arguments.size)
+        command->arguments.items =
+            heap_grow(command->arguments.items, &command->arguments.capacity, 1);
+    if (arguments.size)
+        memcpy(command->arguments.items, arguments.data, command->arguments.count = arguments.size);
+    for (size_t i = 0; i < command_argument_count(command) && i < command->kernel->parameters.count;
+         i++) {
+        const struct parameter *parameter = &command->kernel->parameters.items[i];
+        struct raw_argument raw = command_argument(command, i);
+        if (parameter->access == ACCESS_UNKNOWN)
+            continue;
+        bool is_svm = raw.tag == ARGUMENT_SVM,
+             may_be_memory = raw.value && (is_svm || raw.tag == sizeof raw.value);
+        bool found = may_be_memory &&
+                     memories_use(replay->memories, command,
+                                  &(struct row_opencl_command_uses){i, parameter->access, raw.value,
+                                                                    is_svm, 0, ABSENT});
+        command->opaque |=
+            raw.tag == ARGUMENT_UNSEEN ||
+            (may_be_memory && !found && (is_svm || parameter->space == ARGUMENT_SPACE_MEMORY));
+    }
+}
+
+static void take_rows(struct opencl_replay *replay, struct command *command,
+                      struct record_opencl_command *record)
+{
+    command->dimensions = 0;
+    for (struct row_opencl_command_sizes row;
+         command->dimensions < WORK_DIMENSIONS &&
+         row_opencl_command_sizes_next(&record->sizes, &row);) {
+        command->global_size[command->dimensions] = row.global;
+        command->local_size[command->dimensions++] = row.local;
+    }
+    if (command->kernel)
+        take_arguments(replay, command, record->arguments);
+    /* An address that is no SVM's is the host's own memory. */
+    for (struct row_opencl_command_uses row; row_opencl_command_uses_next(&record->uses, &row);)
+        command->opaque |= !memories_use(replay->memories, command, &row) && !row.is_svm;
+    for (struct row_opencl_command_waits row; row_opencl_command_waits_next(&record->waits, &row);)
+        LIST_APPEND(command->waits, record->sequence - row.earlier);
 }
 
 static void take_command(struct opencl_replay *replay, struct record_opencl_command record)
 {
-    const struct label *device = find_label(replay->devices, record.device);
-    const struct label *kernel =
-        record.kernel == ABSENT ? NULL : find_label(replay->kernels, record.kernel);
-    if (!device || (record.kernel != ABSENT && !kernel)) {
+    uint64_t device = device_of(replay, record.device);
+    const struct kernel *kernel =
+        record.kernel < replay->kernels.count ? replay->kernels.items[record.kernel] : NULL;
+    if (device == ABSENT || (record.kernel && !kernel)) {
         replay->model->lost[LOSS_UNREADABLE]++;
         return;
     }
-    size_t uses = wire_count_numbers(record.uses) / ROW_OPENCL_COMMAND_USES_COLUMNS;
-    struct command *command = heap_new(1, sizeof *command + uses * sizeof *command->uses);
+    struct command *command = command_new(&replay->pool);
     command->kind = record.kind;
-    command->kernel = kernel ? &kernel->kernel : NULL;
+    command->kernel = kernel;
+    command->sequence = record.sequence;
     command->thread = record.thread;
-    command->device = device->device;
+    command->device = device;
     command->queue = record.queue;
+    command->run_start_ns = record.run_start_ns;
+    command->node = record.node;
     command->awaits_times = record.timed;
+    command->opaque = record.kind == COMMAND_KIND_EXTENSION;
     command->time_ns = ABSENT;
-    for (struct row_opencl_command_sizes row; command->dimensions < WORK_DIMENSIONS &&
-                                              row_opencl_command_sizes_next(&record.sizes, &row);) {
-        command->global_size[command->dimensions] = row.global;
-        command->local_size[command->dimensions++] = row.local;
-    }
-    while (command->use_count < uses &&
-           row_opencl_command_uses_next(&record.uses, &command->uses[command->use_count].range))
-        command->use_count++;
+    command->blocked_ns = record.blocked_ns == ABSENT ? 0 : record.blocked_ns;
+    if (record.blocked_ns != ABSENT)
+        calls_add_blocked(replay->model, WAIT_KIND_TRANSFER, record.blocked_ns);
+    take_rows(replay, command, &record);
     command->token = token_of(command);
-    order_add(replay->order, record.sequence, command);
+    replay->model->opaque_commands += command->opaque;
+    order_add(replay->order, command);
 }
 
 static void take_times(struct opencl_replay *replay, struct record_opencl_times record)
@@ -159,10 +171,23 @@ static void take_times(struct opencl_replay *replay, struct record_opencl_times 
             command->awaits_times = false;
             command->start_ns = start_ns;
             command->time_ns = row.time_ns;
+            command->queued_ns = row.queued_ns;
+            command->submitted_ns = row.submitted_ns;
             command->to_host_ns = record.to_host_ns;
+            command->aligned = record.aligned;
         }
     }
     order_advance(replay->order);
+}
+
+/* A wait counts for the last command that its thread had enqueued. */
+static void take_wait(struct opencl_replay *replay, const struct record_opencl_wait *wait)
+{
+    calls_add_blocked(replay->model, wait->kind, wait->time_ns);
+    struct command *command = order_find(replay->order, wait->sequence);
+    command = command ? command : loops_latest(replay->loops, wait->thread);
+    if (command && command->sequence == wait->sequence)
+        command->blocked_ns += wait->time_ns;
 }
 
 bool opencl_replay_take(struct opencl_replay *replay, const struct record *record)
@@ -170,20 +195,40 @@ bool opencl_replay_take(struct opencl_replay *replay, const struct record *recor
     switch (record->type) {
     case RECORD_OPENCL_DEVICE:
         take_device(replay, &record->opencl_device);
-        return true;
+        break;
     case RECORD_OPENCL_KERNEL:
         take_kernel(replay, &record->opencl_kernel);
-        return true;
+        break;
     case RECORD_OPENCL_COMMAND:
         take_command(replay, record->opencl_command);
-        return true;
+        break;
     case RECORD_OPENCL_TIMES:
         take_times(replay, record->opencl_times);
-        return true;
+        break;
+    case RECORD_OPENCL_MEMORY:
+        memories_add(replay->memories, &record->opencl_memory,
+                     device_of(replay, record->opencl_memory.device));
+        break;
     case RECORD_OPENCL_RELEASE:
-        order_release(replay->order, &record->opencl_release);
-        return true;
+        memories_release(replay->memories, &record->opencl_release);
+        break;
+    case RECORD_OPENCL_INVENTORY:
+        memories_forget(replay->memories);
+        break;
+    case RECORD_OPENCL_WAIT:
+        take_wait(replay, &record->opencl_wait);
+        break;
+    case RECORD_OPENCL_BUILD:
+        calls_take_build(replay->model, &record->opencl_build);
+        break;
+    case RECORD_OPENCL_FAILURE:
+        calls_take_failure(replay->model, &record->opencl_failure);
+        break;
+    case RECORD_OPENCL_ALIVE:
+        calls_take_alive(replay->model, record->opencl_alive);
+        break;
     default:
         return false;
     }
+    return true;
 }

@@ -3,37 +3,20 @@
  *
  * A kernel that may write makes a version too. Its readers stay linked to the last certain writer
  * as well; else weights shared by many kernels would turn every graph into a chain. */
-#include "daemon/model/opencl/command.h"
+#include "daemon/model/opencl/stages.h"
 
-#include <uthash.h>
-
-/* Beyond these, what is read counts as coming from outside the run. */
-enum { PIECES_MAX = 4096, LINKS_MAX = 1024 };
-
-struct writer {
-    struct place place; /* stream 0 means none */
-    uint32_t use;
-};
-
-struct piece {
-    uint64_t begin, end;
-    struct writer last, certain;
-};
-
-struct pieces {
-    struct piece *items; /* ordered, and apart */
-    size_t count, capacity;
-};
-
-struct history {
-    UT_hash_handle hh;
-    uint64_t buffer;
-    struct pieces pieces;
+enum {
+    /* Beyond these, what is read counts as coming from outside the run. */
+    PIECES_MAX = 4096,
+    LINKS_MAX = 1024,
+    REMEMBERED = 1 << 14, /* commands, of all threads */
+    LINKS_COMPARED = 64,
 };
 
 struct versions {
-    struct history *buffers;
-    struct pieces scratch;
+    uint64_t era;
+    LIST_OF(struct piece) scratch;
+    struct writer recent[REMEMBERED]; /* by sequence number */
 };
 
 struct versions *versions_new(void)
@@ -41,43 +24,15 @@ struct versions *versions_new(void)
     return heap_new(1, sizeof(struct versions));
 }
 
-static void history_fini(struct history *history)
-{
-    free(history->pieces.items);
-}
-
 void versions_forget(struct versions *versions)
 {
-    TABLE_FREE(versions->buffers, history_fini);
+    versions->era++;
 }
 
 void versions_free(struct versions *versions)
 {
-    versions_forget(versions);
     free(versions->scratch.items);
     free(versions);
-}
-
-static struct history *find(const struct versions *versions, uint64_t buffer)
-{
-    struct history *history;
-    HASH_FIND(hh, versions->buffers, &buffer, sizeof buffer, history);
-    return history;
-}
-
-void versions_release(struct versions *versions, uint64_t buffer)
-{
-    struct history *history = find(versions, buffer);
-    if (!history)
-        return;
-    HASH_DEL(versions->buffers, history);
-    history_fini(history);
-    free(history);
-}
-
-static uint64_t end_of(const struct row_opencl_command_uses *range)
-{
-    return range->bytes > UINT64_MAX - range->offset ? UINT64_MAX : range->offset + range->bytes;
 }
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -90,95 +45,171 @@ static uint64_t greatest(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-static void add_link(struct command *command, uint32_t use, struct place place,
-                     struct writer writer, uint64_t bytes)
+struct range {
+    uint64_t begin, end;
+};
+
+static size_t range_count(const struct use *use)
 {
-    if (writer.place.stream != place.stream)
+    return use->rows ? use->rows * use->slices : 1;
+}
+
+static struct range range_at(const struct use *use, size_t index)
+{
+    uint64_t begin = use->offset, bytes = use->bytes;
+    if (use->rows) {
+        begin += index / use->rows * use->slice_pitch + index % use->rows * use->row_pitch;
+        bytes /= range_count(use);
+    }
+    return (struct range){begin, bytes > UINT64_MAX - begin ? UINT64_MAX : begin + bytes};
+}
+
+/* The first piece that ends after `offset`. */
+static size_t first_piece(const struct versions *versions, struct allocation *allocation,
+                          uint64_t offset)
+{
+    if (allocation->era != versions->era)
+        allocation->pieces.count = 0;
+    allocation->era = versions->era;
+    size_t low = 0, high = allocation->pieces.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (allocation->pieces.items[middle].end > offset)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static void add_link(struct command *command, uint32_t use, struct place place,
+                     const struct writer *writer, uint64_t bytes)
+{
+    if (!writer->place.stream)
         return;
-    struct link link = {use, writer.use, place.position - writer.place.position, bytes};
-    for (size_t i = command->links.count; i-- > 0 && command->links.items[i].use == use;) {
+    for (size_t i = command->links.count, turn = 0;
+         i-- > 0 && command->links.items[i].use == use && turn++ < LINKS_COMPARED;) {
         struct link *known = &command->links.items[i];
-        if (known->distance == link.distance && known->writer_use == link.writer_use) {
+        if (known->sequence == writer->sequence && known->writer_use == writer->use) {
             known->bytes += bytes;
             return;
         }
     }
+    uint64_t distance =
+        writer->place.stream == place.stream ? place.position - writer->place.position : ABSENT;
     if (command->links.count < LINKS_MAX)
-        LIST_APPEND(command->links, link);
+        LIST_APPEND(command->links,
+                    (struct link){use, writer->use, distance, bytes, writer->sequence, writer->op});
 }
 
-static void link_use(const struct versions *versions, struct command *command, uint32_t use,
-                     struct place place)
+/* Of writers too long ago to share a run with this command, one link tells enough. */
+static void link_range(const struct versions *versions, struct command *command, uint32_t use,
+                       struct place place, struct range range, bool *has_old_link)
 {
-    const struct row_opencl_command_uses *range = &command->uses[use].range;
-    const struct history *history = find(versions, range->buffer);
-    if (!history)
-        return;
-    EACH_ITEM (piece, history->pieces) {
-        uint64_t begin = greatest(piece->begin, range->offset),
-                 end = least(piece->end, end_of(range));
-        if (begin < end) {
-            add_link(command, use, place, piece->last, end - begin);
-            add_link(command, use, place, piece->certain, 0);
-        }
+    struct allocation *allocation = command->uses.items[use].allocation;
+    for (size_t i = first_piece(versions, allocation, range.begin);
+         i < allocation->pieces.count && allocation->pieces.items[i].begin < range.end; i++) {
+        const struct piece *piece = &allocation->pieces.items[i];
+        bool is_old = piece->last.place.stream == place.stream
+                          ? place.position - piece->last.place.position > REMEMBERED
+                          : command->sequence - piece->last.sequence > REMEMBERED;
+        if (is_old && *has_old_link)
+            continue;
+        *has_old_link |= is_old;
+        add_link(command, use, place, &piece->last,
+                 least(piece->end, range.end) - greatest(piece->begin, range.begin));
+        add_link(command, use, place, &piece->certain, 0);
     }
-}
-
-static bool same_writer(const struct writer *a, const struct writer *b)
-{
-    return a->place.stream == b->place.stream && a->place.position == b->place.position &&
-           a->use == b->use;
-}
-
-static void append(struct pieces *pieces, uint64_t begin, uint64_t end, struct writer last,
-                   struct writer certain)
-{
-    if (begin >= end)
-        return;
-    struct piece *previous = pieces->count ? &pieces->items[pieces->count - 1] : NULL;
-    if (previous && previous->end == begin && same_writer(&previous->last, &last) &&
-        same_writer(&previous->certain, &certain))
-        previous->end = end;
-    else
-        LIST_APPEND(*pieces, (struct piece){begin, end, last, certain});
-}
-
-static void write_range(struct versions *versions, const struct use *use, struct writer writer)
-{
-    const struct row_opencl_command_uses *range = &use->range;
-    struct history *history = find(versions, range->buffer);
-    if (!history) {
-        history = heap_new(1, sizeof *history);
-        history->buffer = range->buffer;
-        HASH_ADD(hh, versions->buffers, buffer, sizeof history->buffer, history);
-    }
-    if (history->pieces.count >= PIECES_MAX)
-        history->pieces.count = 0;
-
-    bool certain = use_writes_for_certain(use);
-    struct writer in_gaps = certain ? writer : (struct writer){0};
-    uint64_t begin = range->offset, end = end_of(range), done = begin;
-    struct pieces after = versions->scratch;
-    after.count = 0;
-    EACH_ITEM (piece, history->pieces) {
-        append(&after, piece->begin, least(piece->end, begin), piece->last, piece->certain);
-        append(&after, done, least(piece->begin, end), writer, in_gaps);
-        append(&after, greatest(piece->begin, begin), least(piece->end, end), writer,
-               certain ? writer : piece->certain);
-        done = greatest(done, least(piece->end, end));
-        append(&after, greatest(piece->begin, end), piece->end, piece->last, piece->certain);
-    }
-    append(&after, done, end, writer, in_gaps);
-    versions->scratch = history->pieces;
-    history->pieces = after;
 }
 
 void versions_link(struct versions *versions, struct command *command, struct place place)
 {
-    for (uint32_t i = 0; i < command->use_count; i++)
-        if (use_reads(&command->uses[i]))
-            link_use(versions, command, i, place);
-    for (uint32_t i = 0; i < command->use_count; i++)
-        if (use_writes(&command->uses[i]))
-            write_range(versions, &command->uses[i], (struct writer){place, i});
+    for (uint32_t i = 0; i < command->uses.count; i++) {
+        const struct use *use = &command->uses.items[i];
+        bool has_old_link = false;
+        for (size_t k = 0; use_reads(use) && use->bytes && k < range_count(use); k++)
+            link_range(versions, command, i, place, range_at(use, k), &has_old_link);
+    }
+    EACH_ITEM (sequence, command->waits)
+        if (versions->recent[*sequence % REMEMBERED].sequence == *sequence)
+            add_link(command, ORDERING, place, &versions->recent[*sequence % REMEMBERED], 0);
+    versions->recent[command->sequence % REMEMBERED] = (struct writer){place, command->sequence};
+}
+
+static bool same_writer(const struct writer *a, const struct writer *b)
+{
+    return a->place.stream == b->place.stream && a->sequence == b->sequence && a->use == b->use;
+}
+
+static void append(struct versions *versions, uint64_t begin, uint64_t end,
+                   const struct writer *last, const struct writer *certain)
+{
+    if (begin >= end)
+        return;
+    struct piece *previous =
+        versions->scratch.count ? &versions->scratch.items[versions->scratch.count - 1] : NULL;
+    if (previous && previous->end == begin && same_writer(&previous->last, last) &&
+        same_writer(&previous->certain, certain))
+        previous->end = end;
+    else
+        LIST_APPEND(versions->scratch, (struct piece){begin, end, *last, *certain});
+}
+
+/* Puts the scratch pieces in the place of those from `first` up to `end`. */
+static void splice(const struct versions *versions, struct allocation *allocation, size_t first,
+                   size_t end)
+{
+    size_t added = versions->scratch.count, rest = allocation->pieces.count - end;
+    while (allocation->pieces.capacity < first + added + rest)
+        allocation->pieces.items =
+            heap_grow(allocation->pieces.items, &allocation->pieces.capacity, sizeof(struct piece));
+    struct piece *pieces = allocation->pieces.items;
+    if (first + added != end)
+        memmove(pieces + first + added, pieces + end, rest * sizeof *pieces);
+    memcpy(pieces + first, versions->scratch.items, added * sizeof *pieces);
+    allocation->pieces.count = first + added + rest;
+}
+
+static void write_range(struct versions *versions, const struct use *use, struct range range,
+                        const struct writer *writer)
+{
+    static const struct writer nobody;
+    struct allocation *allocation = use->allocation;
+    if (allocation->pieces.count >= PIECES_MAX)
+        allocation->pieces.count = 0;
+    bool certain = use_writes_for_certain(use);
+    size_t first = first_piece(versions, allocation, range.begin), end = first;
+    uint64_t done = range.begin;
+    versions->scratch.count = 0;
+    for (; end < allocation->pieces.count && allocation->pieces.items[end].begin < range.end;
+         end++) {
+        struct piece *piece = &allocation->pieces.items[end];
+        if (piece->begin == range.begin && piece->end == range.end) {
+            piece->last = *writer;
+            if (certain)
+                piece->certain = *writer;
+            return;
+        }
+        append(versions, piece->begin, range.begin, &piece->last, &piece->certain);
+        append(versions, done, piece->begin, writer, certain ? writer : &nobody);
+        done = least(piece->end, range.end);
+        append(versions, greatest(piece->begin, range.begin), done, writer,
+               certain ? writer : &piece->certain);
+        append(versions, range.end, piece->end, &piece->last, &piece->certain);
+    }
+    append(versions, done, range.end, writer, certain ? writer : &nobody);
+    splice(versions, allocation, first, end);
+}
+
+void versions_write(struct versions *versions, const struct command *command, struct place place)
+{
+    for (uint32_t i = 0; i < command->uses.count; i++) {
+        const struct use *use = &command->uses.items[i];
+        struct writer writer = {place, command->sequence, command_op(command), i};
+        for (size_t k = 0; use_writes(use) && k < range_count(use); k++) {
+            struct range range = range_at(use, k);
+            if (range.begin < range.end)
+                write_range(versions, use, range, &writer);
+        }
+    }
 }

@@ -1,0 +1,28 @@
+/* Hash tables: uthash, with a hash that is quick on short keys. */
+#pragma once
+
+#include <stdint.h>
+#include <xxhash.h>
+
+#define HASH_FUNCTION(key, bytes, hash) ((hash) = (unsigned)XXH3_64bits(key, bytes))
+#include <uthash.h>
+
+/* Folds one number into a hash. */
+static inline uint64_t hash_step(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value ^ hash >> 29) * 0x9e3779b97f4a7c15U + 1;
+    return (hash ^ hash >> 32) * 0xd6e8feb86659fd93U ^ hash >> 40;
+}
+
+/* Frees a table whose items were allocated one by one, calling `fini` on each first. */
+#define TABLE_FREE(head, fini)                            \
+    do {                                                  \
+        __typeof__(head) table_item = (head), table_next; \
+        HASH_CLEAR(hh, head);                             \
+        for (; table_item; table_item = table_next) {     \
+            table_next = table_item->hh.next;             \
+            fini(table_item);                             \
+            free(table_item);                             \
+        }                                                 \
+    } while (0)
+#define NO_FINI(item) (void)(item)

@@ -1,0 +1,82 @@
+#include "drivers/opencl/build_log.h"
+
+#include "lib/notice.h"
+#include "lib/session.h"
+
+#include <stdlib.h>
+
+enum { DEVICES_MAX = 64, NAMES_MAX = 512, LOG_MAX = 7168, NOTICE_LOG_MAX = 300 };
+
+/* The program's kernel names, or with a device that one's log. The caller frees it. */
+static char *text_of(cl_program program, cl_device_id device)
+{
+    size_t bytes = 0;
+    char *text = NULL;
+    for (int turn = 0; turn < 2; turn++) {
+        if (device ? next.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, bytes, text,
+                                                turn ? NULL : &bytes)
+                   : next.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, bytes, text,
+                                           turn ? NULL : &bytes))
+            break;
+        if (turn)
+            return text;
+        if (!(text = calloc(1, bytes + 1)))
+            break;
+    }
+    free(text);
+    return NULL;
+}
+
+/* The first of its devices on which the build has this state. */
+static cl_device_id device_in(cl_program program, cl_build_status wanted)
+{
+    cl_device_id devices[DEVICES_MAX] = {0};
+    if (program)
+        next.clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof devices, devices, NULL);
+    for (size_t i = 0; i < DEVICES_MAX && devices[i]; i++) {
+        cl_build_status state = CL_BUILD_NONE;
+        next.clGetProgramBuildInfo(program, devices[i], CL_PROGRAM_BUILD_STATUS, sizeof state,
+                                   &state, NULL);
+        if (state == wanted)
+            return devices[i];
+    }
+    return NULL;
+}
+
+/* A program that gives up here has run no graph, and so leaves no capture to hold the log. */
+static void tell(const char *call, const char *log)
+{
+    const char *error = strstr(log, "error");
+    while (error && error > log && error[-1] != '\n')
+        error--;
+    error = error ? error : log;
+    size_t length = strcspn(error, "\n");
+    notice_add(NOTICE_PROBLEM, "%s failed: %.*s", call,
+               (int)(length < NOTICE_LOG_MAX ? length : NOTICE_LOG_MAX), error);
+}
+
+void build_log_publish(const char *call, cl_program program, cl_int code, uint64_t time_ns)
+{
+    static atomic_bool told;
+    uint32_t epoch = session_epoch();
+    if (!epoch)
+        return;
+    program = next.clGetProgramInfo && next.clGetProgramBuildInfo ? program : NULL;
+    bool running = device_in(program, CL_BUILD_IN_PROGRESS) != NULL;
+    cl_device_id failed = device_in(program, CL_BUILD_ERROR);
+    bool has_kernels = program && code == CL_SUCCESS && !running && !failed &&
+                       strcmp(call, "clCompileProgram") != 0;
+    char *names = has_kernels ? text_of(program, NULL) : NULL;
+    char *log = failed ? text_of(program, failed) : NULL;
+
+    uint8_t bytes[WIRE_RECORD_MAX];
+    struct record_opencl_build record = {span_of_text(call, NAMES_MAX), code,
+                                         running ? ABSENT : time_ns, span_of_text(names, NAMES_MAX),
+                                         span_of_text(log, LOG_MAX)};
+    if (!rings_publish(epoch, span_between(bytes, record_opencl_build_put(bytes, &record))))
+        notice_add(NOTICE_PROBLEM, "the daemon fell behind, and some program builds were dropped");
+    if (log && !atomic_exchange(&told, true))
+        tell(call, log);
+    free(names);
+    free(log);
+}

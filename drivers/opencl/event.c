@@ -1,0 +1,92 @@
+#include "drivers/opencl/event.h"
+
+#include "drivers/opencl/failure.h"
+#include "drivers/opencl/objects.h"
+#include "drivers/opencl/queue.h"
+#include "lib/notice.h"
+#include "lib/session.h"
+
+enum { EVENTS_MAX = 1 << 18 };
+
+struct event {
+    struct handle handle;
+    uint64_t sequence;
+    bool masked;
+};
+
+static struct handle_table events;
+
+void event_created(cl_event handle, uint64_t sequence, bool masked)
+{
+    int kept_errno = errno;
+    static atomic_bool told;
+    struct event *event = NULL;
+    if (LIKELY(objects_alive(OBJECT_KIND_EVENT) < EVENTS_MAX))
+        event = object_claim(&events, handle, sizeof *event, OBJECT_KIND_EVENT);
+    else if (!atomic_exchange(&told, true))
+        notice_add(NOTICE_PROBLEM,
+                   "the program holds more than %d events; the rest give no ordering edges, and "
+                   "are not counted",
+                   EVENTS_MAX);
+    if (event) {
+        event->sequence = sequence;
+        event->masked = masked;
+        object_publish(&event->handle, handle, OBJECT_KIND_EVENT);
+    }
+    errno = kept_errno;
+}
+
+uint64_t event_sequence(cl_event handle)
+{
+    const struct event *event = handle_find(&events, handle);
+    return event ? event->sequence : ABSENT;
+}
+
+static cl_event on_create_user_event(cl_context context, cl_int *status)
+{
+    cl_event handle = FORWARD_MAKING(clCreateUserEvent, status, context);
+    if (handle && session_is_armed())
+        event_created(handle, ABSENT, false);
+    return handle;
+}
+
+/* Its entry outlives its queue's; but an event can have none, as one from an extension. */
+static bool is_masked(cl_event handle)
+{
+    const struct event *event = handle_find(&events, handle);
+    if (event)
+        return event->masked;
+    cl_command_queue queue_handle = NULL;
+    next.clGetEventInfo(handle, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue_handle,
+                        NULL);
+    const struct queue *queue = queue_find(queue_handle);
+    return queue && queue->masked;
+}
+
+static cl_int on_get_profiling_info(cl_event handle, cl_profiling_info name, size_t room, void *out,
+                                    size_t *bytes_out)
+{
+    if (handle && atomic_load_explicit(&session_was_attached, memory_order_relaxed) &&
+        is_masked(handle))
+        return failure_note("clGetEventProfilingInfo", CL_PROFILING_INFO_NOT_AVAILABLE);
+    return FORWARD(clGetEventProfilingInfo, handle, name, room, out, bytes_out);
+}
+
+static cl_int on_retain(cl_event handle)
+{
+    return object_retained(&events, handle, FORWARD(clRetainEvent, handle));
+}
+
+static cl_int on_release(cl_event handle)
+{
+    object_release(&events, handle, OBJECT_KIND_EVENT);
+    return FORWARD(clReleaseEvent, handle);
+}
+
+void event_install(cl_icd_dispatch *table)
+{
+    table->clCreateUserEvent = on_create_user_event;
+    table->clGetEventProfilingInfo = on_get_profiling_info;
+    table->clRetainEvent = on_retain;
+    table->clReleaseEvent = on_release;
+}

@@ -1,0 +1,101 @@
+/* Markers, barriers, and the calls that wait. When the program has waited, commands have finished:
+ * the cheapest moment to read their times. */
+#include "drivers/opencl/command.h"
+#include "lib/clock.h"
+#include "lib/notice.h"
+#include "lib/session.h"
+
+/* 0 if the wait is not to be recorded. */
+static uint64_t begin_wait(void)
+{
+    return atomic_load_explicit(&rings_epoch, memory_order_relaxed) ? clock_now_ns() : 0;
+}
+
+static void end_wait(enum wait_kind kind, uint64_t start_ns)
+{
+    uint8_t bytes[64];
+    struct record_opencl_wait record = {kind, session_thread(), command_last - 1, start_ns,
+                                        clock_now_ns() - start_ns};
+    uint32_t epoch = atomic_load(&rings_epoch);
+    if (!rings_publish(epoch, span_between(bytes, record_opencl_wait_put(bytes, &record))) && epoch)
+        KEEPING_ERRNO(
+            notice_add(NOTICE_PROBLEM, "the daemon fell behind, and some waits were dropped"));
+}
+
+static cl_int on_finish(cl_command_queue handle)
+{
+    uint64_t start_ns = begin_wait();
+    cl_int status = FORWARD(clFinish, handle);
+    if (start_ns && status == CL_SUCCESS)
+        end_wait(WAIT_KIND_FINISH, start_ns);
+    struct queue *queue = queue_find(handle);
+    if (queue)
+        KEEPING_ERRNO(backlog_harvest(&queue->backlog, true));
+    return status;
+}
+
+static cl_int on_wait_for_events(cl_uint count, const cl_event *events)
+{
+    uint64_t start_ns = begin_wait();
+    cl_int status = FORWARD(clWaitForEvents, count, events);
+    if (start_ns && status == CL_SUCCESS)
+        end_wait(WAIT_KIND_WAIT_FOR_EVENTS, start_ns);
+    KEEPING_ERRNO(queue_harvest_all(false));
+    return status;
+}
+
+static cl_int finish_plain(struct command *command, cl_int status)
+{
+    if (command_accepted(command, status))
+        command_publish(command);
+    return status;
+}
+
+static cl_int on_marker_with(cl_command_queue queue, WAIT_PARAMETERS)
+{
+    struct command command;
+    return finish_plain(&command, FORWARD(clEnqueueMarkerWithWaitList, queue,
+                                          WAIT_ARGUMENTS(COMMAND_KIND_MARKER, false, queue)));
+}
+
+static cl_int on_barrier_with(cl_command_queue queue, WAIT_PARAMETERS)
+{
+    struct command command;
+    return finish_plain(&command, FORWARD(clEnqueueBarrierWithWaitList, queue,
+                                          WAIT_ARGUMENTS(COMMAND_KIND_BARRIER, false, queue)));
+}
+
+/* The calls of OpenCL 1.1. A marker without an event is an error, and must stay one. */
+static cl_int on_marker(cl_command_queue queue, cl_event *event)
+{
+    struct command command;
+    if (!event)
+        return FORWARD(clEnqueueMarker, queue, event);
+    command_begin(&command, COMMAND_KIND_MARKER, false, queue, (struct waits){0, NULL, event});
+    return finish_plain(&command, FORWARD(clEnqueueMarker, queue, event));
+}
+
+static cl_int on_barrier(cl_command_queue queue)
+{
+    struct command command;
+    command_begin_untimed(&command, COMMAND_KIND_BARRIER, queue, (struct waits){0});
+    return finish_plain(&command, FORWARD(clEnqueueBarrier, queue));
+}
+
+static cl_int on_enqueue_wait(cl_command_queue queue, cl_uint count, const cl_event *events)
+{
+    struct command command;
+    command_begin_untimed(&command, COMMAND_KIND_BARRIER, queue, (struct waits){count, events});
+    return finish_plain(&command, FORWARD(clEnqueueWaitForEvents, queue, count, events));
+}
+
+void sync_install(cl_icd_dispatch *table)
+{
+    table->clFinish = on_finish;
+    table->clWaitForEvents = on_wait_for_events;
+    table->clEnqueueMarkerWithWaitList = on_marker_with;
+    table->clEnqueueBarrierWithWaitList = on_barrier_with;
+    table->clEnqueueMarker = on_marker;
+    table->clEnqueueBarrier = on_barrier;
+    table->clEnqueueWaitForEvents = on_enqueue_wait;
+}

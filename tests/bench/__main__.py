@@ -1,0 +1,31 @@
+"""Runs the benchmarks that are named, or all."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from bench.ggml import bench_ggml, bench_start
+from bench.opencl import bench_null_icd, bench_opencl_daemon, bench_pocl
+
+BENCHMARKS = {
+    "tiny": lambda folder: bench_ggml(folder, 2400, "shape=tiny", "burst=4"),
+    "135m": lambda folder: bench_ggml(folder, 600, "shape=135m", "burst=2"),
+    "changing": lambda folder: bench_ggml(folder, 600, "shape=135m", "shapes=changing"),
+    "start": bench_start,
+    "pocl": bench_pocl,
+    "null-icd": bench_null_icd,
+    "opencl-daemon": bench_opencl_daemon,
+}
+
+
+def main(names):
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(BENCHMARKS)}")
+    for name in names or BENCHMARKS:
+        with tempfile.TemporaryDirectory() as folder:
+            BENCHMARKS[name](Path(folder))
+            sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,56 @@
+"""What the benchmarks share. Every figure compares runs made in turn."""
+
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+from support.product import Daemon, Product, read_json
+
+PRODUCT = Product(Path(os.environ["GRAPHTAP_TEST_BUILD"]))
+CACHE = Path(os.environ["GRAPHTAP_TEST_CACHE"])
+
+
+def added_percent(times, name):
+    """The median over the rounds, and its standard error."""
+    ratios = [100 * (a / b - 1) for a, b in zip(times[name], times["plain"], strict=True)]
+    low, _, high = statistics.quantiles(ratios, n=4)
+    return statistics.median(ratios), 0.93 * (high - low) / len(ratios) ** 0.5
+
+
+def print_comparison(times, unit):
+    print(f"  {'plain':24}{statistics.median(times['plain']) / 1000:9.2f} us for each {unit}")
+    for name in list(times)[1:]:
+        print("  {:24}{:+9.2f}% ± {:.2f}".format(name, *added_percent(times, name)))
+
+
+def totals(daemon):
+    """Node timings, runs and bytes of all the daemon's captures. Nothing may be lost."""
+    timings = runs = size = 0
+    for capture in daemon.output.glob("*/capture.gtap"):
+        dump = read_json(PRODUCT, capture)
+        if dump["lost"]:
+            sys.exit(f"{capture} lost {dump['lost']} runs or commands, so the figures mean nothing")
+        runs += sum(graph["runs"] for graph in dump["graphs"])
+        timings += sum(n.get("timed_runs", 0) for graph in dump["graphs"] for n in graph["nodes"])
+        size += capture.stat().st_size
+    return timings, runs, size
+
+
+def binary_only_daemon(folder, profile="binary"):
+    folder.mkdir(exist_ok=True)
+    return Daemon(PRODUCT, folder, "--config", profile)
+
+
+def cost_of(*command):
+    """The seconds and the peak memory in bytes of a command, at its best of three."""
+    costs = []
+    for _ in range(3):
+        words = ["/usr/bin/time", "-f", "%e %M", *map(str, command)]
+        result = subprocess.run(
+            words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
+        )
+        seconds, peak_kib = result.stderr.split()[-2:]
+        costs.append((float(seconds), 1024 * int(peak_kib)))
+    return min(costs)
