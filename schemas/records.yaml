@@ -369,3 +369,19 @@ records:
         type: rows
         doc: How many of each kind.
         columns: {kind: object_kind, count: uint}
+  opencl_launch:
+    id: 75
+    from: host
+    work: true
+    doc: The commonest `opencl_command` in a form that is cheap to write. It launches a kernel, its
+      times will follow, and it has no uses, waits or run.
+    fields:
+      - {name: sequence, type: u64, doc: As there.}
+      - {name: thread, type: u32, doc: As there.}
+      - {name: device, type: u32, doc: As there.}
+      - {name: queue, type: u32, doc: As there.}
+      - {name: kernel, type: u32, doc: As there.}
+      - {name: size0, type: u64, doc: "The global size, and above its 32 bits the local one or 0."}
+      - {name: size1, type: u64, doc: The second dimension's; 0 if there is none.}
+      - {name: size2, type: u64, doc: The third's.}
+      - {name: arguments, type: bytes, doc: As there.}

@@ -98,7 +98,7 @@ static inline uint8_t *wire_close_record(uint8_t *head, unsigned type, uint8_t *
 }
 
 /* Each wire_get function consumes a value from `in`, and returns false if it is malformed. */
-static inline bool wire_get_uint(struct span *in, uint64_t *value)
+static inline __attribute__((always_inline)) bool wire_get_uint(struct span *in, uint64_t *value)
 {
     if (__builtin_expect(in->size && in->data[0] < 0x80, 1)) {
         *value = in->data[0];
@@ -116,7 +116,8 @@ static inline bool wire_get_uint(struct span *in, uint64_t *value)
     return in->size == 0;
 }
 
-static inline bool wire_get_fixed(struct span *in, uint64_t *value, size_t bytes)
+static inline __attribute__((always_inline)) bool wire_get_fixed(struct span *in, uint64_t *value,
+                                                                 size_t bytes)
 {
     *value = 0;
     if (in->size < bytes)

@@ -10,7 +10,7 @@
 
 enum {
     BACKLOG_MAX = 1 << 16, /* further commands are recorded without a time until some finish */
-    CLOCK_SAMPLE_EVERY = 64,
+    CLOCK_SAMPLE_EVERY = 128,
 };
 
 struct pending {
@@ -18,7 +18,7 @@ struct pending {
     struct label *device;
     uint64_t sequence;
     uint64_t called_ns; /* host time just before the enqueue; 0 unless it was sampled */
-    uint32_t epoch;
+    uint32_t epoch, queue;
 };
 
 /* All zeroes is an empty backlog. */

@@ -140,7 +140,7 @@ static struct span list_waits(struct waits waits, uint64_t sequence, uint8_t row
     return span_between(rows, end);
 }
 
-bool command_publish_record(uint32_t epoch, const struct record_opencl_command *record)
+static bool publish_record(uint32_t epoch, const struct record_opencl_command *record)
 {
     uint8_t bytes[WIRE_RECORD_MAX];
     return inventory_is_sent(epoch) &&
@@ -151,8 +151,9 @@ static void await_times(struct command *command, uint64_t sequence)
 {
     struct queue *queue = command->queue;
     if (command->event == &command->own_event || next.clRetainEvent(*command->event) == CL_SUCCESS)
-        backlog_add(&queue->backlog, (struct pending){*command->event, queue->device, sequence,
-                                                      command->called_ns, command->epoch});
+        backlog_add(&queue->backlog,
+                    (struct pending){*command->event, queue->device, sequence, command->called_ns,
+                                     command->epoch, queue->number});
 }
 
 void command_publish(struct command *command)
@@ -180,7 +181,7 @@ void command_publish(struct command *command)
     if (origin->run_start_ns)
         atomic_fetch_add_explicit(origin->commands, 1, memory_order_relaxed);
     note_program_event(command, sequence);
-    if (!command_publish_record(command->epoch, &record)) {
+    if (!publish_record(command->epoch, &record)) {
         rings_lose(LOSS_RING_FULL);
         release_own_event(command);
         return;

@@ -93,6 +93,3 @@ static inline uint64_t command_take_sequence(void)
                 atomic_fetch_add_explicit(&command_sequence, 1, memory_order_relaxed) + 1) -
            1;
 }
-
-/* The long way to publish a record, for when rings_reserve() has no room in place. */
-bool command_publish_record(uint32_t epoch, const struct record_opencl_command *record);

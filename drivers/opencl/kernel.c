@@ -7,6 +7,8 @@
 #include "lib/session.h"
 
 struct handle_table kernel_table;
+static struct kernel no_kernel = {.handle = {&no_kernel}};
+THREAD_LOCAL struct kernel *kernel_recent = &no_kernel;
 
 static struct kernel *track(cl_kernel handle)
 {
@@ -97,7 +99,7 @@ static cl_kernel on_clone(cl_kernel original, cl_int *status)
 
 static inline void store(cl_kernel handle, cl_uint index, uint8_t tag, uint64_t value)
 {
-    struct kernel *kernel = handle_find(&kernel_table, handle);
+    struct kernel *kernel = kernel_find(handle);
     if (LIKELY(kernel && index < kernel->arguments.count)) {
         kernel->arguments.items[index].tag = tag;
         wire_put_u64(kernel->arguments.items[index].value, value);
@@ -133,11 +135,13 @@ static cl_int on_set_argument(cl_kernel handle, cl_uint index, size_t bytes, con
 {
     if (!atomic_load_explicit(&session_was_attached, memory_order_relaxed))
         return next.clSetKernelArg(handle, index, bytes, value);
-    if (LIKELY(value && bytes == 8))
+    if (UNLIKELY(!value))
+        return set_size(handle, index, bytes, value);
+    if (LIKELY(bytes == 8))
         return set_eight_bytes(handle, index, bytes, value);
-    if (LIKELY(value && bytes == 4))
-        return set_four_bytes(handle, index, bytes, value);
-    return (value && bytes && bytes < 8 ? set_few_bytes : set_size)(handle, index, bytes, value);
+    return (bytes == 4      ? set_four_bytes
+            : bytes - 1 < 7 ? set_few_bytes
+                            : set_size)(handle, index, bytes, value);
 }
 
 static cl_int on_set_svm_argument(cl_kernel handle, cl_uint index, const void *address)

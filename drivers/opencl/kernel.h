@@ -19,6 +19,17 @@ struct kernel {
 };
 
 extern struct handle_table kernel_table;
+/* The one that this thread met last, or a stand-in. Entries are never freed, so it can be asked. */
+extern THREAD_LOCAL struct kernel *kernel_recent;
+
+static inline struct kernel *kernel_find(cl_kernel handle)
+{
+    struct kernel *kernel = kernel_recent;
+    if (LIKELY(atomic_load_explicit(&kernel->handle.key, memory_order_acquire) == handle))
+        return kernel;
+    kernel = handle_find(&kernel_table, handle);
+    return kernel ? kernel_recent = kernel : NULL;
+}
 
 /* For a handle that the runtime has just accepted. NULL if memory is short. Keeps errno. */
 __attribute__((cold)) struct kernel *kernel_adopt(cl_kernel handle);

@@ -57,67 +57,117 @@ static __attribute__((noinline)) cl_int on_any_range(RANGE_PARAMETERS)
     return status;
 }
 
-/* With no daemon, and no event for the program. */
-static __attribute__((noinline)) cl_int on_unrecorded_range(RANGE_PARAMETERS)
+/* 0 if they do not fit an opencl_launch record. */
+static inline uint64_t pack_sizes(const size_t *global, const size_t *local, size_t dimension)
 {
-    cl_int status = next.clEnqueueNDRangeKernel(RANGE_ARGUMENTS, wait_count, wait_list, event);
+    uint64_t items = global[dimension], group = local ? local[dimension] : 0;
+    return (items | group) >> 32 || !items ? 0 : group << 32 | items;
+}
+
+static __attribute__((noinline, cold)) bool
+publish_slowly(uint32_t epoch, struct record_opencl_launch record, cl_event event)
+{
+    uint8_t bytes[WIRE_RECORD_MAX];
+    if (inventory_is_sent(epoch) &&
+        rings_publish(epoch, span_between(bytes, record_opencl_launch_put(bytes, &record))))
+        return true;
+    rings_lose(LOSS_RING_FULL);
+    KEEPING_ERRNO(next.clReleaseEvent(event));
+    return false;
+}
+
+/* For a launch that the runtime has accepted, but that needs the long record after all. */
+static __attribute__((noinline, cold)) void publish_odd(cl_command_queue handle, cl_kernel kernel,
+                                                        cl_uint dimensions, const size_t *global,
+                                                        const size_t *local, cl_event event)
+{
+    struct command command;
+    uint8_t sizes[SIZES_BYTES];
+    command_begin_untimed(&command, COMMAND_KIND_KERNEL, handle, (struct waits){0});
+    command.own_event = event;
+    command.event = &command.own_event;
+    if (command_accepted(&command, CL_SUCCESS))
+        publish_launch(&command, kernel, list_sizes(sizes, dimensions, global, local));
+}
+
+typedef cl_int range_way(RANGE_PARAMETERS);
+static range_way on_attached_range, on_detached_range;
+
+/* The last that was right. Each checks that it still is. */
+static _Atomic(range_way *) way = on_attached_range;
+
+static cl_int on_range(RANGE_PARAMETERS)
+{
+    return atomic_load_explicit(&way, memory_order_relaxed)(RANGE_ARGUMENTS, wait_count, wait_list,
+                                                            event);
+}
+
+static __attribute__((noinline)) cl_int change_way(RANGE_PARAMETERS)
+{
+    range_way *right = session_epoch() ? on_attached_range : on_detached_range;
+    if (atomic_load_explicit(&way, memory_order_relaxed) != right)
+        atomic_store_explicit(&way, right, memory_order_relaxed);
+    return on_any_range(RANGE_ARGUMENTS, wait_count, wait_list, event);
+}
+
+static cl_int on_detached_range(RANGE_PARAMETERS)
+{
+    if (UNLIKELY(event || atomic_load_explicit(&rings_epoch, memory_order_relaxed) ||
+                 !session_has_started()))
+        return change_way(RANGE_ARGUMENTS, wait_count, wait_list, event);
+    cl_int status = next.clEnqueueNDRangeKernel(RANGE_ARGUMENTS, wait_count, wait_list, NULL);
     if (LIKELY(status == CL_SUCCESS))
         rings_miss();
     return status;
 }
 
-/* With no events of the program's, and no ggml node behind it. It does what on_any_range() would.
- */
-static __attribute__((noinline)) cl_int on_plain_range(RANGE_PARAMETERS)
+/* The short way is for a launch with no events of the program's, and no ggml node behind it. */
+static cl_int on_attached_range(RANGE_PARAMETERS)
 {
-    uint32_t epoch = atomic_load_explicit(&rings_epoch, memory_order_acquire);
     struct queue *queue = queue_find(handle);
-    const struct kernel *known = handle_find(&kernel_table, kernel);
-    const struct label *label =
-        known ? atomic_load_explicit(&known->label, memory_order_relaxed) : NULL;
-    if (UNLIKELY(!queue || !label || known->indirect.count || !queue->profiled || !epoch ||
-                 !backlog_has_room(&queue->backlog) || queue_turn(queue) % CLOCK_SAMPLE_EVERY == 0))
-        return on_any_range(RANGE_ARGUMENTS, wait_count, wait_list, event);
+    if (UNLIKELY(
+            ((uintptr_t)event | wait_count | (uintptr_t)wait_list | origin_current.run_start_ns) ||
+            !atomic_load_explicit(&rings_epoch, memory_order_relaxed) || !queue ||
+            !queue->profiled || !backlog_has_room(&queue->backlog) ||
+            queue_turn(queue) % CLOCK_SAMPLE_EVERY == 0))
+        return change_way(RANGE_ARGUMENTS, wait_count, wait_list, event);
     queue_take_turn(queue);
-
     cl_event own_event = NULL;
     cl_int status = next.clEnqueueNDRangeKernel(RANGE_ARGUMENTS, 0, NULL, &own_event);
     if (UNLIKELY(status != CL_SUCCESS))
         return failure_note("clEnqueueNDRangeKernel", status);
 
-    uint8_t sizes[SIZES_BYTES];
-#define RECORD                                                                               \
-    (&(struct record_opencl_command){sequence, thread, queue->device->number, queue->number, \
-                                     label->number, COMMAND_KIND_KERNEL, true, listed,       \
-                                     arguments_of(known), .blocked_ns = ABSENT})
-    struct span listed = list_sizes(sizes, dimensions, global, local);
-    uint32_t thread = session_thread();
-    uint64_t sequence = command_take_sequence();
-    struct ring_room room = inventory_is_sent(epoch)
-                                ? rings_reserve(epoch, record_opencl_command_bound(RECORD))
-                                : (struct ring_room){0};
-    if (LIKELY(room.lease)) {
-        rings_commit(room, record_opencl_command_put(room.begin, RECORD));
-    } else if (!command_publish_record(epoch, RECORD)) {
-        rings_lose(LOSS_RING_FULL);
-        KEEPING_ERRNO(next.clReleaseEvent(own_event));
+    /* Pairs with the store in flush() of inventory.c. rings_reserve() checks that it is current. */
+    uint32_t epoch = atomic_load_explicit(&inventory_epoch, memory_order_acquire);
+    const struct kernel *known = kernel_find(kernel);
+    const struct label *label =
+        known ? atomic_load_explicit(&known->label, memory_order_relaxed) : NULL;
+    uint64_t size0 = global ? pack_sizes(global, local, 0) : 0, size1 = 0, size2 = 0;
+    if (UNLIKELY(
+            !epoch || !label || known->indirect.count || !size0 ||
+            (dimensions > 1 && (!(size1 = pack_sizes(global, local, 1)) ||
+                                (dimensions > 2 && !(size2 = pack_sizes(global, local, 2))))))) {
+        publish_odd(handle, kernel, dimensions, global, local, own_event);
         return CL_SUCCESS;
     }
-    backlog_add(&queue->backlog, (struct pending){own_event, queue->device, sequence, 0, epoch});
+    uint32_t thread = session_thread();
+    const struct record_opencl_launch record = {command_take_sequence(),
+                                                thread,
+                                                queue->device->number,
+                                                queue->number,
+                                                label->number,
+                                                size0,
+                                                size1,
+                                                size2,
+                                                arguments_of(known)};
+    struct ring_room room = rings_reserve(epoch, record_opencl_launch_bound(&record));
+    if (LIKELY(room.lease))
+        rings_commit(room, record_opencl_launch_put(room.begin, &record));
+    else if (!publish_slowly(epoch = atomic_load(&rings_epoch), record, own_event))
+        return CL_SUCCESS;
+    backlog_add(&queue->backlog, (struct pending){own_event, queue->device, record.sequence, 0,
+                                                  epoch, queue->number});
     return CL_SUCCESS;
-}
-
-static cl_int on_range(RANGE_PARAMETERS)
-{
-    if (LIKELY(!event)) {
-        if (!atomic_load_explicit(&rings_epoch, memory_order_relaxed)) {
-            if (LIKELY(session_has_started()))
-                return on_unrecorded_range(RANGE_ARGUMENTS, wait_count, wait_list, event);
-        } else if (LIKELY(!wait_count && !wait_list && !origin_current.run_start_ns)) {
-            return on_plain_range(RANGE_ARGUMENTS, wait_count, wait_list, event);
-        }
-    }
-    return on_any_range(RANGE_ARGUMENTS, wait_count, wait_list, event);
 }
 
 static cl_int on_task(cl_command_queue queue, cl_kernel kernel, WAIT_PARAMETERS)

@@ -24,11 +24,12 @@ bool layer_is_in_loader(void);
 void layer_note_lookup(void *library, const void *found);
 
 /* Each puts one file's hooks into the table. */
-#define EACH_PART(X)                                                                        \
-    X(context)                                                                              \
-    X(memory)                                                                               \
-    X(svm) X(program) X(kernel) X(event) X(queue) X(launch) X(transfer) X(image) X(mapping) \
-        X(sync) X(extension) X(failure)
+#define EACH_PART(X)                                                                         \
+    X(context)                                                                               \
+    X(memory)                                                                                \
+    X(svm)                                                                                   \
+    X(program) X(kernel) X(event) X(queue) X(launch) X(transfer) X(image) X(mapping) X(sync) \
+        X(extension) X(failure)
 #define DECLARE_PART(name) void name##_install(cl_icd_dispatch *table);
 EACH_PART(DECLARE_PART)
 

@@ -3,7 +3,7 @@
 #include "lib/notice.h"
 #include "lib/rings.h"
 
-enum { OFFSET_LIFE_NS = 100000000 };
+enum { OFFSET_LIFE_NS = 100000000, BUNCH = 32 };
 
 /* The rows are left unset: this runs at every clFinish. */
 void times_init(struct times *times)
@@ -43,10 +43,10 @@ static __attribute__((cold)) void align_clocks(struct label *device, uint64_t ca
     }
 }
 
-/* Leaves the stamp at 0 if there is none. */
+/* Leaves the stamp as it is if there is none. */
 static inline void read_stamp(cl_event event, cl_profiling_info name, cl_ulong *stamp)
 {
-    *stamp = 0;
+
     next.clGetEventProfilingInfo(event, name, sizeof *stamp, stamp, NULL);
 }
 
@@ -66,39 +66,76 @@ static inline uint64_t lead_of(uint64_t stamp, uint64_t start)
     return stamp - 1 < start ? start - stamp : ABSENT;
 }
 
+struct stamps {
+    cl_ulong queued, submitted, start, end;
+};
+
+/* False if the command has not ended. */
+static inline bool read_stamps(cl_event event, struct stamps *stamps)
+{
+    *stamps = (struct stamps){0};
+    read_stamp(event, CL_PROFILING_COMMAND_END, &stamps->end);
+    if (UNLIKELY(!stamps->end) && !has_ended(event, &stamps->end))
+        return false;
+    read_stamp(event, CL_PROFILING_COMMAND_START, &stamps->start);
+    read_stamp(event, CL_PROFILING_COMMAND_SUBMIT, &stamps->submitted);
+    read_stamp(event, CL_PROFILING_COMMAND_QUEUED, &stamps->queued);
+    next.clReleaseEvent(event);
+    return true;
+}
+
+/* The commands are of the record's device and epoch, and it has room for them. */
+static __attribute__((noinline)) void add_rows(struct times *times, const struct pending *pending,
+                                               const struct stamps *stamps, size_t count)
+{
+    uint64_t sequence = times->sequence, start_ns = times->start_ns;
+    uint8_t *end = times->end;
+    for (const struct stamps *last = stamps + count; stamps < last; stamps++, pending++) {
+        uint64_t start = stamps->start;
+        int64_t step = (int64_t)(pending->sequence - sequence);
+        sequence = pending->sequence;
+        if (UNLIKELY(start - 1 >= stamps->end)) {
+            end = row_opencl_times_commands_put(
+                end, &(struct row_opencl_times_commands){step, 0, ABSENT, ABSENT, ABSENT});
+            continue;
+        }
+        struct row_opencl_times_commands row = {step, (int64_t)(start - start_ns),
+                                                stamps->end - start, lead_of(stamps->queued, start),
+                                                lead_of(stamps->submitted, start)};
+        end = row_opencl_times_commands_put(end, &row);
+        start_ns = start;
+        if (UNLIKELY(pending->called_ns) && row.queued_ns != ABSENT)
+            align_clocks(times->device, pending->called_ns, stamps->queued);
+    }
+    times->sequence = sequence;
+    times->start_ns = start_ns;
+    times->end = end;
+}
+
+/* The calls and the encoding are apart, so that the second has all registers to itself. */
 size_t times_collect(struct times *times, const struct pending *pending, size_t count)
 {
-    const struct pending *const first = pending, *const last = pending + count;
-    for (; pending < last; pending++) {
-        cl_event event = pending->event;
-        cl_ulong queued, submitted, start, end;
-        read_stamp(event, CL_PROFILING_COMMAND_END, &end);
-        if (UNLIKELY(!end) && !has_ended(event, &end))
-            break;
-        read_stamp(event, CL_PROFILING_COMMAND_START, &start);
-        read_stamp(event, CL_PROFILING_COMMAND_SUBMIT, &submitted);
-        read_stamp(event, CL_PROFILING_COMMAND_QUEUED, &queued);
-        next.clReleaseEvent(event);
-
-        if (UNLIKELY(pending->device != times->device || pending->epoch != times->epoch ||
-                     times->end + ROW_OPENCL_TIMES_COMMANDS_MAX >
-                         times->rows + sizeof times->rows)) {
+    size_t done = 0;
+    while (done < count) {
+        const struct pending *first = pending + done, *at = first;
+        const struct pending *limit = first + (count - done < BUNCH ? count - done : BUNCH);
+        struct stamps stamps[BUNCH], *read = stamps;
+        /* A backlog's commands change queue or epoch seldom, and never back. */
+        while (UNLIKELY(limit[-1].queue != first->queue || limit[-1].epoch != first->epoch))
+            limit--;
+        for (; at < limit && read_stamps(at->event, read); at++)
+            read++;
+        if (first->device != times->device || first->epoch != times->epoch ||
+            times->end + (size_t)BUNCH * ROW_OPENCL_TIMES_COMMANDS_MAX >
+                times->rows + sizeof times->rows) {
             times_flush(times);
-            times->device = pending->device;
-            times->epoch = pending->epoch;
+            times->device = first->device;
+            times->epoch = first->epoch;
         }
-        struct row_opencl_times_commands row = {(int64_t)(pending->sequence - times->sequence), 0,
-                                                ABSENT, ABSENT, ABSENT};
-        times->sequence = pending->sequence;
-        if (LIKELY(start - 1 < end)) {
-            row = (struct row_opencl_times_commands){
-                row.sequence, (int64_t)(start - times->start_ns), end - start,
-                lead_of(queued, start), lead_of(submitted, start)};
-            times->start_ns = start;
-            if (UNLIKELY(pending->called_ns) && row.queued_ns != ABSENT)
-                align_clocks(pending->device, pending->called_ns, queued);
-        }
-        times->end = row_opencl_times_commands_put(times->end, &row);
+        add_rows(times, first, stamps, (size_t)(at - first));
+        done += (size_t)(at - first);
+        if (at < limit)
+            break;
     }
-    return (size_t)(pending - first);
+    return done;
 }

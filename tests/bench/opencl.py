@@ -112,7 +112,7 @@ def capture_of(folder, launches):
     folder.mkdir()
     (folder / "roomy.yaml").write_text("capture: {buffer: 64MiB}\ndumps: {format: binary}\n")
     with binary_only_daemon(folder, folder / "roomy.yaml") as daemon:
-        command = [PRODUCT.program("opencl_launch"), f"launches={launches}", "pace=10"]
+        command = [PRODUCT.program("opencl_launch"), f"launches={launches}", "pace=150"]
         idle_ns = daemon.cpu_time_ns()
         launch(folder, "capturing", command, os.environ | NULL_ICD | PRODUCT.preload(daemon.socket))
         time.sleep(0.3)

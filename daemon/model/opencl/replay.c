@@ -113,7 +113,6 @@ static void take_arguments(struct opencl_replay *replay, struct command *command
 static void take_rows(struct opencl_replay *replay, struct command *command,
                       struct record_opencl_command *record)
 {
-    command->dimensions = 0;
     for (struct row_opencl_command_sizes row;
          command->dimensions < WORK_DIMENSIONS &&
          row_opencl_command_sizes_next(&record->sizes, &row);) {
@@ -129,7 +128,9 @@ static void take_rows(struct opencl_replay *replay, struct command *command,
         LIST_APPEND(command->waits, record->sequence - row.earlier);
 }
 
-static void take_command(struct opencl_replay *replay, struct record_opencl_command record)
+/* `packed` is NULL, or has the sizes as an opencl_launch record has them. */
+static void take_command(struct opencl_replay *replay, struct record_opencl_command record,
+                         const uint64_t *packed)
 {
     uint64_t device = device_of(replay, record.device);
     const struct kernel *kernel =
@@ -153,10 +154,25 @@ static void take_command(struct opencl_replay *replay, struct record_opencl_comm
     command->blocked_ns = record.blocked_ns == ABSENT ? 0 : record.blocked_ns;
     if (record.blocked_ns != ABSENT)
         calls_add_blocked(replay->model, WAIT_KIND_TRANSFER, record.blocked_ns);
+    command->dimensions = 0;
+    for (; packed && command->dimensions < WORK_DIMENSIONS && *packed; packed++) {
+        command->global_size[command->dimensions] = (uint32_t)*packed;
+        command->local_size[command->dimensions++] = *packed >> 32 ? *packed >> 32 : ABSENT;
+    }
     take_rows(replay, command, &record);
     command->token = token_of(command);
     replay->model->opaque_commands += command->opaque;
     order_add(replay->order, command);
+}
+
+static void take_launch(struct opencl_replay *replay, const struct record_opencl_launch *launch)
+{
+    take_command(replay,
+                 (struct record_opencl_command){launch->sequence, launch->thread, launch->device,
+                                                launch->queue, launch->kernel, COMMAND_KIND_KERNEL,
+                                                true, .arguments = launch->arguments,
+                                                .blocked_ns = ABSENT},
+                 (const uint64_t[]){launch->size0, launch->size1, launch->size2});
 }
 
 static void take_times(struct opencl_replay *replay, struct record_opencl_times record)
@@ -200,7 +216,10 @@ bool opencl_replay_take(struct opencl_replay *replay, const struct record *recor
         take_kernel(replay, &record->opencl_kernel);
         break;
     case RECORD_OPENCL_COMMAND:
-        take_command(replay, record->opencl_command);
+        take_command(replay, record->opencl_command, NULL);
+        break;
+    case RECORD_OPENCL_LAUNCH:
+        take_launch(replay, &record->opencl_launch);
         break;
     case RECORD_OPENCL_TIMES:
         take_times(replay, record->opencl_times);
