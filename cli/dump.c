@@ -4,6 +4,7 @@
 #include "daemon/analysis/ranking.h"
 #include "daemon/capture/reader.h"
 #include "daemon/folder.h"
+#include "daemon/formats/delivery.h"
 #include "daemon/formats/files.h"
 #include "daemon/log.h"
 #include "daemon/options.h"
@@ -23,20 +24,28 @@ static const char help[] =
     "Makes dumps from a .gtap file, or from the folder that holds one.\n"
     "\n"
     "  -p, --profile PROFILE  a file or a built-in name; default: the one stored in the capture\n"
-    "  -f, --format FORMAT    dot, text, json or summary; default: all of the profile's dumps\n"
-    "      --style S          placement for dot; ssa or table for text\n"
-    "      --graph N          default for dot and text: the graph with the most time\n"
+    "  -f, --format FORMAT    dot, svg, text, json, csv, trace, ggml or summary;\n"
+    "                         default: all of the profile's dumps\n"
+    "      --style S          placement or operands for a picture; ssa or table for text\n"
+    "      --set KEYS         keys of a profile's dump, in place of its entry; can be repeated\n"
+    "      --graph N          default for a format that holds one: the graph with the most time\n"
     "  -o, --output PATH      a file or a folder; default: standard output with -f,\n"
     "                         and else the capture's folder\n"
     "\n"
     "example:\n"
-    "  graphtap dump out/llama-bench-4711 -f dot | dot -Tsvg > graph.svg\n";
+    "  graphtap dump out/llama-bench-4711 -f svg --set 'select: {layer: 3}' > layer.svg\n";
 
 struct request {
     const char *profile, *output;
     int format, style; /* negative if not given */
     uint64_t graph;
+    char *keys; /* YAML, each with a comma before it; or NULL */
 };
+
+static void request_fini(struct request *request)
+{
+    free(request->keys);
+}
 
 /* The word's place among `words`; or negative, after a complaint. */
 static int word_option(const char *what, const char *const *words)
@@ -72,6 +81,11 @@ static bool take_option(int option, struct request *request)
         return (request->format = word_option("format", format_names)) >= 0;
     case 'S':
         return (request->style = word_option("style", style_names)) >= 0;
+    case 'K': {
+        AUTO_FREE char *earlier = request->keys;
+        request->keys = heap_format("%s, %s", earlier ? earlier : "", optarg);
+        return true;
+    }
     case 'G':
         return graph_option(&request->graph);
     default:
@@ -81,10 +95,11 @@ static bool take_option(int option, struct request *request)
 
 static int check_request(struct request *request)
 {
-    int style_format = request->style == STYLE_PLACEMENT ? FORMAT_DOT : FORMAT_TEXT;
     if (request->style >= 0 && request->format < 0)
-        request->format = style_format;
-    if (request->style >= 0 && request->format != style_format)
+        request->format = format_has_style(FORMAT_DOT, request->style) ? FORMAT_DOT : FORMAT_TEXT;
+    if (request->keys && request->format < 0)
+        return options_misuse(command, "--set needs a format");
+    if (request->style >= 0 && !format_has_style(request->format, request->style))
         return options_misuse(command, "%s has no style \"%s\"", format_names[request->format],
                               style_names[request->style]);
     if (request->format == FORMAT_BINARY)
@@ -97,15 +112,16 @@ static int check_request(struct request *request)
 static const struct profile_dump *entry_for(const struct request *request,
                                             const struct profile *profile, struct profile **spare)
 {
-    for (size_t i = 0; i < profile->dumps.count; i++) {
+    for (size_t i = 0; i < profile->dumps.count && !request->keys; i++) {
         const struct profile_dump *dump = profile_dump_at(profile, i);
         if ((int)dump->format == request->format &&
             (request->style < 0 || (int)dump->style == request->style))
             return dump;
     }
-    AUTO_FREE char *text = heap_format("dumps: [{format: %s%s%s}]", format_names[request->format],
+    AUTO_FREE char *text = heap_format("dumps: [{format: %s%s%s%s}]", format_names[request->format],
                                        request->style < 0 ? "" : ", style: ",
-                                       request->style < 0 ? "" : style_names[request->style]);
+                                       request->style < 0 ? "" : style_names[request->style],
+                                       request->keys ? request->keys : "");
     return profile_load_text("the command line", text, strlen(text), stderr, spare) < 0
                ? NULL
                : profile_dump_at(*spare, 0);
@@ -126,10 +142,9 @@ static int write_folder(const struct dump_job *job, const struct profile *profil
         return result;
     AUTO_FREE char *names = NULL;
     size_t size;
-    FILE *list = heap_stream(&names, &size);
-    result = job->dump ? dump_to_folder(job->model, job->dump, job->graph, folder, list)
-                       : dump_all_to_folder(job->model, profile, job->graph, folder, list);
-    fclose(list);
+    struct delivery delivery = {job->model, folder, heap_stream(&names, &size), job->graph};
+    result = job->dump ? deliver(&delivery, job->dump) : deliver_all(&delivery, profile);
+    fclose(delivery.names);
     for (char *rest = names, *name; *(name = strsep(&rest, "\n"));)
         log_line("wrote %s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
     return result;
@@ -137,21 +152,28 @@ static int write_folder(const struct dump_job *job, const struct profile *profil
 
 static int write_one(struct dump_job job, const char *path)
 {
-    const struct dump_writer *writer = dump_writer_for(job.dump);
-    if (writer->by_graph && !job.graph) {
+    bool by_graph = format_holds_one_graph(job.dump->format);
+    if (by_graph && !job.graph) {
         struct graph_ranking heaviest = rank_graphs(job.model, 1);
         job.graph = heaviest.count ? heaviest.items[0] : NULL;
         free(heaviest.items);
     }
-    if (writer->by_graph && !job.graph) {
+    if (by_graph && !job.graph) {
         log_line("the capture holds no graph%s",
                  model_is_complete(job.model) ? "" : "; it is incomplete");
         return -ENODATA;
     }
+    warn_of_empty_selection(job.model, job.dump, job.graph);
     if (path && strcmp(path, "-") != 0)
         return dump_to_file(&job, path);
-    writer->write(stdout, &job);
-    return 0;
+    if (job.dump->format == FORMAT_GGML && isatty(STDOUT_FILENO)) {
+        log_line("a ggml file is binary; give it a name with -o");
+        return -EINVAL;
+    }
+    int result = dump_writer_for(job.dump)->write(stdout, &job);
+    if (result < 0 && result != DUMP_REFUSED)
+        log_line("cannot make the dump: %s", strerror(-result));
+    return result;
 }
 
 static int write_request(const struct request *request, const struct model *model,
@@ -202,14 +224,12 @@ static int dump(const struct request *request, const char *argument)
 
 int verb_dump(int argc, char **argv)
 {
-    static const struct option options[] = {{"profile", required_argument, NULL, 'p'},
-                                            {"format", required_argument, NULL, 'f'},
-                                            {"style", required_argument, NULL, 'S'},
-                                            {"graph", required_argument, NULL, 'G'},
-                                            {"output", required_argument, NULL, 'o'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    struct request request = {.format = -1, .style = -1, .graph = ABSENT};
+    static const struct option options[] = {
+        {"profile", required_argument, NULL, 'p'}, {"format", required_argument, NULL, 'f'},
+        {"style", required_argument, NULL, 'S'},   {"set", required_argument, NULL, 'K'},
+        {"graph", required_argument, NULL, 'G'},   {"output", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},          {0}};
+    AUTO(request_fini) struct request request = {.format = -1, .style = -1, .graph = ABSENT};
     for (int option; (option = options_next(argc, argv, ":p:f:o:h", options, command)) != -1;) {
         if (option == 'h')
             return fputs(help, stdout) < 0;

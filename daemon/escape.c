@@ -2,6 +2,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* The length of the character at `text`, or 0 if it is not valid UTF-8. */
 static size_t decode(const uint8_t *text, uint32_t *code)
@@ -32,6 +33,7 @@ static bool is_unprintable(uint32_t code)
 
 void escape_write(FILE *out, const char *text, enum escape escape)
 {
+    bool is_dot = escape == ESCAPE_DOT || escape == ESCAPE_DOT_MARKUP;
     for (const uint8_t *at = (const uint8_t *)text; *at;) {
         uint32_t code;
         size_t length = decode(at, &code);
@@ -39,13 +41,15 @@ void escape_write(FILE *out, const char *text, enum escape escape)
             fprintf(out, "\\u%04x", length ? code : 0xfffd);
             at += length ? length : 1;
         } else if (!length || is_unprintable(code)) {
-            fprintf(out, escape == ESCAPE_DOT ? "\\\\x%02x" : "\\x%02x", *at++);
-        } else if (escape == ESCAPE_DOT && code == '&') {
-            fputs("&amp;", out); /* Graphviz reads entities in every label */
-            at++;
+            fprintf(out, is_dot ? "\\\\x%02x" : "\\x%02x", *at++);
+        } else if (is_dot && (code == '&' || (escape == ESCAPE_DOT_MARKUP && code < 0x80 &&
+                                              strchr("<>\"[]", (int)code)))) {
+            fprintf(out, code == '&' ? "&amp;" : "&#%u;",
+                    *at++); /* Graphviz reads entities in every label */
         } else {
-            if (escape != ESCAPE_PLAIN && (code == '"' || code == '\\'))
-                putc_unlocked('\\', out);
+            if (escape == ESCAPE_CSV ? code == '"'
+                                     : escape != ESCAPE_PLAIN && (code == '"' || code == '\\'))
+                putc_unlocked(escape == ESCAPE_CSV ? '"' : '\\', out);
             while (length--)
                 putc_unlocked(*at++, out);
         }

@@ -55,6 +55,7 @@ static int serve(struct catalog *catalog, const char *socket_path, const char *o
     static const struct observer observer = {on_opened, on_dumped, on_noticed};
     if (folder_prepare(output) < 0)
         return 1;
+    catalog_complete(catalog);
     struct sockaddr_un address;
     service_block_signals();
     int result = choose_address(socket_path, &address);
@@ -65,7 +66,7 @@ static int serve(struct catalog *catalog, const char *socket_path, const char *o
         return 1;
     }
     log_line("listening on %s", address.sun_path);
-    catalog_complete(catalog);
+
     result = service_run(&(struct service_options){fd, output, catalog, false, &observer, -1, -1});
     unlink(address.sun_path);
     return result < 0;

@@ -21,3 +21,10 @@ target_link_options(graphtap-preload PRIVATE
     -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map -Wl,-z,nodelete -Wl,--as-needed)
 target_link_libraries(graphtap-preload PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS graphtap-preload)
+
+file(RELATIVE_PATH prefix_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+configure_file(graphtap.pc.in ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/pkgconfig/graphtap.pc @ONLY)
+configure_file(graphtap.h ${PROJECT_BINARY_DIR}/include/graphtap.h COPYONLY)
+target_include_directories(graphtap-preload INTERFACE ${PROJECT_BINARY_DIR}/include)
+install(FILES graphtap.h TYPE INCLUDE)
+install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/pkgconfig/graphtap.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,6 +1,7 @@
 #include "lib/session.h"
 
 #include "lib/clock.h"
+#include "lib/consent.h"
 #include "lib/futex.h"
 #include "lib/link.h"
 #include "lib/notice.h"
@@ -10,7 +11,7 @@
 
 enum { GREETING_LIMIT_NS = 100000000, PATIENCE_MS = 250, PATIENCE_NS = PATIENCE_MS * 1000000 };
 
-_Atomic uint64_t session_skip_runs, session_every;
+_Atomic uint64_t session_skip_runs, session_every, session_left_out, session_contents_bytes;
 atomic_bool session_serializes, session_times_threads, session_was_attached;
 _Atomic uint32_t session_phase;
 
@@ -41,6 +42,9 @@ static int attach(void)
     int memfd = rings_create(settings.buffer_bytes);
     if (memfd < 0)
         return memfd;
+    consent_apply(&settings);
+    atomic_store(&session_left_out, settings.left_out);
+    atomic_store(&session_contents_bytes, settings.contents_bytes);
     atomic_store(&session_skip_runs, settings.skip_runs);
     atomic_store(&session_every, settings.every ? settings.every : 1);
     atomic_store(&session_serializes, settings.serialize);
@@ -49,6 +53,8 @@ static int attach(void)
 
     /* In this order, all that the program does once the daemon has the memory is in the capture. */
     rings_open();
+    if (settings.argv)
+        consent_publish_command_line(atomic_load(&rings_epoch));
     result = link_attach(memfd, settings.buffer_bytes);
     close(memfd);
     resumed |= result == 0;
@@ -88,6 +94,7 @@ static bool start_helper(void)
     if (atomic_load(&stopping))
         return false;
     link_configure();
+    consent_configure();
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     bool started = pthread_create(&helper, NULL, run_helper, NULL) == 0;

@@ -11,6 +11,7 @@
 /* What the daemon asked for. Read them only in an epoch. */
 extern _Atomic uint64_t session_skip_runs, session_every;
 extern atomic_bool session_serializes, session_times_threads;
+extern _Atomic uint64_t session_left_out, session_contents_bytes; /* the second counts down */
 
 /* Set once a daemon has been attached. Drivers then keep what cannot be had later. */
 extern atomic_bool session_was_attached;
@@ -37,6 +38,12 @@ static inline uint32_t session_epoch(void)
 static inline bool session_is_armed(void)
 {
     return session_epoch() || atomic_load_explicit(&session_was_attached, memory_order_relaxed);
+}
+
+/* As the last daemon had it. */
+static inline bool session_wants(enum runtime runtime)
+{
+    return !(atomic_load_explicit(&session_left_out, memory_order_relaxed) & runtime);
 }
 
 /* The kernel's id of the calling thread. */

@@ -13,6 +13,7 @@ fields:
   lost: {type: number, of: [capture], doc: Runs and commands that were dropped.}
   pid: {type: number, of: [process], doc: Process id.}
   program: {type: text, of: [process], doc: Base name of the program.}
+  argv: {type: text, of: [process], doc: "The command line, with `capture.argv`."}
 
   id: {type: number, of: [device, buffer, graph], doc: Its number within the capture.}
   index:
@@ -28,7 +29,7 @@ fields:
   op: {type: text, of: [node], doc: "The ggml operation, the kernel's name, or the transfer."}
   name:
     type: text
-    of: [device, buffer, node, operand, argument, kernel, transfer, build]
+    of: [device, buffer, graph, node, operand, argument, kernel, transfer, build]
     doc: "The runtime's name for it. Of a build: its kernels' names."
   description: {type: text, of: [device], doc: The hardware or platform behind a device.}
   device:
@@ -41,6 +42,7 @@ fields:
     doc: "Why a ggml node is on the CPU while another device is in use: `unsupported` (the op, with
       these types and shapes), `weights_on_cpu` or `unknown`."
   split: {type: number, of: [node], doc: The split that holds the node.}
+  layer: {type: number, of: [node], doc: "Which of the graph's repeated layers holds it, from 0."}
   queue: {type: number, of: [node], doc: The OpenCL queue.}
   inputs: {type: list, of: [node], doc: The operands that it reads.}
   outputs: {type: list, of: [node], doc: The operands that it writes.}
@@ -51,7 +53,7 @@ fields:
     of: [node]
     doc: It uses memory that could not be seen, so some of its edges are missing.
 
-  runtime: {type: text, of: [graph], doc: "`ggml` or `opencl`."}
+  runtime: {type: text, of: [graph], doc: "`ggml`, `opencl`, or what a program calls its own."}
   topology:
     type: text
     of: [graph]
@@ -63,7 +65,8 @@ fields:
   timing:
     type: text
     of: [node]
-    doc: "How the time was taken: `hook`, `device`, `split`, `serialized`, `fused` or `none`."
+    doc: "How the time was taken: `hook`, `device`, `split`, `serialized`, `fused`, `reported` or
+      `none`."
   time_ns:
     type: number
     unit: ns
@@ -133,8 +136,9 @@ fields:
   timed_launches: {type: number, of: [kernel, transfer], doc: Those that got a time.}
   value:
     type: literal
-    of: [argument]
-    doc: A scalar in the run shown. If its type is not known, its bits as hexadecimal text.
+    of: [operand, argument]
+    doc: A constant's value, or a scalar in the run shown. If its type is not known, its bits as
+      hexadecimal text.
   varied: {type: flag, of: [argument], doc: Other runs had other values.}
   operand: {type: number, of: [argument], doc: "The operand that it writes, or else reads."}
 
@@ -152,6 +156,7 @@ fields:
     type: text
     of: [operand, label]
     doc: "`input`, `output`, `constant`, `state`, `temporary` or `omitted`."
+  subgraph: {type: number, of: [operand], doc: The graph that it refers to.}
   written_by: {type: text, of: [operand], doc: The op that wrote an OpenCL input before the run.}
   buffer: {type: buffer, of: [operand, label], doc: The allocation that holds it.}
   buffer_bytes: {type: number, unit: bytes, of: [label], doc: Size of that allocation.}

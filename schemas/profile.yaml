@@ -9,9 +9,20 @@ sections:
     doc: Which processes `graphtapd` applies the profile to. `graphtap run` applies it to all.
     keys:
       program: {type: patterns, default: '["*"]', doc: Base name of the program.}
+      user: {type: patterns, default: '["*"]', doc: Name or number of its user.}
+      unit: {type: patterns, default: '["*"]', doc: "Its systemd unit, such as `llama.service`; empty if it has none."}
   capture:
     doc: What is recorded.
     keys:
+      programs:
+        type: patterns
+        default: '["*"]'
+        doc: Record only the programs of these base names, also among the children of `graphtap run`.
+      runtimes:
+        type: words
+        words: [ggml, opencl, other]
+        default: "[ggml, opencl, other]"
+        doc: What to record. `other` is what programs describe through `graphtap.h`.
       skip_runs: {type: integer, default: "0", doc: Leave out the first runs of each graph.}
       every: {type: integer, min: 1, default: "1", doc: Keep every Nth run of each graph.}
       buffer:
@@ -29,6 +40,10 @@ sections:
         type: flag
         default: "false"
         doc: Record each CPU thread's own working time on each ggml node.
+      argv:
+        type: flag
+        default: "false"
+        doc: Record the command line, if the process has `argv` in `GRAPHTAP_ALLOW`.
   kernel:
     doc: One entry of `kernels`. Arguments go by name or by number, from 0.
     keys:
@@ -41,59 +56,134 @@ sections:
     keys:
       format:
         type: word
-        words: [binary, summary, dot, text, json]
+        words: [binary, summary, dot, svg, text, json, csv, trace, ggml]
         required: true
         doc: What to write.
       style:
         type: word
-        words: [placement, ssa, table]
-        only: [dot, text]
-        when: {dot: placement, text: ssa}
-        doc: "`placement` for dot; `ssa` or `table` for text."
+        words: [placement, operands, ssa, table]
+        only: [dot, svg, text]
+        when: {dot: placement, svg: placement, text: ssa}
+        doc: "`placement` or `operands` for a picture; `ssa` or `table` for text."
+      to:
+        type: word
+        words: [file, stdout, journal]
+        only: [summary, dot, svg, text, json, csv, trace]
+        default: file
+        doc: Where it goes. Standard output is that of `graphtap` or `graphtapd`.
       path:
         type: text
         when:
           binary: capture.gtap
           summary: summary.txt
           json: capture.json
+          csv: nodes.csv
+          trace: trace.json
           dot: '"graph-{graph}.dot"'
+          svg: '"graph-{graph}.svg"'
           text: '"graph-{graph}.txt"'
+          ggml: '"graph-{graph}.ggml"'
         doc: File name inside the process's folder. `{graph}`, `{program}` and `{pid}` are filled
-          in. Without `{graph}`, a dot or text dump shows the graph with the most time.
+          in. Without `{graph}`, a format that holds one graph shows the one with the most time.
+      when:
+        type: word
+        words: [exit, new-graph, periodic]
+        only: [summary, dot, svg, text, json, csv, trace, ggml]
+        default: exit
+        doc: When it is written, besides at the end of the process.
+      every:
+        type: duration
+        min: 500000000
+        max: 86400000000000
+        only: [periodic]
+        default: 60s
+        doc: The time between two writings.
       graphs:
         type: integer
         min: 1
-        only: [summary, dot, text]
+        only: [summary, dot, svg, text, ggml]
         default: "8"
         doc: How many graphs to show, taking those with the most time.
       label:
         type: fields
-        only: [dot]
+        only: [dot, svg]
+        when: {operands: "[device, tasks, mean_ns]"}
         default: "[index, op, name, device, fallback, tasks, kernels, mean_ns, share, sizes]"
         doc: What each node shows.
       level:
         type: word
         words: ["off", non-constant, all]
-        only: [dot]
+        only: [dot, svg]
+        when: {operands: all}
         default: non-constant
         doc: Which operands are drawn. With `off`, edges join the nodes directly.
+      fold:
+        type: word
+        words: [none, views, auto]
+        only: [dot, svg]
+        when: {operands: none}
+        default: auto
+        doc: "`views` folds views into the edges. `auto` also draws repeats that are alike once, and
+          then, or beyond 150 shapes, leaves out the temporary operands of `level: non-constant`."
+      stage:
+        type: word
+        words: [placed, logical]
+        only: [dot, svg]
+        default: placed
+        doc: "`logical` is the graph before it was placed: no devices, splits or inserted copies."
+      color:
+        type: word
+        words: [device, time]
+        only: [placement]
+        default: device
+        doc: What a node's fill shows.
       columns:
         type: fields
-        only: [text]
+        only: [text, csv]
         when:
           ssa: "[name, type, shape, bytes, device, tasks, mean_ns, share, fallback, sizes, kernels,
             arguments]"
           table: "[device, bytes, buffer_bytes, timing, time_ns, timed_runs]"
+          csv: "[kind, op, name, device, split, layer, fallback, type, shape, bytes, buffer, buffer_bytes,
+            offset, threads, tasks_planned, threads_active, work_items, work_groups, timing, time_ns,
+            timed_runs, mean_ns, share, busy_ns, wait_ns, copied_bytes, fused_into]"
         doc: What each line shows after the style's own part.
+      order:
+        type: word
+        words: [execution, index, time, bytes]
+        only: [text, csv]
+        default: execution
+        doc: The order of the nodes. By `time` or `bytes`, the greatest comes first.
       select:
         type: selection
-        only: [dot, text]
+        only: [dot, svg, text, csv]
         default: "{}"
         doc: Show only the nodes that match on every field named.
+      neighbours:
+        type: integer
+        max: 1000
+        only: [dot, svg, text, csv]
+        default: "0"
+        doc: Also show the nodes within so many edges of a selected one. Views do not count.
+      events:
+        type: integer
+        min: 100
+        only: [trace]
+        default: "2000000"
+        doc: The timeline is cut short, and says so, after this many events.
+      limit:
+        type: size
+        max: 536870912
+        only: [ggml]
+        default: 64MiB
+        doc: Room for all of a process's ggml files. A graph that does not fit gets none.
   profile:
     doc: The top level.
     keys:
       version: {type: integer, min: 1, max: 1, default: "1", doc: Version of this format.}
+      extends:
+        type: text
+        doc: A built-in profile, or a file beside this one, that gives the keys which are left out here.
       match: {type: section, of: match, default: "{}", doc: See `match`.}
       capture: {type: section, of: capture, default: "{}", doc: See `capture`.}
       kernels:
@@ -105,4 +195,4 @@ sections:
         type: sections
         of: dump
         default: "[{format: binary}, {format: summary}, {format: dot}, {format: text}]"
-        doc: The files to write when a process ends. See `dump`.
+        doc: What to write. See `dump`.

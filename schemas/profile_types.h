@@ -45,7 +45,9 @@ enum key_type {
     KEY_FLAG,      /* bool */
     KEY_INTEGER,   /* uint64_t */
     KEY_SIZE,      /* uint64_t */
+    KEY_DURATION,  /* uint64_t, in ns */
     KEY_WORD,      /* unsigned */
+    KEY_WORDS,     /* unsigned, with a bit for each */
     KEY_TEXT,      /* char * */
     KEY_PATTERNS,  /* struct pattern_list */
     KEY_FIELDS,    /* struct field_list */
@@ -66,6 +68,7 @@ struct key_schema {
     const char *const *when; /* word, default, word, default... */
     const char *fallback;
     const struct section_schema *section;
+    const char *doc;
 };
 
 struct section_schema {

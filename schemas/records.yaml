@@ -13,7 +13,8 @@ enums:
   buffer_use: [unknown, weights, compute, state]
   batch: [unknown, single, batch]
   fallback: [none, unsupported, weights_on_cpu, unknown]
-  timing: [none, hook, device, split, serialized, fused]
+  timing: [none, hook, device, split, serialized, fused, reported]
+  api_role: [temporary, input, output, constant, state]
   step_kind: [unknown, split, copy, wait, blind_wait]
   access: [unknown, read, write, may_write, update]
   loss: [unknown, ring_full, no_daemon, host_limit, unreadable, model_limit]
@@ -50,6 +51,9 @@ records:
       - {name: every, type: uint, doc: Keep every Nth run after those.}
       - {name: serialize, type: uint, doc: 1 to cut splits into nodes where no hook times them.}
       - {name: thread_times, type: uint, doc: 1 to send each thread's own times.}
+      - {name: left_out, type: uint, doc: "Runtimes not to record: 1 for ggml, 2 for OpenCL, 4 for others."}
+      - {name: argv, type: uint, doc: 1 to send the command line.}
+      - {name: contents_bytes, type: uint, doc: Room for ggml files; 0 for none.}
   attach:
     id: 3
     from: link
@@ -92,6 +96,12 @@ records:
     fields:
       - {name: message, type: text, doc: One sentence for the user.}
       - {name: is_finding, type: uint, doc: 1 if it is no problem.}
+  command_line:
+    id: 20
+    from: host
+    doc: The program's arguments, if the profile asks and the process allows it.
+    fields:
+      - {name: words, type: bytes, doc: "The first 4,096 bytes, with a NUL after each word."}
 
   ggml_family:
     id: 32
@@ -232,6 +242,15 @@ records:
         type: rows
         doc: The thread is its index in the pool.
         columns: {node: uint, thread: uint, busy_ns: uint}
+  ggml_contents:
+    id: 43
+    from: host
+    doc: A piece of the ggml file of a graph that is about to run.
+    fields:
+      - {name: run_start_ns, type: uint, doc: Identifies the run.}
+      - {name: bytes, type: uint, doc: The size of the whole file.}
+      - {name: offset, type: uint, doc: Where the piece belongs.}
+      - {name: piece, type: bytes, doc: The piece.}
 
   opencl_device:
     id: 64
@@ -385,3 +404,95 @@ records:
       - {name: size1, type: u64, doc: The second dimension's; 0 if there is none.}
       - {name: size2, type: u64, doc: The third's.}
       - {name: arguments, type: bytes, doc: As there.}
+  opencl_mark:
+    id: 76
+    from: host
+    doc: The program begins or ends a run. It takes a number among the commands.
+    fields:
+      - {name: sequence, type: uint, doc: That number.}
+      - {name: thread, type: uint, doc: The calling thread.}
+      - {name: begins, type: uint, doc: 1 for a beginning.}
+      - {name: name, type: text, doc: The graph's name.}
+
+  api_graph:
+    id: 96
+    from: host
+    doc: Starts the description of a graph of another runtime.
+    fields:
+      - {name: graph, type: uint, doc: The host's number for it.}
+      - {name: runtime, type: text, doc: The runtime's name.}
+      - {name: name, type: text, doc: The graph's name.}
+  api_buffer:
+    id: 97
+    from: host
+    doc: Its next buffer.
+    fields:
+      - {name: graph, type: uint, doc: The description.}
+      - {name: name, type: text, doc: Its name.}
+      - {name: device, type: text, doc: Whose memory it is.}
+      - {name: bytes, type: maybe, doc: Its size.}
+  api_operand:
+    id: 98
+    from: host
+    doc: Its next operand.
+    fields:
+      - {name: graph, type: uint, doc: The description.}
+      - {name: name, type: text, doc: Its name.}
+      - {name: role, type: api_role, doc: Its role.}
+      - {name: type, type: text, doc: The element type.}
+      - {name: shape, type: rows, doc: Innermost first., columns: {elements: uint}}
+      - {name: bytes, type: maybe, doc: Its size.}
+  api_detail:
+    id: 99
+    from: host
+    doc: More about an operand. What is absent or empty stays as it was.
+    fields:
+      - {name: graph, type: uint, doc: The description.}
+      - {name: operand, type: uint, doc: The operand.}
+      - {name: buffer, type: maybe, doc: The buffer that holds it.}
+      - {name: offset, type: maybe, doc: Its place there.}
+      - {name: value, type: text, doc: A constant's value.}
+      - {name: subgraph, type: maybe, doc: The earlier description that it refers to.}
+  api_node:
+    id: 100
+    from: host
+    doc: Its next node.
+    fields:
+      - {name: graph, type: uint, doc: The description.}
+      - {name: op, type: text, doc: The operation.}
+      - {name: name, type: text, doc: Its name.}
+      - {name: device, type: text, doc: Where it runs.}
+      - {name: inputs, type: rows, doc: Absent where one is omitted., columns: {operand: maybe}}
+      - {name: outputs, type: rows, doc: What it writes., columns: {operand: maybe}}
+  api_end:
+    id: 101
+    from: host
+    doc: Ends the description.
+    fields:
+      - {name: graph, type: uint, doc: The description.}
+      - {name: nodes, type: uint, doc: How many it had.}
+      - {name: operands, type: uint, doc: Likewise.}
+  api_run:
+    id: 102
+    from: host
+    work: true
+    doc: Starts a run. It counts once its times have come.
+    fields:
+      - {name: graph, type: uint, doc: The description.}
+      - {name: thread, type: uint, doc: The calling thread.}
+      - {name: start_ns, type: maybe, doc: Monotonic clock at its start.}
+      - {name: time_ns, type: maybe, doc: Its length.}
+      - {name: timed_nodes, type: uint, doc: How many times follow.}
+  api_times:
+    id: 103
+    from: host
+    doc: The times of the run's next nodes.
+    fields:
+      - {name: graph, type: uint, doc: The description.}
+      - {name: times, type: rows, doc: One for each., columns: {time_ns: maybe}}
+  api_forget:
+    id: 104
+    from: host
+    doc: The program has freed a description.
+    fields:
+      - {name: graph, type: uint, doc: The description.}

@@ -24,6 +24,9 @@ enum {
     RING_STAMP_SHIFT = 16,
 };
 
+/* The bits of the settings' `left_out`. */
+enum runtime { RUNTIME_GGML = 1, RUNTIME_OPENCL = 2, RUNTIME_OTHER = 4 };
+
 /* Both count bytes since the start, and never wrap. */
 struct ring_cursors {
     alignas(64) _Atomic uint64_t head; /* written by the host */

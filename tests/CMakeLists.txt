@@ -26,3 +26,16 @@ target_link_libraries(opencl_launch PRIVATE OpenCL::OpenCL Threads::Threads)
 
 add_library(null_icd MODULE bench/null_icd.c)
 add_library(other_layer MODULE support/other_layer.c)
+
+add_executable(api_host support/api_host.c support/scenario.c)
+target_link_libraries(api_host PRIVATE graphtap-preload Threads::Threads)
+
+foreach(target capture profile ring)
+    add_executable(fuzz_${target} fuzz/${target}.c)
+    target_link_libraries(fuzz_${target} PRIVATE daemon)
+    if(GRAPHTAP_SANITIZE MATCHES fuzzer)
+        target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+    else()
+        target_sources(fuzz_${target} PRIVATE fuzz/replay.c)
+    endif()
+endforeach()

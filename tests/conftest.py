@@ -88,6 +88,16 @@ def opencl_host(product):
     return product.program("opencl_host")
 
 
+@pytest.fixture
+def api_host(product):
+    return product.program("api_host")
+
+
+@pytest.fixture
+def ggml_host(product):
+    return product.program("ggml_host")
+
+
 @dataclass
 class Profiled:
     """A finished `graphtap run`."""
@@ -104,6 +114,17 @@ class Profiled:
     @property
     def dump(self):
         return read_json(self.product, self.folder)
+
+    def text(self, *arguments):
+        """What `graphtap dump` prints for this capture."""
+        result = self.product.graphtap("dump", self.folder, *arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def file(self, *arguments):
+        path = self.output.with_suffix(".dump")
+        self.text(*arguments, "-o", path)
+        return path
 
     @property
     def graph(self):

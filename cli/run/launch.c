@@ -40,6 +40,15 @@ static char *preload_setting(const char *library, const struct private_daemon *d
                        library);
 }
 
+/* Who runs a command with such a profile has agreed. NULL if it asks for nothing. */
+static char *allow_setting(const struct profile *profile)
+{
+    bool argv = profile->capture.argv, contents = profile_contents_bytes(profile);
+    return argv || contents ? heap_format("GRAPHTAP_ALLOW=%s%s%s", argv ? "argv" : "",
+                                          argv && contents ? "," : "", contents ? "contents" : "")
+                            : NULL;
+}
+
 static int cannot_run(const char *name, int error)
 {
     bool not_in_path = error == ENOENT && !strchr(name, '/');
@@ -59,8 +68,10 @@ static int profile_command(struct launch *launch, const struct catalog *catalog,
     }
     AUTO_FREE char *preload = preload_setting(library, &daemon);
     AUTO_FREE char *socket = heap_format("GRAPHTAP_SOCKET=%s", daemon.address.sun_path);
-    launch->wait_status = child_run(path, launch->argv, (char *const[]){preload, socket, NULL},
-                                    launch->report == stdout);
+    AUTO_FREE char *allow = allow_setting(catalog->items->profile);
+    launch->wait_status =
+        child_run(path, launch->argv, (char *const[]){preload, socket, allow, NULL},
+                  launch->report == stdout);
     signal(SIGPIPE, SIG_IGN); /* the exit status must be the command's even if nobody listens */
     bool survived = private_daemon_stop(&daemon);
     if (launch->wait_status < 0)

@@ -98,7 +98,8 @@ void outcome_recover(void)
     AUTO(events_fini) struct events events = read_events();
     EACH_ITEM (event, events)
         if (event->kind == OPENED && !was_dumped(&events, event->folder))
-            dumping_run(event->folder, event->text, &outcome_observer);
+            dumping_run(event->folder, event->text, &(struct occasion){.is_final = true},
+                        &outcome_observer);
 }
 
 /* A summary repeats the notices of its process. */

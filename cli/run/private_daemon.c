@@ -41,13 +41,22 @@ static void remove_socket(const struct private_daemon *daemon)
     rmdir(daemon->folder);
 }
 
+static bool prints(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->dumps.count; i++)
+        if (profile_dump_at(profile, i)->to == TO_STDOUT)
+            return true;
+    return false;
+}
+
 static _Noreturn void serve(const struct private_daemon *daemon,
                             const struct service_options *options)
 {
     /* Holding the command's streams would keep their readers from seeing the end. */
     int null = open("/dev/null", O_RDWR);
     dup2(null, STDIN_FILENO);
-    dup2(null, STDOUT_FILENO);
+    if (!prints(options->catalog->items->profile))
+        dup2(null, STDOUT_FILENO);
     scope_close(&null);
     service_block_signals();
     setsid();

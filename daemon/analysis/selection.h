@@ -1,4 +1,4 @@
-/* Which nodes a dump's `select` keeps. */
+/* Which nodes a dump's `select` and `neighbours` keep, and in what order. */
 #pragma once
 
 #include "daemon/model/model.h"
@@ -9,6 +9,11 @@ struct selected {
     size_t count;   /* of kept nodes */
 };
 
+/* With no dump, all. */
 struct selected select_nodes(const struct model *model, const struct graph *graph,
-                             const struct selection *selection);
+                             const struct profile_dump *dump);
 void selected_fini(struct selected *selected);
+
+/* The kept nodes in the dump's order. The caller frees the items. */
+struct numbers selected_in_order(const struct selected *selected, const struct graph *graph,
+                                 enum order order);

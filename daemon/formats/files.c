@@ -1,10 +1,9 @@
 #include "daemon/formats/files.h"
 
-#include "daemon/analysis/ranking.h"
 #include "daemon/capture/reader.h"
 #include "daemon/folder.h"
 #include "daemon/log.h"
-#include "daemon/profile/path.h"
+
 #include "daemon/scope.h"
 
 #include <sys/stat.h>
@@ -14,8 +13,8 @@ static int write_through(const struct dump_job *job, const char *path, const cha
     FILE *out = fopen(path, mode);
     if (!out)
         return -errno;
-    dump_writer_for(job->dump)->write(out, job);
-    int result = fflush(out) != 0 || ferror(out) ? -errno : 0;
+    int result = dump_writer_for(job->dump)->write(out, job);
+    result = (fflush(out) != 0 || ferror(out)) && !result ? -errno : result;
     return fclose(out) != 0 && !result ? -errno : result;
 }
 
@@ -48,49 +47,7 @@ int dump_to_file(const struct dump_job *job, const char *path)
         return -EEXIST;
     }
     int result = write_aside(job, path);
-    if (result < 0)
+    if (result < 0 && result != DUMP_REFUSED)
         log_line("cannot write %s: %s", path, strerror(-result));
-    return result;
-}
-
-static int write_named(const struct dump_job *job, const char *folder, FILE *names)
-{
-    const struct model *model = job->model;
-    AUTO_FREE char *name =
-        path_expand(job->dump->path, model->program ? model->program : "",
-                    model->pid == ABSENT ? 0 : model->pid, job->graph ? job->graph->id : 0);
-    AUTO_FREE char *path = heap_format("%s/%s", folder, name);
-    int result = dump_to_file(job, path);
-    if (result == 0)
-        fprintf(names, "%s\n", name);
-    return result;
-}
-
-int dump_to_folder(const struct model *model, const struct profile_dump *dump,
-                   const struct graph *only_graph, const char *folder, FILE *names)
-{
-    const struct dump_writer *writer = dump_writer_for(dump);
-    if (!writer)
-        return 0;
-    if (!writer->by_graph || only_graph)
-        return write_named(&(struct dump_job){model, dump, only_graph}, folder, names);
-
-    int result = 0;
-    struct graph_ranking graphs =
-        rank_graphs(model, path_names_graph(dump->path) ? dump->graphs : 1);
-    for (size_t i = 0; i < graphs.count && result == 0; i++)
-        result = write_named(&(struct dump_job){model, dump, graphs.items[i]}, folder, names);
-    free(graphs.items);
-    return result;
-}
-
-int dump_all_to_folder(const struct model *model, const struct profile *profile,
-                       const struct graph *only_graph, const char *folder, FILE *names)
-{
-    int result = 0;
-    for (size_t i = 0; i < profile->dumps.count; i++) {
-        int written = dump_to_folder(model, profile_dump_at(profile, i), only_graph, folder, names);
-        result = result < 0 ? result : written;
-    }
     return result;
 }

@@ -4,17 +4,20 @@
 
 #include "daemon/model/model.h"
 
+#include <errno.h>
+
 struct dump_job {
     const struct model *model;
     const struct profile_dump *dump;
     const struct graph *graph; /* for a format that holds one */
 };
 
-void dot_write(FILE *out, const struct dump_job *job);
-void ssa_write(FILE *out, const struct dump_job *job);
-void table_write(FILE *out, const struct dump_job *job);
-void json_write(FILE *out, const struct dump_job *job);
-void summary_write(FILE *out, const struct dump_job *job);
+/* Each returns 0 or a negative errno; this one after it has logged the reason. The caller checks
+ * the stream. */
+enum { DUMP_REFUSED = -ECANCELED };
+typedef int dump_function(FILE *out, const struct dump_job *job);
+dump_function placement_write, operands_write, svg_write, ssa_write, table_write, json_write,
+    csv_write, trace_write, ggml_file_write, summary_write;
 
 /* The summary at a length that suits a terminal. */
 void summary_write_brief(FILE *out, const struct model *model);
@@ -22,8 +25,7 @@ void summary_write_brief(FILE *out, const struct model *model);
 struct dump_writer {
     enum format format;
     int style; /* negative for any */
-    bool by_graph;
-    void (*write)(FILE *out, const struct dump_job *job);
+    dump_function *write;
 };
 
 /* NULL for the binary format, which is the capture itself. */

@@ -13,10 +13,20 @@ static void write_text(FILE *out, const char *text)
     fputc('"', out);
 }
 
-/* As printf() writes one; not "inf", "nan" or bits in hexadecimal. */
+static const char *after_digits(const char *text)
+{
+    size_t digits = strspn(text, "0123456789");
+    return digits ? text + digits : "not a number";
+}
+
+/* By JSON's grammar: not "inf", "007" or bits in hexadecimal. */
 static bool is_number(const char *text)
 {
-    return *text && !text[strspn(text, "0123456789+-.e")];
+    text += *text == '-';
+    text = *text == '0' ? text + 1 : after_digits(text);
+    text = *text == '.' ? after_digits(text + 1) : text;
+    text = *text == 'e' ? after_digits(text + 1 + (text[1] == '+' || text[1] == '-')) : text;
+    return !*text;
 }
 
 static void write_value(FILE *out, enum field_type type, const struct value *value)
@@ -107,7 +117,7 @@ static void write_warnings(FILE *out, const struct model *model)
     phrases_free(&warnings);
 }
 
-void json_write(FILE *out, const struct dump_job *job)
+int json_write(FILE *out, const struct dump_job *job)
 {
     const struct model *model = job->model;
     open_object(out, (struct subject){model, NULL, SCOPE_CAPTURE});
@@ -140,4 +150,5 @@ void json_write(FILE *out, const struct dump_job *job)
         separator = ",";
     }
     fputs("]}\n", out);
+    return 0;
 }

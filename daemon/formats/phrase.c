@@ -4,6 +4,7 @@
 #include "daemon/scope.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static char *joined(const struct value *value, const char *open, const char *close)
 {
@@ -31,7 +32,8 @@ static char *phrase_tasks(struct subject subject)
     if (node->kind == NODE_COMPUTE && node->opaque)
         return heap_text("not seen into");
     if (node->tasks_planned == ABSENT)
-        return node->kind == NODE_COMPUTE && !node->kernels.count
+        return node->kind == NODE_COMPUTE && !node->kernels.count &&
+                       strcmp(subject.graph->runtime, "ggml") == 0
                    ? heap_text("tasks not shown by the backend")
                    : NULL;
     if (node->threads_active == ABSENT)
@@ -169,6 +171,8 @@ char *phrase_field(struct subject subject, enum field field, const char *between
         return field == FIELD_TIME_NS || field == FIELD_MEAN_NS
                    ? phrase_missing_time(subject, field)
                    : NULL;
+    if (field == FIELD_VALUE || field == FIELD_WRITTEN_BY)
+        return heap_format("%s %s", field == FIELD_VALUE ? "=" : "from", value.text);
     if (field == FIELD_FALLBACK)
         return heap_format("fallback: %s", value.text);
     if ((field == FIELD_TIME_NS || field == FIELD_MEAN_NS) &&
@@ -217,6 +221,8 @@ char *phrase_graph(const struct model *model, const struct graph *graph)
     size_t size;
     FILE *out = heap_stream(&text, &size);
     fprintf(out, "graph %zu", graph->id);
+    if (graph->name && *graph->name)
+        fprintf(out, " (%s)", graph->name);
     if (model->program)
         fprintf(out, " of %s (%" PRIu64 ")", model->program, model->pid);
     fprintf(out, ": %s, ", graph->runtime);

@@ -43,7 +43,6 @@ static void add_fields(struct grid *grid, struct subject subject, struct field_l
         grid_add(grid, heap_format("%s%s%s%s", lead, text ? text : "-", rest ? glue : "",
                                    rest ? rest : ""));
     }
-    grid_end_row(grid);
 }
 
 /* The operands that the shown nodes read, and that no node makes. */
@@ -51,6 +50,7 @@ static void write_leaves(FILE *out, const struct dump_job *job, const bool *is_u
 {
     static enum field fields[] = {FIELD_ROLE,  FIELD_NAME,   FIELD_TYPE,        FIELD_SHAPE,
                                   FIELD_BYTES, FIELD_BUFFER, FIELD_BUFFER_BYTES};
+    static enum field details[] = {FIELD_VALUE, FIELD_SUBGRAPH, FIELD_WRITTEN_BY};
     const struct graph *graph = job->graph;
 
     struct grid grid = {0};
@@ -58,29 +58,35 @@ static void write_leaves(FILE *out, const struct dump_job *job, const bool *is_u
         if (!is_used[i] || !operand_is_leaf(&graph->operands.items[i]))
             continue;
         grid_add(&grid, heap_format("%%%zu", i));
-        add_fields(&grid, (struct subject){job->model, graph, SCOPE_OPERAND, i},
-                   (struct field_list){fields, COUNT_OF(fields)}, "");
+        struct subject leaf = {job->model, graph, SCOPE_OPERAND, i};
+        add_fields(&grid, leaf, (struct field_list){fields, COUNT_OF(fields)}, "");
+        for (size_t k = 0; k < COUNT_OF(details); k++)
+            if (field_value(leaf, details[k]).present)
+                grid_add(&grid, phrase_field(leaf, details[k], ""));
+        grid_end_row(&grid);
     }
     grid_write(&grid, out, "; ");
 }
 
-void ssa_write(FILE *out, const struct dump_job *job)
+int ssa_write(FILE *out, const struct dump_job *job)
 {
     const struct graph *graph = job->graph;
     AUTO(selected_fini)
-    struct selected selected = select_nodes(job->model, graph, &job->dump->select);
+    struct selected selected = select_nodes(job->model, graph, job->dump);
     heading_write(out, job, &selected, ESCAPE_PLAIN, "; ", "\n");
 
     struct grid grid = {0};
-    EACH_ITEM (index, graph->order) {
-        if (!selected.nodes[*index])
-            continue;
+    struct numbers nodes = selected_in_order(&selected, graph, job->dump->order);
+    EACH_ITEM (index, nodes) {
         grid_add(&grid, call_of(graph, *index));
         add_fields(&grid, (struct subject){job->model, graph, SCOPE_NODE, *index},
                    job->dump->columns, "; ");
+        grid_end_row(&grid);
     }
+    free(nodes.items);
     fputs("{\n", out);
     grid_write(&grid, out, "  ");
     fputs("}\n", out);
     write_leaves(out, job, selected.operands);
+    return 0;
 }

@@ -172,10 +172,11 @@ static void write_summary(FILE *out, const struct model *model, const struct gra
     calls_write(out, model, length.buffers != 0);
 }
 
-void summary_write(FILE *out, const struct dump_job *job)
+int summary_write(FILE *out, const struct dump_job *job)
 {
     write_summary(out, job->model, job->graph,
                   (struct length){job->dump->graphs, job->dump->graphs, 20, 32});
+    return 0;
 }
 
 void summary_write_brief(FILE *out, const struct model *model)

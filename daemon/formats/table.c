@@ -1,5 +1,6 @@
 /* Text, style `table`: the layout of ggml's former graph export, with the profile's columns added.
  */
+#include "daemon/analysis/memory.h"
 #include "daemon/formats/grid.h"
 #include "daemon/formats/heading.h"
 #include "daemon/formats/phrase.h"
@@ -114,15 +115,16 @@ static void write_head(FILE *out, const struct graph *graph)
     }
     fprintf(out,
             "magic    %x\nversion  %d\nleafs    %" PRIu64 "\nnodes    %zu\neval     %" PRIu64
-            "\n\n",
-            GGML_MAGIC, GGML_VERSION, leaves, graph->nodes.count, eval_bytes);
+            "\npeak     %" PRIu64 "\n\n",
+            GGML_MAGIC, GGML_VERSION, leaves, graph->nodes.count, eval_bytes,
+            memory_peak_bytes(graph));
 }
 
-void table_write(FILE *out, const struct dump_job *job)
+int table_write(FILE *out, const struct dump_job *job)
 {
     const struct graph *graph = job->graph;
     AUTO(selected_fini)
-    struct selected selected = select_nodes(job->model, graph, &job->dump->select);
+    struct selected selected = select_nodes(job->model, graph, job->dump);
     write_head(out, graph);
 
     struct grid grid = {0};
@@ -134,9 +136,11 @@ void table_write(FILE *out, const struct dump_job *job)
     fputc('\n', out);
 
     add_titles(&grid, &job->dump->columns, true);
-    EACH_ITEM (index, graph->order)
-        if (selected.nodes[*index])
-            add_node(&grid, job, *index);
+    struct numbers nodes = selected_in_order(&selected, graph, job->dump->order);
+    EACH_ITEM (index, nodes)
+        add_node(&grid, job, *index);
+    free(nodes.items);
     grid_write(&grid, out, "");
     heading_write(out, job, &selected, ESCAPE_PLAIN, "# ", "\n");
+    return 0;
 }

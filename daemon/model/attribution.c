@@ -44,8 +44,8 @@ static void add_to_list(struct model *model, struct launch_sums *sums,
         sum = &sums->items[sums->count - 1];
     }
     sum->launches++;
-    if (command->time_ns != ABSENT)
-        timed_add(&sum->time, command->time_ns);
+    if (command->run.at.time_ns != ABSENT)
+        timed_add(&sum->time, command->run.at.time_ns);
     if (command->bytes != ABSENT)
         sum->copied_bytes = (sum->copied_bytes == ABSENT ? 0 : sum->copied_bytes) + command->bytes;
 }
@@ -63,10 +63,12 @@ static void count_run(struct model *model, const struct open_run *run)
         struct node *node = &graph->nodes.items[command->node];
         struct timed *time = &times[command->node];
         add_to_list(model, command->is_kernel ? &node->kernels : &node->transfers, command);
-        if (command->time_ns == ABSENT || time->time_ns == ABSENT)
+        if (model->watcher && model->watcher->command)
+            model->watcher->command(model->watcher, graph, command);
+        if (command->run.at.time_ns == ABSENT || time->time_ns == ABSENT)
             *time = (struct timed){ABSENT, 0};
         else
-            timed_add(time, command->time_ns);
+            timed_add(time, command->run.at.time_ns);
     }
     for (size_t i = 0; run->commands.count == run->expected && i < graph->nodes.count; i++) {
         struct node *node = &graph->nodes.items[i];

@@ -4,13 +4,6 @@
 
 #include "daemon/model/model.h"
 
-struct node_command {
-    uint64_t node;
-    const char *name;
-    bool is_kernel;
-    uint64_t device, time_ns, bytes;
-};
-
 struct attribution *attribution_new(struct model *model);
 /* Counts what is still waiting, and frees it. */
 void attribution_finish(struct attribution *attribution);

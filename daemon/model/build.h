@@ -23,6 +23,13 @@ bool model_keeps_run(const struct model *model, uint64_t earlier);
 /* Its items are struct profile_kernel. */
 struct section_list model_kernel_rules(const struct model *model);
 
+void graph_free(struct graph *graph);
+
+static inline void model_note_start(struct model *model, uint64_t start_ns)
+{
+    model->start_ns = start_ns < model->start_ns ? start_ns : model->start_ns;
+}
+
 /* With nothing known. */
 struct node node_blank(void);
 struct operand operand_blank(void);
@@ -31,6 +38,7 @@ struct buffer buffer_blank(const char *runtime, uint64_t key, uint64_t bytes);
 /* Notes a run's shape among the least and greatest seen. */
 void operand_note_shape(struct operand *operand, const uint64_t *shape, size_t dimensions);
 
-/* Once all records are in: numbers the buffers, and hashes the topologies. */
+/* Once all records are in: numbers the buffers, hashes the topologies, and finds the layers. */
 void model_finish(struct model *model);
 void topology_hash(struct graph *graph);
+void layers_find(struct graph *graph);

@@ -24,6 +24,8 @@ static struct value of_capture(const struct model *model, enum field field)
         return number(model->pid);
     case FIELD_PROGRAM:
         return text(model->program);
+    case FIELD_ARGV:
+        return text(model->argv);
     default:
         return NOTHING;
     }
@@ -73,6 +75,8 @@ static struct value of_graph(const struct graph *graph, enum field field)
     switch (field) {
     case FIELD_RUNTIME:
         return text(graph->runtime);
+    case FIELD_NAME:
+        return text(graph->name);
     case FIELD_TOPOLOGY:
         return text(graph->topology);
     case FIELD_BATCH:
@@ -120,6 +124,10 @@ struct value value_of_operand(const struct model *model, const struct operand *o
         return text(roles[operand->role]);
     case FIELD_WRITTEN_BY:
         return text(operand->written_by);
+    case FIELD_VALUE:
+        return text(operand->value);
+    case FIELD_SUBGRAPH:
+        return number(operand->subgraph);
     case FIELD_BUFFER:
         return buffer ? reference(operand->buffer, buffer->name) : NOTHING;
     case FIELD_BUFFER_BYTES:

@@ -69,6 +69,7 @@ void model_finish(struct model *model)
     struct known_buffer *known = NULL;
     EACH_ITEM (graph, model->graphs) {
         topology_hash(*graph);
+        layers_find(*graph);
         EACH_ITEM (operand, (*graph)->operands)
             if (operand->home.key)
                 number_buffer(model, &known, *graph, operand);

@@ -65,6 +65,7 @@ struct node node_blank(void)
     return (struct node){.device = ABSENT,
                          .split = ABSENT,
                          .queue = ABSENT,
+                         .layer = ABSENT,
                          .fused_into = ABSENT,
                          .busy_ns = ABSENT,
                          .copied_bytes = ABSENT,
@@ -91,8 +92,11 @@ struct buffer buffer_blank(const char *runtime, uint64_t key, uint64_t bytes)
 
 struct operand operand_blank(void)
 {
-    return (struct operand){
-        .producer = ABSENT, .bytes = ABSENT, .offset = ABSENT, .buffer = ABSENT};
+    return (struct operand){.producer = ABSENT,
+                            .bytes = ABSENT,
+                            .offset = ABSENT,
+                            .buffer = ABSENT,
+                            .subgraph = ABSENT};
 }
 
 void operand_note_shape(struct operand *operand, const uint64_t *shape, size_t dimensions)
@@ -116,8 +120,10 @@ uint64_t model_lost(const struct model *model)
     return total;
 }
 
-static void graph_free(struct graph *graph)
+void graph_free(struct graph *graph)
 {
+    if (!graph)
+        return;
     EACH_ITEM (node, graph->nodes) {
         free(node->inputs.items);
         free(node->outputs.items);
@@ -132,6 +138,8 @@ static void graph_free(struct graph *graph)
     free(graph->operands.items);
     free(graph->splits.items);
     free(graph->order.items);
+    free(graph->repeats.items);
+    free(graph->contents);
     free(graph);
 }
 
@@ -143,6 +151,7 @@ void model_free(struct model *model)
         graph_free(*graph);
     free(model->graphs.items);
     free(model->notices.items);
+    free(model->path);
     free(model->devices.items);
     free(model->buffers.items);
     free(model->other_buffers.items);

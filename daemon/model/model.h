@@ -5,6 +5,7 @@
 #pragma once
 
 #include "daemon/heap.h"
+#include "daemon/model/watcher.h"
 #include "daemon/profile/profile.h"
 #include "schemas/records.h"
 
@@ -59,7 +60,9 @@ struct operand {
     enum role role;
     uint64_t producer;      /* a node */
     const char *written_by; /* the op that made it before the run */
-    size_t dimensions;      /* 0 if the sizes are not known */
+    const char *value;
+    uint64_t subgraph;
+    size_t dimensions; /* 0 if the sizes are not known */
     bool has_strides;
     uint64_t shape[SHAPE_DIMENSIONS], strides[SHAPE_DIMENSIONS];
     bool noted, varied; /* these and the extremes cover all runs */
@@ -100,7 +103,7 @@ struct launch_sums {
 struct node {
     enum node_kind kind;
     const char *op, *name;
-    uint64_t device, split, queue;
+    uint64_t device, split, queue, layer;
     struct numbers inputs, outputs, may_write;
     bool inserted; /* by a scheduler, so no part of the topology */
 
@@ -128,9 +131,15 @@ struct split {
     uint64_t wait_ns;
 };
 
+/* One of a series of stretches of a graph's order that are more or less alike. Series 0 is the
+ * layers. */
+struct repeat {
+    size_t first, end, series;
+};
+
 struct graph {
     size_t id;
-    const char *runtime;
+    const char *runtime, *name;
     char topology[17];
     enum batch batch;
     uint64_t runs, runs_seen;
@@ -139,6 +148,9 @@ struct graph {
     LIST_OF(struct operand) operands;
     LIST_OF(struct split) splits;
     struct numbers order; /* of the nodes as they run */
+    LIST_OF(struct repeat) repeats;
+    uint8_t *contents; /* its ggml file, or NULL */
+    size_t contents_bytes;
 };
 
 struct notice {
@@ -161,7 +173,8 @@ struct leak {
 struct model {
     struct profile *profile; /* that the capture was written with; NULL if it cannot be read */
     uint64_t pid;
-    const char *program;
+    const char *program, *argv;
+    uint64_t start_ns; /* of the first thing that has a time on the host's clock */
     bool resumed, ended, damaged;
     enum ending ending;
     uint64_t lost[LOSS_COUNT];
@@ -175,15 +188,19 @@ struct model {
     uint64_t opaque_commands;
 
     struct text *texts;
-    const struct profile *given;          /* for the length of the replay */
+    char *path;
+    const struct profile *given;
+    struct watcher *watcher;              /* NULL unless this replay is watched */
     LIST_OF(struct buffer) other_buffers; /* to be listed even if no graph shows them */
     size_t size;                          /* nodes, operands and edges of all graphs */
 };
 
 /* Replays a capture. Errors are those of capture_reader_new(). If a profile is given and has
- * `kernels`, they replace those of the stored one. */
+ * `kernels`, they replace those of the stored one, and it must outlive the model. */
 int model_load(const char *path, const struct profile *given, struct model **out);
 void model_free(struct model *model);
+/* Replays the model's file again, and shows it to the watcher. */
+int model_watch(const struct model *model, struct watcher *watcher);
 
 static inline void model_release(struct model **model)
 {

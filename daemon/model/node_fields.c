@@ -100,6 +100,8 @@ static struct value of_node(const struct model *model, const struct graph *graph
         return word(fallback_names, node->fallback);
     case FIELD_SPLIT:
         return number(node->split);
+    case FIELD_LAYER:
+        return number(node->layer);
     case FIELD_QUEUE:
         return number(node->queue);
     case FIELD_INPUTS:

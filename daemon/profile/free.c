@@ -14,37 +14,44 @@ static void free_patterns(const struct pattern_list *patterns)
 
 static void free_section(const struct section_schema *schema, void *section)
 {
-    for (const struct key_schema *key = schema->keys; key < schema->keys + schema->key_count;
-         key++) {
-        void *member = key_member(key, section);
-        const struct selection *selection = member;
-        const struct section_list *list = member;
-        switch (key->type) {
-        case KEY_TEXT:
-            free(*(char **)member);
-            break;
-        case KEY_PATTERNS:
-            free_patterns(member);
-            break;
-        case KEY_FIELDS:
-            free(((struct field_list *)member)->items);
-            break;
-        case KEY_SELECTION:
-            EACH_ITEM (condition, *selection)
-                free_patterns(&condition->patterns);
-            free(selection->items);
-            break;
-        case KEY_SECTION:
-            free_section(key->section, member);
-            break;
-        case KEY_SECTIONS:
-            for (size_t i = 0; i < list->count; i++)
-                free_section(key->section, (char *)list->items + i * key->section->size);
-            free(list->items);
-            break;
-        default:
-            break;
-        }
+    for (const struct key_schema *key = schema->keys; key < schema->keys + schema->key_count; key++)
+        key_clear(key, key_member(key, section));
+}
+
+void key_clear(const struct key_schema *key, void *member)
+{
+    struct selection *selection = member;
+    struct section_list *list = member;
+    switch (key->type) {
+    case KEY_TEXT:
+        free(*(char **)member);
+        *(char **)member = NULL;
+        break;
+    case KEY_PATTERNS:
+        free_patterns(member);
+        *(struct pattern_list *)member = (struct pattern_list){0};
+        break;
+    case KEY_FIELDS:
+        free(((struct field_list *)member)->items);
+        *(struct field_list *)member = (struct field_list){0};
+        break;
+    case KEY_SELECTION:
+        EACH_ITEM (condition, *selection)
+            free_patterns(&condition->patterns);
+        free(selection->items);
+        *selection = (struct selection){0};
+        break;
+    case KEY_SECTION:
+        free_section(key->section, member);
+        break;
+    case KEY_SECTIONS:
+        for (size_t i = 0; i < list->count; i++)
+            free_section(key->section, (char *)list->items + i * key->section->size);
+        free(list->items);
+        *list = (struct section_list){0};
+        break;
+    default:
+        break;
     }
 }
 

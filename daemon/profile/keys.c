@@ -7,7 +7,8 @@ static bool has_word(const struct section_schema *schema, const struct key_schem
 {
     for (const struct key_schema *key = schema->keys; key < before; key++)
         if (key->type == KEY_WORD &&
-            strcmp(key->words[*(unsigned *)key_member(key, section)], word) == 0)
+            strcmp(key->words[*(unsigned *)key_member(key, section)], word) == 0 &&
+            key_applies(schema, key, section))
             return true;
     return false;
 }

@@ -14,3 +14,6 @@ bool key_applies(const struct section_schema *schema, const struct key_schema *k
 /* As YAML text; NULL if there is none. */
 const char *key_default(const struct section_schema *schema, const struct key_schema *key,
                         const void *section);
+
+/* Frees what the key's member holds, and leaves it empty. */
+void key_clear(const struct key_schema *key, void *member);

@@ -1,129 +1,25 @@
-/* Walks a document and the schema's sections side by side. The recursion follows the schema, so no
- * file can deepen it. */
+/* Loads a profile from a text, a file or a built-in name, and first the profiles that it extends.
+ */
 #include "daemon/escape.h"
-#include "daemon/profile/keys.h"
 #include "daemon/profile/profile.h"
-#include "daemon/profile/reader.h"
+#include "daemon/profile/sections.h"
+#include "daemon/profile/spelling.h"
 #include "daemon/scope.h"
 
-static void read_section(struct reader *reader, const struct section_schema *schema,
-                         const char *what, const yaml_node_t *node, void *section);
+#include <libgen.h>
 
-static bool read_key(struct reader *reader, const struct key_schema *key, const yaml_node_t *node,
-                     void *out)
-{
-    if (key->type != KEY_SECTION && key->type != KEY_SECTIONS)
-        return value_read(reader, key, node, out);
-    AUTO_FREE char *what =
-        heap_format(key->type == KEY_SECTION ? "\"%s\"" : "each item of \"%s\"", key->name);
-    if (key->type == KEY_SECTION) {
-        read_section(reader, key->section, what, node, out);
-        return true;
-    }
-    struct section_list *list = out;
-    struct items items;
-    reader_items(reader, node, &items);
-    *list = (struct section_list){heap_new(items.count, key->section->size), items.count};
-    for (size_t i = 0; i < items.count; i++)
-        read_section(reader, key->section, what, items.items[i],
-                     (char *)list->items + i * key->section->size);
-    return true;
-}
+enum { EXTENDS_MAX = 16, BUILTINS_MAX = 32 };
 
-static void read_default(const struct key_schema *key, const char *text, void *out)
-{
-    struct reader reader;
-    if (reader_init(&reader, text, strlen(text)))
-        read_key(&reader, key, yaml_document_get_root_node(&reader.document), out);
-    reader_report(&reader, "schemas/profile.yaml", stderr);
-    reader_fini(&reader);
-}
+/* The profiles that are being loaded, innermost first. */
+struct chain {
+    const char *origin;   /* NULL for a text that is no file, and so may extend none */
+    const char *identity; /* a built-in's name, or a file's real path */
+    const struct chain *outer;
+    size_t depth;
+};
 
-static void check_keys_are_known(struct reader *reader, const struct section_schema *schema,
-                                 const struct entries *entries, bool *all_known)
-{
-    AUTO_FREE const char **names = heap_new(schema->key_count + 1, sizeof *names);
-    for (size_t i = 0; i < schema->key_count; i++)
-        names[i] = schema->keys[i].name;
-    *all_known = true;
-    for (const struct entry *entry = entries->items; entry < entries->items + entries->count;
-         entry++) {
-        const char *const *name = names;
-        while (*name && strcmp(*name, text_of(entry->key)) != 0)
-            name++;
-        if (!*name) {
-            reader_complain_unknown(reader, entry->key, "key", names);
-            *all_known = false;
-        }
-    }
-}
-
-static void complain_of_place(struct reader *reader, const struct key_schema *key,
-                              const struct entry *entry)
-{
-    AUTO_FREE char *words = NULL;
-    size_t size;
-    FILE *out = heap_stream(&words, &size);
-    for (const char *const *word = key->only; *word; word++)
-        fprintf(out, "%s%s", word == key->only ? "" : word[1] ? ", " : " and ", *word);
-    fclose(out);
-    reader_complain(reader, entry->key->start_mark, "\"%s\" is only for %s", key->name, words);
-}
-
-static void read_section(struct reader *reader, const struct section_schema *schema,
-                         const char *what, const yaml_node_t *node, void *section)
-{
-    struct entries entries;
-    bool all_known, words_known = true;
-    if (!reader_entries(reader, node, what, &entries))
-        return;
-    check_keys_are_known(reader, schema, &entries, &all_known);
-
-    for (const struct key_schema *key = schema->keys; key < schema->keys + schema->key_count;
-         key++) {
-        const struct entry *entry = entries_find(&entries, key->name);
-        const char *fallback = key_default(schema, key, section);
-        bool applies = key_applies(schema, key, section), read = false;
-        if (entry && !applies && words_known)
-            complain_of_place(reader, key, entry);
-        else if (entry)
-            read = read_key(reader, key, entry->value, key_member(key, section));
-        else if (key->required && all_known && node) /* else it is likely just misspelt */
-            reader_complain(reader, node->start_mark, "%s needs a \"%s\"", what, key->name);
-        else if (applies && fallback && words_known)
-            read_default(key, fallback, key_member(key, section));
-        words_known &= read || !key->required;
-    }
-}
-
-int profile_load_text(const char *origin, const char *text, size_t size, FILE *errors,
-                      struct profile **out)
-{
-    struct reader reader;
-    struct profile *profile = heap_new(1, sizeof *profile);
-    if (reader_init(&reader, text, size)) {
-        const yaml_node_t *root = yaml_document_get_root_node(&reader.document);
-        struct entries entries;
-        if (!root || reader_is_null(root))
-            reader_complain(&reader, (yaml_mark_t){0},
-                            "the profile is empty; \"version: 1\" alone gives the defaults");
-        read_section(&reader, &profile_schema, "a profile", root, profile);
-        const struct entry *dumps = reader_entries(&reader, root, "a profile", &entries)
-                                        ? entries_find(&entries, "dumps")
-                                        : NULL;
-        if (dumps)
-            rules_check_dumps(&reader, profile, dumps->value);
-    }
-    bool valid = !reader.mistakes.count;
-    reader_report(&reader, origin, errors);
-    reader_fini(&reader);
-    if (!valid) {
-        profile_free(profile);
-        return -EINVAL;
-    }
-    *out = profile;
-    return 0;
-}
+static int load_text(const struct chain *chain, const char *text, size_t size, FILE *errors,
+                     struct profile **out);
 
 const struct builtin_profile *profile_builtin(const char *name)
 {
@@ -133,26 +29,123 @@ const struct builtin_profile *profile_builtin(const char *name)
     return NULL;
 }
 
-static int complain_of_file(const char *path, int error, FILE *errors)
+static int read_file(const char *path, char **text, size_t *size)
 {
-    escape_write(errors, path, ESCAPE_PLAIN);
-    fprintf(errors, ": cannot read the profile: %s", strerror(error));
-    for (size_t i = 0; error == ENOENT && !strpbrk(path, "./") && builtin_profiles[i].name; i++)
-        fprintf(errors, "%s%s", i ? ", " : "; the built-in ones are: ", builtin_profiles[i].name);
-    fputc('\n', errors);
-    return -error;
+    AUTO_FCLOSE FILE *file = fopen(path, "re");
+    if (!file)
+        return -errno;
+    *text = heap_new(PROFILE_BYTES_MAX + 1, 1);
+    *size = fread(*text, 1, PROFILE_BYTES_MAX + 1, file);
+    return ferror(file) ? -errno : 0;
+}
+
+static char *advice_for(const char *name)
+{
+    const char *names[BUILTINS_MAX + 1] = {0};
+    for (size_t i = 0; i < BUILTINS_MAX && builtin_profiles[i].name; i++)
+        names[i] = builtin_profiles[i].name;
+    AUTO_FREE char *advice = spelling_advice(name, names);
+    return strpbrk(name, "./") ? heap_text("")
+                               : heap_format("; it is no built-in one either; %s", advice);
+}
+
+static bool is_in(const struct chain *chain, const char *identity)
+{
+    while (chain && !(chain->identity && strcmp(chain->identity, identity) == 0))
+        chain = chain->outer;
+    return chain != NULL;
+}
+
+/* Gives NULL for a base that cannot be had. Its own mistakes go to `errors`. */
+// NOLINTNEXTLINE(misc-no-recursion): EXTENDS_MAX bounds it
+static struct profile *load_base(const struct chain *chain, struct reader *reader,
+                                 const yaml_node_t *node, FILE *errors)
+{
+    const char *name = reader_scalar(reader, node, "extends", "one profile's name or path");
+    if (!name)
+        return NULL;
+    const struct builtin_profile *builtin = profile_builtin(name);
+    AUTO_FREE char *own_path = heap_text(chain->origin ? chain->origin : ""), *text = NULL;
+    AUTO_FREE char *path = builtin || *name == '/' || !strchr(own_path, '/')
+                               ? heap_text(name)
+                               : heap_format("%s/%s", dirname(own_path), name);
+    AUTO_FREE char *real_path = builtin || !chain->origin ? NULL : realpath(path, NULL);
+    struct chain inner = {path, real_path ? real_path : path, chain, chain->depth + 1};
+    size_t size = builtin ? strlen(builtin->text) : 0;
+    int result = builtin ? 0 : chain->origin ? read_file(path, &text, &size) : -EPERM;
+    AUTO_FREE char *advice = advice_for(name);
+
+    struct profile *base = NULL;
+    if (result < 0)
+        reader_complain(reader, node->start_mark, "cannot read \"%.200s\": %s%s", path,
+                        strerror(-result), advice);
+    else if (is_in(chain, inner.identity))
+        reader_complain(reader, node->start_mark,
+                        "a cycle of \"extends\": \"%.200s\" leads back to this profile", path);
+    else if (inner.depth > EXTENDS_MAX)
+        reader_complain(reader, node->start_mark, "\"extends\" goes more than %d deep",
+                        EXTENDS_MAX);
+    else
+        load_text(&inner, builtin ? builtin->text : text, size, errors, &base);
+    return base;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): likewise
+static int load_text(const struct chain *chain, const char *text, size_t size, FILE *errors,
+                     struct profile **out)
+{
+    struct reader reader;
+    struct profile *profile = NULL;
+    bool has_base = true;
+    if (reader_init(&reader, text, size)) {
+        const yaml_node_t *root = yaml_document_get_root_node(&reader.document);
+        struct entries entries;
+        if (!root || reader_is_null(root))
+            reader_complain(&reader, (yaml_mark_t){0},
+                            "the profile is empty; \"version: 1\" alone gives the defaults");
+        if (!reader_entries(&reader, root, "a profile", &entries))
+            entries.count = 0;
+        const struct entry *extends = entries_find(&entries, "extends"),
+                           *dumps = entries_find(&entries, "dumps");
+        struct profile *base = extends ? load_base(chain, &reader, extends->value, errors) : NULL;
+        has_base = base || !extends;
+        profile = base ? base : heap_new(1, sizeof *profile);
+        sections_read_profile(&reader, root, base != NULL, profile);
+        if (dumps)
+            rules_check_dumps(&reader, profile, dumps->value);
+    }
+    bool valid = !reader.mistakes.count && has_base;
+    reader_report(&reader, chain->origin ? chain->origin : "the profile", errors);
+    reader_fini(&reader);
+    if (!valid) {
+        profile_free(profile);
+        return -EINVAL;
+    }
+    *out = profile;
+    return 0;
+}
+
+int profile_load_text(const char *origin, const char *text, size_t size, FILE *errors,
+                      struct profile **out)
+{
+    return load_text(&(struct chain){origin}, text, size, errors, out);
 }
 
 int profile_load(const char *name_or_path, FILE *errors, struct profile **out)
 {
     const struct builtin_profile *builtin = profile_builtin(name_or_path);
     if (builtin)
-        return profile_load_text(builtin->name, builtin->text, strlen(builtin->text), errors, out);
+        return load_text(&(struct chain){builtin->name, builtin->name}, builtin->text,
+                         strlen(builtin->text), errors, out);
 
-    AUTO_FREE char *text = heap_new(PROFILE_BYTES_MAX + 1, 1);
-    AUTO_FCLOSE FILE *file = fopen(name_or_path, "re");
-    size_t size = file ? fread(text, 1, PROFILE_BYTES_MAX + 1, file) : 0;
-    if (!file || ferror(file))
-        return complain_of_file(name_or_path, errno, errors);
-    return profile_load_text(name_or_path, text, size, errors, out);
+    AUTO_FREE char *text = NULL, *real_path = realpath(name_or_path, NULL);
+    size_t size = 0;
+    int result = read_file(name_or_path, &text, &size);
+    if (result == 0)
+        return load_text(&(struct chain){name_or_path, real_path}, text, size, errors, out);
+    AUTO_FREE char *advice = advice_for(name_or_path);
+    escape_write(errors, name_or_path, ESCAPE_PLAIN);
+    fprintf(errors, ": cannot read the profile: %s%s\n", strerror(-result),
+            result == -ENOENT ? advice : "");
+    return result;
 }

@@ -34,6 +34,19 @@ static void print_value(FILE *out, const struct key_schema *key, const void *mem
     case KEY_WORD:
         fputs(key->words[*(const unsigned *)member], out);
         break;
+    case KEY_WORDS:
+        fputc('[', out);
+        for (unsigned i = 0, words = *(const unsigned *)member; key->words[i]; i++)
+            if (words >> i & 1)
+                fprintf(out, "%s%s", words & ((1U << i) - 1) ? ", " : "", key->words[i]);
+        fputc(']', out);
+        break;
+    case KEY_DURATION:
+        if (*(const uint64_t *)member % 1000000000)
+            fprintf(out, "%" PRIu64 "ns", *(const uint64_t *)member);
+        else
+            fprintf(out, "%" PRIu64 "s", *(const uint64_t *)member / 1000000000);
+        break;
     case KEY_TEXT:
         print_text(out, *(char *const *)member);
         break;
@@ -65,7 +78,8 @@ static void print_section(FILE *out, const struct section_schema *schema, const 
 {
     for (const struct key_schema *key = schema->keys; key < schema->keys + schema->key_count;
          key++) {
-        if (!key_applies(schema, key, section))
+        if (!key_applies(schema, key, section) ||
+            (key->type == KEY_TEXT && !*(char **)key_member(key, section)))
             continue;
         const struct section_list *list = key_member(key, section);
         fprintf(out, "%*s%s:", indent, is_item && key == schema->keys ? "- " : "", key->name);

@@ -4,12 +4,32 @@
 #include "daemon/profile/reader.h"
 #include "daemon/scope.h"
 
+#include <fnmatch.h>
+
 const struct profile_dump *profile_find_dump(const struct profile *profile, enum format format)
 {
     for (size_t i = 0; i < profile->dumps.count; i++)
         if (profile_dump_at(profile, i)->format == format)
             return profile_dump_at(profile, i);
     return NULL;
+}
+
+uint64_t profile_contents_bytes(const struct profile *profile)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < profile->dumps.count; i++)
+        if (profile_dump_at(profile, i)->format == FORMAT_GGML &&
+            profile_dump_at(profile, i)->limit > bytes)
+            bytes = profile_dump_at(profile, i)->limit;
+    return bytes;
+}
+
+bool patterns_match(const struct pattern_list *patterns, const char *text)
+{
+    EACH_ITEM (pattern, *patterns)
+        if (text && fnmatch(*pattern, text, 0) == 0)
+            return true;
+    return false;
 }
 
 static yaml_mark_t place_of(const struct entries *entries, const char *key, const yaml_node_t *dump)
@@ -30,7 +50,9 @@ static bool path_is_taken(const struct profile *profile, size_t index)
     const char *path = without_dot_slash(profile_dump_at(profile, index)->path);
     for (size_t i = 0; i < index; i++) {
         const char *earlier = profile_dump_at(profile, i)->path;
-        if (earlier && strcmp(without_dot_slash(earlier), path) == 0)
+        if (earlier && profile_dump_at(profile, i)->to == TO_FILE &&
+            profile_dump_at(profile, index)->to == TO_FILE &&
+            strcmp(without_dot_slash(earlier), path) == 0)
             return true;
     }
     return false;
@@ -53,14 +75,14 @@ static void check_dump(struct reader *reader, struct profile *profile, size_t in
         !entries_find(&entries, "format"))
         return;
     const char *format = format_names[dump->format];
-    bool by_graph = dump->format == FORMAT_DOT || dump->format == FORMAT_TEXT;
+    bool by_graph = format_holds_one_graph(dump->format);
     const struct entry *style = entries_find(&entries, "style");
-    if (by_graph && style && (dump->format == FORMAT_DOT) != (dump->style == STYLE_PLACEMENT) &&
-        style->value->type == YAML_SCALAR_NODE &&
+    if (style && dump->format != FORMAT_GGML && by_graph &&
+        !format_has_style(dump->format, dump->style) && style->value->type == YAML_SCALAR_NODE &&
         strcasecmp(text_of(style->value), style_names[dump->style]) == 0)
         reader_complain(reader, style->value->start_mark, "%s has no style \"%s\"; it has %s",
                         format, style_names[dump->style],
-                        dump->format == FORMAT_DOT ? "placement" : "ssa and table");
+                        dump->format == FORMAT_TEXT ? "ssa and table" : "placement and operands");
 
     if (!entries_find(&entries, "path") && path_is_taken(profile, index))
         number_path(dump, index);

@@ -2,36 +2,54 @@
 #include "daemon/profile/quantity.h"
 #include "daemon/profile/reader.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 static bool read_number(struct reader *reader, const struct key_schema *key,
                         const yaml_node_t *node, uint64_t *out)
 {
-    bool is_size = key->type == KEY_SIZE;
-    const char *expected = is_size ? "a size, such as 8MiB" : "a whole number";
+    bool is_size = key->type == KEY_SIZE, is_time = key->type == KEY_DURATION;
+    const char *expected = is_size   ? "a size, such as 8MiB"
+                           : is_time ? "a time, such as 10s"
+                                     : "a whole number";
     const char *text = reader_scalar(reader, node, key->name, expected);
     double value = 0;
     if (!text)
         return false;
-    bool parsed = quantity_parse(text, is_size ? UNIT_BYTES : UNIT_NONE, &value);
+    bool parsed = quantity_parse(text,
+                                 is_size   ? UNIT_BYTES
+                                 : is_time ? UNIT_NS
+                                           : UNIT_NONE,
+                                 &value);
     if (parsed && (value < (double)key->min || value > (double)key->max)) {
         if (key->min == key->max)
             reader_complain(reader, node->start_mark,
                             "\"%s\" must be %" PRIu64 " in this release, not %.80s", key->name,
                             key->min, text);
+        else if (is_time)
+            reader_complain(reader, node->start_mark, "\"%s\" must be from %gs to %gs, not %.80s",
+                            key->name, (double)key->min / 1e9, (double)key->max / 1e9, text);
         else
             reader_complain(reader, node->start_mark,
                             "\"%s\" must be from %" PRIu64 " to %" PRIu64 "%s, not %.80s",
                             key->name, key->min, key->max, is_size ? " bytes" : "", text);
         return false;
     }
-    if (!parsed || (!is_size && value != (double)(uint64_t)value)) {
+    if (!parsed || (!is_size && !is_time && value != (double)(uint64_t)value)) {
         reader_complain(reader, node->start_mark, "\"%s\" needs %s, not \"%.80s\"", key->name,
                         expected, text);
         return false;
     }
     *out = (uint64_t)value;
     return true;
+}
+
+static bool is_same_word(const char *word, const char *text)
+{
+    for (; *word && (tolower((unsigned char)*text) == *word || (*word == '-' && *text == '_'));
+         word++)
+        text++;
+    return !*word && !*text;
 }
 
 static bool read_word(struct reader *reader, const yaml_node_t *node, const char *key,
@@ -41,13 +59,31 @@ static bool read_word(struct reader *reader, const yaml_node_t *node, const char
     if (!text)
         return false;
     /* Tools that rewrite YAML 1.1 turn the word "off" into "false". */
-    bool means_off = strcasecmp(text, "false") == 0 || strcasecmp(text, "no") == 0;
+    bool means_off = strcasecmp(text, "false") == 0 || strcasecmp(text, "no") == 0 ||
+                     strcasecmp(text, "off") == 0;
     for (*out = 0; words[*out]; ++*out)
-        if (strcasecmp(words[*out], means_off ? "off" : text) == 0)
+        if (is_same_word(words[*out], text) ||
+            (means_off && (strcmp(words[*out], "off") == 0 || strcmp(words[*out], "none") == 0)))
             return true;
     *out = 0;
     reader_complain_unknown(reader, node, what, words);
     return false;
+}
+
+static bool read_words(struct reader *reader, const struct key_schema *key, const yaml_node_t *node,
+                       unsigned *out)
+{
+    struct items items;
+    size_t read = 0;
+    reader_items(reader, node, &items);
+    *out = 0;
+    for (unsigned i = 0, word; i < items.count; i++) {
+        if (read_word(reader, items.items[i], key->name, "word", key->words, &word)) {
+            *out |= 1U << word;
+            read++;
+        }
+    }
+    return read == items.count;
 }
 
 static bool read_flag(struct reader *reader, const char *key, const yaml_node_t *node, bool *out)
@@ -161,9 +197,12 @@ bool value_read(struct reader *reader, const struct key_schema *key, const yaml_
         return read_flag(reader, key->name, node, out);
     case KEY_INTEGER:
     case KEY_SIZE:
+    case KEY_DURATION:
         return read_number(reader, key, node, out);
     case KEY_WORD:
         return read_word(reader, node, key->name, key->name, key->words, out);
+    case KEY_WORDS:
+        return read_words(reader, key, node, out);
     case KEY_TEXT:
         return read_text(reader, key->name, node, out);
     case KEY_PATTERNS:

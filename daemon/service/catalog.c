@@ -5,7 +5,9 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
+#include <pwd.h>
 #include <string.h>
+#include <systemd/sd-login.h>
 
 int catalog_add_profile(struct catalog *catalog, const char *name_or_path)
 {
@@ -61,8 +63,18 @@ void catalog_fini(struct catalog *catalog)
     free(catalog->items);
 }
 
+/* The name is looked up only if the number does not do. */
+static bool is_user(const struct pattern_list *patterns, uid_t uid)
+{
+    AUTO_FREE char *number = heap_format("%u", uid);
+    if (patterns_match(patterns, number))
+        return true;
+    const struct passwd *user = getpwuid(uid);
+    return user && patterns_match(patterns, user->pw_name);
+}
+
 const struct catalog_entry *catalog_choose(const struct catalog *catalog, const char *name,
-                                           const char *program)
+                                           const char *program, const struct ucred *peer)
 {
     EACH_ITEM (entry, *catalog)
         if (strcmp(entry->name, name) == 0)
@@ -70,9 +82,14 @@ const struct catalog_entry *catalog_choose(const struct catalog *catalog, const 
     if (*name)
         log_line("%s asks for the profile \"%s\", which is not loaded; choosing one by `match`",
                  program, name);
-    EACH_ITEM (entry, *catalog)
-        EACH_ITEM (pattern, entry->profile->match.program)
-            if (fnmatch(*pattern, program, 0) == 0)
-                return entry;
+    AUTO_FREE char *unit = NULL;
+    if (sd_pid_get_user_unit(peer->pid, &unit) < 0)
+        sd_pid_get_unit(peer->pid, &unit);
+    EACH_ITEM (entry, *catalog) {
+        const struct profile_match *match = &entry->profile->match;
+        if (patterns_match(&match->program, program) &&
+            patterns_match(&match->unit, unit ? unit : "") && is_user(&match->user, peer->uid))
+            return entry;
+    }
     return NULL;
 }

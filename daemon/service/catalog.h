@@ -1,6 +1,8 @@
 /* The profiles that a daemon knows, and which of them a process gets. */
 #pragma once
 
+#include <sys/socket.h>
+
 #include "daemon/heap.h"
 #include "daemon/profile/profile.h"
 
@@ -23,6 +25,6 @@ int catalog_add(struct catalog *catalog, const char *name_or_path);
 void catalog_complete(struct catalog *catalog);
 void catalog_fini(struct catalog *catalog);
 
-/* The profile of that name; else the first that matches the program; else the default one. */
+/* The profile of that name; else the first that matches the process; else the default one. */
 const struct catalog_entry *catalog_choose(const struct catalog *catalog, const char *name,
-                                           const char *program);
+                                           const char *program, const struct ucred *peer);

@@ -32,6 +32,24 @@ static char *name_from(struct span text)
                        (const char *)text.data);
 }
 
+/* A ggml file is published all at once, so the rings grow by its limit and what framing takes. */
+static struct record_settings settings_for(const struct profile *profile, const char *program)
+{
+    const struct profile_capture *capture = &profile->capture;
+    uint64_t contents_bytes = profile_contents_bytes(profile),
+             buffer_bytes = capture->buffer + contents_bytes + contents_bytes / 4;
+    unsigned wanted = patterns_match(&capture->programs, program) ? capture->runtimes : 0;
+    return (struct record_settings){RING_PROTOCOL,
+                                    buffer_bytes < RING_BUFFER_MAX ? buffer_bytes : RING_BUFFER_MAX,
+                                    capture->skip_runs,
+                                    capture->every,
+                                    capture->serialize,
+                                    capture->thread_times,
+                                    ~wanted & (RUNTIME_GGML | RUNTIME_OPENCL | RUNTIME_OTHER),
+                                    capture->argv,
+                                    contents_bytes};
+}
+
 static int greet(struct connection *connection, const struct record_hello *hello)
 {
     const struct service_options *options = connection->options;
@@ -50,12 +68,10 @@ static int greet(struct connection *connection, const struct record_hello *hello
     }
     recording->profile = options->one_profile
                              ? options->catalog->items
-                             : catalog_choose(options->catalog, wanted, recording->program);
+                             : catalog_choose(options->catalog, wanted, recording->program, &peer);
     recording_start(recording, peer.uid, hello->resumed);
 
-    const struct profile_capture *capture = &recording->profile->profile->capture;
-    struct record_settings settings = {RING_PROTOCOL,  capture->buffer,    capture->skip_runs,
-                                       capture->every, capture->serialize, capture->thread_times};
+    struct record_settings settings = settings_for(recording->profile->profile, recording->program);
     uint8_t message[MESSAGE_MAX];
     size_t size = (size_t)(record_settings_put(message, &settings) - message);
     if (send(connection->fd, message, size, MSG_NOSIGNAL) < 0) {
@@ -70,7 +86,7 @@ static int greet(struct connection *connection, const struct record_hello *hello
 
 static int attach(struct connection *connection, const struct record_attach *record, int memfd)
 {
-    uint64_t buffer_bytes = connection->recording.profile->profile->capture.buffer;
+    uint64_t buffer_bytes = settings_for(connection->recording.profile->profile, "").buffer_bytes;
     int result = record->buffer_bytes == buffer_bytes
                      ? ring_reader_init(&connection->rings, memfd, buffer_bytes)
                      : -EBADMSG;

@@ -114,6 +114,7 @@ static bool validate(struct recording *recording, struct span batch, bool *has_w
             !record_decode(type, body, &record))
             return false;
         *has_work |= record_traits[type].work;
+        schedule_note_record(&recording->schedule, type);
         if (type == RECORD_GGML_NODES)
             capture_writer_hasten(recording->writer);
         if (type == RECORD_NOTICE && !record.notice.is_finding &&

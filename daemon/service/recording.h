@@ -5,6 +5,7 @@
 #include "daemon/service/catalog.h"
 #include "daemon/service/observer.h"
 #include "daemon/service/ring_reader.h"
+#include "daemon/service/schedule.h"
 
 struct recording {
     const char *output;
@@ -17,6 +18,7 @@ struct recording {
     char *folder, *capture; /* NULL until they are made */
     bool failed;            /* it has been said; from now on the host is drained for nothing */
     uint64_t lost[LOSS_COUNT], notices;
+    struct schedule schedule;
 };
 
 /* The first five members are set beforehand. Takes over `program`. */

@@ -31,7 +31,7 @@ static void end_connection(struct service *service, struct connection *connectio
     connection_end(connection, cause);
     if (connection->recording.capture)
         workers_submit(service->workers, connection->recording.folder,
-                       connection->recording.capture);
+                       connection->recording.capture, &(struct occasion){.is_final = true});
     DL_DELETE(service->connections, connection);
     connection_free(connection);
 }
@@ -85,9 +85,18 @@ static int on_connect(sd_event_source *source, int fd, uint32_t events, void *se
     return 0;
 }
 
+static void flush(struct service *service, struct recording *recording, uint64_t now_ns)
+{
+    struct occasion occasion;
+    recording_flush(recording);
+    if (recording->capture && !recording->failed &&
+        schedule_take_due(&recording->schedule, recording->profile->profile, now_ns, &occasion))
+        workers_submit(service->workers, recording->folder, recording->capture, &occasion);
+}
+
 static int on_tick(sd_event_source *source, uint64_t time_us, void *data)
 {
-    (void)source, (void)time_us;
+    (void)source;
     struct service *service = data;
     struct connection *connection, *next;
     bool flushes = ++service->ticks % TICKS_PER_FLUSH == 0;
@@ -96,7 +105,7 @@ static int on_tick(sd_event_source *source, uint64_t time_us, void *data)
         if (cause != ENDING_UNKNOWN)
             end_connection(service, connection, cause);
         else if (flushes)
-            recording_flush(&connection->recording);
+            flush(service, &connection->recording, time_us * 1000);
     }
     sd_event_source_set_enabled(service->listener, SD_EVENT_ON);
     if (service->connections)

@@ -2,7 +2,6 @@
 
 #include "daemon/log.h"
 #include "daemon/scope.h"
-#include "daemon/service/dumping.h"
 
 #include <dirent.h>
 #include <sys/resource.h>
@@ -15,6 +14,7 @@ struct job {
     struct job *prev, *next;
     struct workers *workers;
     char *folder, *capture;
+    struct occasion occasion;
 };
 
 struct workers {
@@ -22,7 +22,7 @@ struct workers {
     const struct observer *observer;
     int kept_fd;
     size_t running;
-    struct job *waiting;
+    struct job *started, *waiting;
 };
 
 struct workers *workers_new(sd_event *loop, const struct observer *observer, int kept_fd)
@@ -73,7 +73,7 @@ static _Noreturn void work(const struct job *job)
 {
     close_inherited(job->workers->kept_fd);
     setpriority(PRIO_PROCESS, 0, WORKER_NICENESS);
-    _exit(dumping_run(job->folder, job->capture, job->workers->observer) < 0);
+    _exit(dumping_run(job->folder, job->capture, &job->occasion, job->workers->observer) < 0);
 }
 
 static void start_waiting(struct workers *workers);
@@ -86,6 +86,7 @@ static int on_worker_ended(sd_event_source *source, const siginfo_t *info, void 
         log_line("the worker for %s was ended by a signal (%s); `graphtap dump` can try again",
                  job->capture, strsignal(info->si_status));
     sd_event_source_unref(source);
+    DL_DELETE(workers->started, job);
     job_free(job);
     workers->running--;
     start_waiting(workers);
@@ -101,6 +102,7 @@ static void start(struct workers *workers, struct job *job)
     if (pid > 0 &&
         sd_event_add_child(workers->loop, &source, pid, WEXITED, on_worker_ended, job) >= 0) {
         workers->running++;
+        DL_APPEND(workers->started, job);
         return;
     }
     if (pid > 0)
@@ -111,20 +113,37 @@ static void start(struct workers *workers, struct job *job)
     job_free(job);
 }
 
+static struct job *job_for(struct job *jobs, const char *capture)
+{
+    while (jobs && strcmp(jobs->capture, capture) != 0)
+        jobs = jobs->next;
+    return jobs;
+}
+
 static void start_waiting(struct workers *workers)
 {
-    while (workers->waiting && workers->running < WORKERS_MAX) {
-        struct job *job = workers->waiting;
-        DL_DELETE(workers->waiting, job);
-        start(workers, job);
+    for (struct job *job = workers->waiting, *next; job && workers->running < WORKERS_MAX;
+         job = next) {
+        next = job->next;
+        if (!job_for(workers->started, job->capture)) {
+            DL_DELETE(workers->waiting, job);
+            start(workers, job);
+        }
     }
 }
 
-void workers_submit(struct workers *workers, const char *folder, const char *capture)
+void workers_submit(struct workers *workers, const char *folder, const char *capture,
+                    const struct occasion *occasion)
 {
-    struct job *job = heap_new(1, sizeof *job);
-    *job = (struct job){
-        .workers = workers, .folder = heap_text(folder), .capture = heap_text(capture)};
-    DL_APPEND(workers->waiting, job);
+    struct job *job = job_for(workers->waiting, capture);
+    if (!job) {
+        job = heap_new(1, sizeof *job);
+        *job = (struct job){
+            .workers = workers, .folder = heap_text(folder), .capture = heap_text(capture)};
+        DL_APPEND(workers->waiting, job);
+    }
+    job->occasion.is_final |= occasion->is_final;
+    for (size_t i = 0; i < PROFILE_LIST_MAX; i++)
+        job->occasion.due[i] |= occasion->due[i];
     start_waiting(workers);
 }

@@ -2,7 +2,7 @@
  * crash costs only that capture's dumps. SIGCHLD must be blocked. */
 #pragma once
 
-#include "daemon/service/observer.h"
+#include "daemon/service/dumping.h"
 
 #include <systemd/sd-event.h>
 
@@ -10,5 +10,7 @@
 struct workers *workers_new(sd_event *loop, const struct observer *observer, int kept_fd);
 void workers_free(struct workers *workers);
 
-void workers_submit(struct workers *workers, const char *folder, const char *capture);
+/* The jobs of one capture run one after the other, and those that wait are merged. */
+void workers_submit(struct workers *workers, const char *folder, const char *capture,
+                    const struct occasion *occasion);
 bool workers_are_idle(const struct workers *workers);

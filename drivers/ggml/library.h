@@ -72,6 +72,8 @@ typedef uintptr_t (*forwarded)(void *a, void *b, SPARE_PARAMETERS);
     X(size_t, backend_buffer_get_size, (struct buffer *))
 
 #define OPTIONAL_FUNCTIONS(X)                                                               \
+    X(void, graph_export, (void))                                                           \
+    X(void, im2col_back, (void))                                                            \
     X(void, cl_mul_mat, (void))                                                             \
     X(void, set_input, (struct tensor *))                                                   \
     X(void, set_output, (struct tensor *))                                                  \

@@ -1,5 +1,6 @@
 #include "drivers/ggml/run.h"
 
+#include "drivers/ggml/contents.h"
 #include "drivers/ggml/late_wait.h"
 #include "drivers/ggml/recorder.h"
 #include "lib/origin.h"
@@ -28,6 +29,8 @@ struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t
     }
 
     uint32_t epoch = session_epoch();
+    if (!session_wants(RUNTIME_GGML))
+        return NULL;
     struct library *library = epoch ? library_of(route) : NULL;
     if (epoch && !library)
         return NULL;
@@ -48,6 +51,8 @@ struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t
     run->splits.count = run->copies.count = run->steps.count = run->times.count = 0;
     run->thread_times.count = 0;
     run->start = library ? clock_mark_now() : (struct clock_mark){0};
+    if (library && atomic_load_explicit(&session_contents_bytes, memory_order_relaxed))
+        contents_publish(recorder);
     trail_enter(run);
     return run_current = run;
 }

@@ -52,7 +52,7 @@ cl_event *command_begin(struct command *command, enum command_kind kind, bool bl
 {
     command_begin_untimed(command, kind, handle, waits);
     struct queue *queue = command->queue;
-    if (!command->epoch || !queue)
+    if (!command->epoch || !queue || !session_wants(RUNTIME_OPENCL))
         return waits.program_event;
     unsigned turn = queue_take_turn(queue);
     if (can_be_timed(queue, turn))
@@ -89,6 +89,10 @@ bool command_accepted(struct command *command, cl_int status)
 {
     if (UNLIKELY(status != CL_SUCCESS)) {
         release_own_event(command); /* a blocking call whose dependency failed can have made it */
+        return false;
+    }
+    if (!session_wants(RUNTIME_OPENCL)) {
+        release_own_event(command);
         return false;
     }
     if (!command->epoch) {

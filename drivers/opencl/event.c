@@ -45,7 +45,7 @@ uint64_t event_sequence(cl_event handle)
 static cl_event on_create_user_event(cl_context context, cl_int *status)
 {
     cl_event handle = FORWARD_MAKING(clCreateUserEvent, status, context);
-    if (handle && session_is_armed())
+    if (handle && layer_is_armed())
         event_created(handle, ABSENT, false);
     return handle;
 }

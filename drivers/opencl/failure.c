@@ -20,18 +20,17 @@ cl_int failure_note(const char *call, cl_int code)
 }
 
 /* Every argument of these is an integer or a pointer, and they are all passed in registers. */
-#define EACH_PLAIN_CALL(X)                                                                     \
-    X(clGetPlatformInfo)                                                                       \
-    X(clGetDeviceIDs)                                                                          \
-    X(clGetDeviceInfo)                                                                         \
-    X(clCreateSubDevices) X(clRetainDevice) X(clReleaseDevice) X(clGetContextInfo)             \
-        X(clGetSupportedImageFormats) X(clGetMemObjectInfo) X(clGetImageInfo) X(clGetPipeInfo) \
-            X(clGetSamplerInfo) X(clGetProgramInfo) X(clGetKernelInfo) X(clGetKernelArgInfo)   \
-                X(clGetKernelWorkGroupInfo) X(clGetEventInfo) X(clSetEventCallback)            \
-                    X(clSetUserEventStatus) X(clFlush) X(clSetMemObjectDestructorCallback)     \
-                        X(clSetContextDestructorCallback) X(clSetDefaultDeviceCommandQueue)    \
-                            X(clSetProgramSpecializationConstant) X(clGetDeviceAndHostTimer)   \
-                                X(clGetHostTimer)
+// clang-format off
+#define EACH_PLAIN_CALL(X) \
+    X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateSubDevices) \
+    X(clRetainDevice) X(clReleaseDevice) X(clGetContextInfo) X(clGetSupportedImageFormats) \
+    X(clGetMemObjectInfo) X(clGetImageInfo) X(clGetPipeInfo) X(clGetSamplerInfo) \
+    X(clGetProgramInfo) X(clGetKernelInfo) X(clGetKernelArgInfo) X(clGetKernelWorkGroupInfo) \
+    X(clGetEventInfo) X(clSetEventCallback) X(clSetUserEventStatus) X(clFlush) \
+    X(clSetMemObjectDestructorCallback) X(clSetContextDestructorCallback) \
+    X(clSetDefaultDeviceCommandQueue) X(clSetProgramSpecializationConstant) \
+    X(clGetDeviceAndHostTimer) X(clGetHostTimer)
+// clang-format on
 
 typedef cl_int (*plain_call)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 

@@ -50,7 +50,7 @@ struct kernel *kernel_adopt(cl_kernel handle)
 static void created(cl_kernel handle, cl_program program, const char *name)
 {
     struct kernel *kernel = track(handle);
-    if (!kernel || !session_is_armed())
+    if (!kernel || !layer_is_armed())
         return;
     struct label *label = name ? program_recall(program, name) : NULL;
     if (!label && (label = label_kernel(handle, kernel->arguments.count, true)) && name)

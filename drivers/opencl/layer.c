@@ -4,6 +4,7 @@
 #include "drivers/opencl/inventory.h"
 #include "drivers/opencl/queue.h"
 #include "lib/notice.h"
+#include "lib/session.h"
 #include "lib/symbols.h"
 
 #include <dlfcn.h>
@@ -46,6 +47,11 @@ bool layer_claim(const cl_icd_dispatch *below, size_t count, bool by_exports)
     atomic_store(&way, by_exports ? BY_EXPORTS : IN_LOADER);
     inventory_watch_forks();
     return true;
+}
+
+bool layer_is_armed(void)
+{
+    return session_is_armed() && session_wants(RUNTIME_OPENCL);
 }
 
 bool layer_is_in_loader(void)

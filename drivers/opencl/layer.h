@@ -23,13 +23,15 @@ bool layer_is_in_loader(void);
 /* Someone has looked up one of a layer's entry points in this library. */
 void layer_note_lookup(void *library, const void *found);
 
+/* Whether a daemon has been there that wants OpenCL. It starts the session. */
+bool layer_is_armed(void);
+
 /* Each puts one file's hooks into the table. */
-#define EACH_PART(X)                                                                         \
-    X(context)                                                                               \
-    X(memory)                                                                                \
-    X(svm)                                                                                   \
-    X(program) X(kernel) X(event) X(queue) X(launch) X(transfer) X(image) X(mapping) X(sync) \
-        X(extension) X(failure)
+// clang-format off
+#define EACH_PART(X) \
+    X(context) X(memory) X(svm) X(program) X(kernel) X(event) X(queue) X(launch) X(transfer) \
+    X(image) X(mapping) X(sync) X(extension) X(failure)
+// clang-format on
 #define DECLARE_PART(name) void name##_install(cl_icd_dispatch *table);
 EACH_PART(DECLARE_PART)
 

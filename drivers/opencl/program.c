@@ -133,7 +133,7 @@ static cl_int build_with_info(const struct build *build, const char *options,
                               struct program *program)
 {
     char *extended;
-    if (session_is_armed() && next.clGetKernelArgInfo &&
+    if (layer_is_armed() && next.clGetKernelArgInfo &&
         !(options && strstr(options, ARGUMENT_INFO)) &&
         asprintf(&extended, "%s " ARGUMENT_INFO, options ? options : "") >= 0) {
         atomic_store(&program->extended, true);

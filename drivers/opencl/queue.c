@@ -60,7 +60,7 @@ static struct queue *track(cl_command_queue handle, bool masked, const cl_queue_
     pthread_once(&once, watch_process);
     queue->number = atomic_fetch_add(&queue_count, 1);
     queue->device = device;
-    queue->profiled = flags & CL_QUEUE_PROFILING_ENABLE;
+    queue->profiled = flags & CL_QUEUE_PROFILING_ENABLE && session_wants(RUNTIME_OPENCL);
     queue->masked = masked;
     queue->property_count = given_count;
     for (size_t i = 0; i < given_count; i++)
@@ -95,7 +95,7 @@ static cl_command_queue created(cl_command_queue handle, bool masked,
 static cl_command_queue on_create(cl_context context, cl_device_id device,
                                   cl_command_queue_properties flags, cl_int *status)
 {
-    if (session_is_armed() && !(flags & CL_QUEUE_PROFILING_ENABLE)) {
+    if (layer_is_armed() && !(flags & CL_QUEUE_PROFILING_ENABLE)) {
         cl_command_queue handle =
             next.clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE, status);
         if (handle)
@@ -137,7 +137,7 @@ static cl_command_queue on_create_with(cl_context context, cl_device_id device,
 {
     cl_queue_properties extended[QUEUE_PROPERTIES_MAX + 2];
     size_t given_count;
-    if (session_is_armed() && add_profiling(given, &given_count, extended)) {
+    if (layer_is_armed() && add_profiling(given, &given_count, extended)) {
         cl_command_queue handle =
             next.clCreateCommandQueueWithProperties(context, device, extended, status);
         if (handle)

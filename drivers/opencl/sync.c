@@ -8,7 +8,9 @@
 /* 0 if the wait is not to be recorded. */
 static uint64_t begin_wait(void)
 {
-    return atomic_load_explicit(&rings_epoch, memory_order_relaxed) ? clock_now_ns() : 0;
+    return atomic_load_explicit(&rings_epoch, memory_order_relaxed) && session_wants(RUNTIME_OPENCL)
+               ? clock_now_ns()
+               : 0;
 }
 
 static void end_wait(enum wait_kind kind, uint64_t start_ns)

@@ -14,6 +14,8 @@ static const struct {
     {"flag", "bool", "yes or no"},
     {"integer", "uint64_t", "whole number"},
     {"size", "uint64_t", "size"},
+    {"duration", "uint64_t", "time, in ns unless it has a unit"},
+    {"words", "unsigned", "any of "},
     {"word", "unsigned", ""},
     {"text", "char *", "text"},
     {"patterns", "struct pattern_list", "patterns"},
@@ -78,6 +80,8 @@ static void emit_key(FILE *code, const char *section, const char *name, const ya
         fprintf(code, ", .section = &profile_%s_schema", source_need_text(key, "of"));
     emit_strings(code, "only", source_find(key, "only"));
     emit_strings(code, "when", source_find(key, "when"));
+    fputs(", .doc = ", code);
+    emit_literal(code, source_need_text(key, "doc"));
     fputs("},\n", code);
 }
 
@@ -91,11 +95,12 @@ static void emit_page_row(FILE *page, const char *name, const yaml_node_t *key)
     if (source_find(key, "max"))
         fprintf(page, " to %s", source_need_text(key, "max"));
     fputs(source_find(key, "required") ? " | required" : " | ", page);
-    if (source_find(key, "default"))
-        fprintf(page, "`%s`", source_need_text(key, "default"));
+
     for (size_t i = 0; i < source_count(when); i++)
         fprintf(page, "%s%s: `%s`", i ? "; " : "", source_key(when, i),
                 source_text(source_value(when, i)));
+    if (source_find(key, "default"))
+        fprintf(page, "%s`%s`", when ? "; else " : "", source_need_text(key, "default"));
     fprintf(page, " | %s%s", source_need_text(key, "doc"), only ? " For " : "");
     emit_code_list(page, only);
     fputs(only ? ". |\n" : " |\n", page);

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bench.ggml import bench_ggml, bench_start
 from bench.opencl import bench_null_icd, bench_opencl_daemon, bench_pocl
+from bench.replay import bench_dumps, bench_replay
 
 BENCHMARKS = {
     "tiny": lambda folder: bench_ggml(folder, 2400, "shape=tiny", "burst=4"),
@@ -15,6 +16,8 @@ BENCHMARKS = {
     "pocl": bench_pocl,
     "null-icd": bench_null_icd,
     "opencl-daemon": bench_opencl_daemon,
+    "replay": bench_replay,
+    "dumps": bench_dumps,
 }
 
 

@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from support.product import Daemon, Product, read_json
@@ -47,10 +48,10 @@ def cost_of(*command):
     """The seconds and the peak memory in bytes of a command, at its best of three."""
     costs = []
     for _ in range(3):
-        words = ["/usr/bin/time", "-f", "%e %M", *map(str, command)]
+        words = ["/usr/bin/time", "-f", "%M", *map(str, command)]
+        start_s = time.perf_counter()
         result = subprocess.run(
             words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
         )
-        seconds, peak_kib = result.stderr.split()[-2:]
-        costs.append((float(seconds), 1024 * int(peak_kib)))
+        costs.append((time.perf_counter() - start_s, 1024 * int(result.stderr.split()[-1])))
     return min(costs)

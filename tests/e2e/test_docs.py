@@ -1,9 +1,12 @@
 """The manual agrees with the product."""
 
+import json
 import re
 from pathlib import Path
 
+import jsonschema
 import pytest
+import yaml
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -16,13 +19,17 @@ def test_reference_pages_are_those_that_the_schemas_give(product):
     generated = {
         page.name: page.read_text() for page in (product.build / "generated/schemas").glob("*.md")
     }
+    generated["profile.schema.json"] = product.graphtap("check", "--schema").stdout
     committed = {page.name: page.read_text() for page in (ROOT / "docs/reference").iterdir()}
     assert committed == generated, "run ./dev docs"
 
 
 @pytest.mark.parametrize("profile", PROFILES, ids=range(len(PROFILES)))
 def test_profile_in_the_manual_runs(product, profiled, profile):
-    assert list(profiled(product.program("ggml_host"), profile=profile).folder.iterdir())
+    schema = json.loads((ROOT / "docs/reference/profile.schema.json").read_text())
+    jsonschema.validate(yaml.safe_load(profile), schema)
+    run = profiled(product.program("ggml_host"), profile=profile)
+    assert list(run.folder.iterdir()) and "cannot" not in run.result.stderr
 
 
 def test_links_lead_to_files():

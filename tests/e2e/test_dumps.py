@@ -22,11 +22,6 @@ def drawn_nodes(dot_file):
     return {name: lines for name, lines in rendered(dot_file)[0].items() if name.startswith("n")}
 
 
-@pytest.fixture
-def ggml_host(product):
-    return product.program("ggml_host")
-
-
 def test_default_profile_writes_capture_summary_dot_and_text(profiled, host):
     run = profiled(host)
     graphs = {
@@ -38,7 +33,7 @@ def test_default_profile_writes_capture_summary_dot_and_text(profiled, host):
 
 
 def test_graphviz_draws_every_node_and_edge(profiled, host):
-    run = profiled(host, profile="dumps: [{format: binary}, {format: dot, level: off}]")
+    run = profiled(host, profile="dumps: [{format: binary}, {format: dot, level: off, fold: none}]")
     for graph in run.dump["graphs"]:
         labels, drawn_edges = rendered(run.folder / f"graph-{graph['id']}.dot")
         assert set(labels) == {f"n{node['index']}" for node in graph["nodes"]}
@@ -51,6 +46,9 @@ dumps:
   - {format: binary}
   - {format: summary}
   - {format: json}
+  - {format: csv}
+  - {format: trace}
+  - {format: svg, style: operands}
   - {format: dot, label: [name, time_ns], level: all}
   - {format: text, select: {kind: compute}}
   - {format: text, style: table, path: "tables/{program}-{graph}.txt"}
@@ -88,7 +86,8 @@ def test_profile_chooses_the_formats(profiled, ggml_host):
 
 def test_profile_chooses_the_label(profiled, ggml_host):
     run = profiled(
-        ggml_host, profile="dumps: [{format: dot, label: [name, tasks_planned, device, bytes]}]"
+        ggml_host,
+        profile="dumps: [{format: dot, fold: none, label: [name, tasks_planned, device, bytes]}]",
     )
     assert drawn_nodes(run.folder / "graph-0.dot")["n2"] == [
         "product-0",
@@ -120,7 +119,7 @@ dumps:
         "2",
         "temporary",
     ] in ssa
-    assert [row[0] for row in table[:5]] == ["magic", "version", "leafs", "nodes", "eval"]
+    assert [row[0] for row in table[:6]] == ["magic", "version", "leafs", "nodes", "eval", "peak"]
     titles = next(row for row in table if row[:1] == ["ARG"])
     row = dict(zip(titles, next(row for row in table if "product-0" in row), strict=True))
     assert titles[-4:] == ["DATA", "NAME", "TIMED_RUNS", "KIND"]
@@ -143,12 +142,13 @@ dumps:
         ("{index: 3..5, kind: compute}", {4, 5}),
         ('{timing: fused, bytes: ">=0.5KiB"}', {1, 7}),
         ("{device: Vulkan0}", set()),
+        ("{layer: 1, kind: compute}", {6, 7, 8, 10, 11}),
     ],
 )
 def test_profile_selects_nodes(profiled, ggml_host, selection, indices):
     folder = profiled(
         ggml_host,
-        profile=f"dumps: [{{format: dot, select: &s {selection}}}, {{format: text, select: *s}}]",
+        profile=f"dumps: [{{format: dot, fold: none, select: &s {selection}}}, {{format: text, select: *s}}]",
     ).folder
     text = (folder / "graph-0.txt").read_text()
     assert set(drawn_nodes(folder / "graph-0.dot")) == {f"n{index}" for index in indices}
@@ -171,8 +171,12 @@ def test_another_profile_can_be_applied_afterwards(product, profiled, ggml_host,
 
 
 def test_hostile_name_stays_plain_text(profiled, ggml_host):
-    run = profiled(ggml_host, "names=hostile")
+    run = profiled(
+        ggml_host,
+        "names=hostile",
+        profile="dumps: [{format: binary}, {format: text}, {format: dot, fold: none}]",
+    )
     escaped = '"q" \\n <b>&amp; \\x0a\\x1b[31m \\xff\\xc3 é {a|b} \\'
     assert run.graph["nodes"][11]["name"] == '"q" \\n <b>&amp; \n\x1b[31m \ufffd\ufffd é {a|b} \\'
-    assert drawn_nodes(run.folder / "graph-0.dot")["n11"][1] == escaped
+    assert drawn_nodes(run.folder / "graph-0.dot")["n11"][0] == f"@11 ADD  {escaped}"
     assert escaped in (run.folder / "graph-0.txt").read_text()

@@ -32,6 +32,11 @@ def test_exports_only_its_hooks_and_without_versions(product):
     header = Path("/usr/include/CL/cl.h").read_text()
     api = set(re.findall(r"\b(cl[A-Z]\w+)\(", header))
     exported = symbols(product, "--defined-only")
+    ours = set(
+        re.findall(r"\b(graphtap_\w+)\(", (product.build / "include/graphtap.h").read_text())
+    )
+    assert len(ours) == 12 and ours <= exported
+    exported -= ours
     assert exported - api - {"clEnqueueAcquireGLObjects", "clEnqueueReleaseGLObjects"} == INTENDED
     assert {name for name in api if name.startswith("clEnqueue")} <= exported
     assert not exported & {"clGetPlatformIDs", "clGetPlatformInfo", "clGetDeviceIDs"}

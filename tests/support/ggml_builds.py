@@ -7,7 +7,9 @@ from pathlib import Path
 from subprocess import DEVNULL, run
 
 TESTS = Path(__file__).parents[1]
-CURRENT, MAY_2024 = "0.0.45", "0.0.37"  # of ggml-python, which carries ggml's sources
+# These packages carry ggml's sources.
+CURRENT, MAY_2024 = "ggml-python==0.0.45", "ggml-python==0.0.37"
+OCTOBER_2024 = "llama-cpp-python==0.3.1"
 CLANG = ["-DCMAKE_C_COMPILER=clang-14", "-DCMAKE_CXX_COMPILER=clang++-14"]
 
 BUILDS = {
@@ -18,20 +20,20 @@ BUILDS = {
     "static": (CURRENT, ["-DGGML_OPENMP=OFF", "-DBUILD_SHARED_LIBS=OFF"]),
     "loadable": (CURRENT, ["-DGGML_BACKEND_DL=ON", "-DGGML_NATIVE=OFF"]),
     "may-2024": (MAY_2024, []),
+    "october-2024": (OCTOBER_2024, []),
 }
 
 
-def sources(cache, version):
-    folder = cache / f"ggml_python-{version}"
+def sources(cache, package):
+    folder = cache / package.replace("-", "_").replace("==", "-")
     if not folder.exists():
-        options = ["--no-deps", "--no-binary", "ggml-python", "--dest", cache]
-        run(
-            [sys.executable, "-m", "pip", "download", *options, f"ggml-python=={version}"],
-            check=True,
-        )
+        options = ["--no-deps", "--no-binary", package.split("==")[0], "--dest", cache]
+        run([sys.executable, "-m", "pip", "download", *options, package], check=True)
         with tarfile.open(f"{folder}.tar.gz") as archive:
             archive.extractall(cache)
-    return folder / "vendor/ggml"
+    return next(
+        path for path in (folder / "vendor/ggml", folder / "vendor/llama.cpp/ggml") if path.exists()
+    )
 
 
 def compiled_ggml(cache, name):

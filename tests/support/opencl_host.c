@@ -5,9 +5,16 @@
  *     finish=kernel|round|end   when it calls clFinish
  *     buffers=same|swap|fresh
  *     kernels=one               the same kernel at all three places
+ *     marks=N                   marks every N rounds as one run
  *     tour=NAME                 one of those in main(), instead of the chain
  */
 #include "tests/support/opencl_host.h"
+
+#include "lib/graphtap.h"
+
+/* The program must also run with nothing of graphtap's loaded. */
+#pragma weak graphtap_opencl_begin_run
+#pragma weak graphtap_opencl_end_run
 
 static struct setup setup;
 
@@ -50,7 +57,12 @@ static uint64_t work(long worker)
     CHECK(clEnqueueWriteBuffer(queue, buffers[0], CL_TRUE, 0, BYTES, values, 0, NULL, NULL));
     for (long round = 0; round < scenario_number("rounds", 10); round++) {
         scenario_before_round(round);
+        long marks = scenario_number("marks", 0);
+        if (marks && round % marks == 0)
+            graphtap_opencl_begin_run("step");
         run_round(queue, kernels, buffers, round);
+        if (marks && round + 1 == scenario_number("rounds", 10))
+            graphtap_opencl_end_run();
     }
     CHECK(clEnqueueReadBuffer(queue, buffers[3], CL_TRUE, 0, BYTES, values, 0, NULL, NULL));
     CHECK(clReleaseCommandQueue(queue));

@@ -78,17 +78,36 @@ def other_layers_launches(log):
     return launches
 
 
-def rendered(dot_file):
-    """The text that Graphviz draws for each node, as a list of lines; and the edges."""
+@dataclass
+class Layout:
+    title: list
+    nodes: dict
+    clusters: dict
+    edges: dict
+
+
+def laid_out(dot_file):
+    """What Graphviz makes of a file: its nodes and clusters by name, and its edges by their ends."""
     result = execute("dot", "-Tjson", dot_file)
     assert (result.returncode, result.stderr) == (0, "")
     layout = json.loads(result.stdout, strict=False)
     objects = layout.get("objects", [])
-    labels = {
-        item["name"]: [step["text"] for step in item.get("_ldraw_", []) if step["op"] == "T"]
-        for item in objects
-        if "nodes" not in item
-    }
-    return labels, {
-        (objects[e["tail"]]["name"], objects[e["head"]]["name"]) for e in layout.get("edges", [])
-    }
+    for item in (layout, *objects):
+        item["lines"] = [step["text"] for step in item.get("_ldraw_", []) if step["op"] == "T"]
+    for item in objects:
+        item["members"] = {objects[index]["name"] for index in item.get("nodes", [])}
+    return Layout(
+        layout["lines"],
+        {item["name"]: item for item in objects if "nodes" not in item},
+        {item["name"]: item for item in objects if "nodes" in item},
+        {
+            (objects[e["tail"]]["name"], objects[e["head"]]["name"]): e
+            for e in layout.get("edges", [])
+        },
+    )
+
+
+def rendered(dot_file):
+    """The text that Graphviz draws for each node, as a list of lines; and the edges."""
+    layout = laid_out(dot_file)
+    return {name: item["lines"] for name, item in layout.nodes.items()}, set(layout.edges)

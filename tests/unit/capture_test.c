@@ -47,7 +47,7 @@ START_TEST(flipped_bit_is_reported_and_costs_at_most_one_block)
 {
     struct sample sample;
     off_t ends[BLOCKS], size = write_blocks(&sample, ends);
-    for (off_t offset = strlen(CAPTURE_MAGIC); offset < size; offset++) {
+    for (off_t offset = 0; offset < size; offset++) {
         AUTO(model_release) struct model *model = NULL;
         flip(sample.fd, offset);
         ck_assert_int_eq(model_load(sample.path, NULL, &model), 0);
@@ -74,13 +74,16 @@ START_TEST(newer_version_is_refused_clearly)
 }
 END_TEST
 
-START_TEST(unknown_record_is_skipped)
+START_TEST(unknown_record_and_field_are_skipped)
 {
     struct sample sample;
     sample_init(&sample);
     uint8_t *room = capture_writer_room(sample.writer);
     sample_commit(&sample, wire_close_record(room, 250, room + 40));
-    SAMPLE_ADD(&sample, loss, LOSS_RING_FULL, 4);
+    room = capture_writer_room(sample.writer);
+    uint8_t *end = record_loss_put(room, &(struct record_loss){LOSS_RING_FULL, 4});
+    sample_commit(&sample,
+                  wire_close_record(room, RECORD_LOSS, wire_put_span(end, TEXT("a newer field"))));
     AUTO(model_release) struct model *model = sample_model(&sample);
     ck_assert(model_is_complete(model));
     ck_assert_uint_eq(model_lost(model), 4);
@@ -93,6 +96,6 @@ TCase *capture_tests(void)
     tcase_add_test(tests, cut_at_any_byte_it_yields_the_whole_blocks_before_the_cut);
     tcase_add_test(tests, flipped_bit_is_reported_and_costs_at_most_one_block);
     tcase_add_loop_test(tests, newer_version_is_refused_clearly, 0, 2);
-    tcase_add_test(tests, unknown_record_is_skipped);
+    tcase_add_test(tests, unknown_record_and_field_are_skipped);
     return tests;
 }

@@ -48,8 +48,9 @@ size_t sample_dump_all(const struct model *model)
     for (size_t i = 0; i < profile->dumps.count; i++) {
         struct dump_job job = {model, profile_dump_at(profile, i)};
         const struct dump_writer *writer = dump_writer_for(job.dump);
-        for (size_t k = 0; k < (writer->by_graph ? model->graphs.count : 1); k++) {
-            job.graph = writer->by_graph ? model->graphs.items[k] : NULL;
+        bool by_graph = format_holds_one_graph(job.dump->format);
+        for (size_t k = 0; k < (by_graph ? model->graphs.count : 1); k++) {
+            job.graph = by_graph ? model->graphs.items[k] : NULL;
             writer->write(out, &job);
         }
     }

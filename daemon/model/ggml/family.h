@@ -60,7 +60,12 @@ struct family {
     struct node_sample *samples; /* one for each node */
 };
 
-enum { FAMILIES_MAX = 4096 };
+struct waiting_file {
+    uint64_t run_start_ns, claimed_bytes;
+    LIST_OF(uint8_t) bytes;
+};
+
+enum { FAMILIES_MAX = 4096, WATCHED_BUFFERS_MAX = 256 };
 
 struct ggml_replay {
     struct model *model;
@@ -68,6 +73,8 @@ struct ggml_replay {
     struct family *families[FAMILIES_MAX];
     struct ggml_graph *graphs;
     uint64_t versions;
+    LIST_OF(struct waiting_file) files;
+    size_t contents_bytes;
 };
 
 /* Takes a record of a definition, a buffer or shapes. */
@@ -84,3 +91,8 @@ void graph_note_shapes(struct ggml_graph *entry, const struct family *family);
 
 /* Takes a run's records, and counts the run once it is whole. */
 void run_take(struct ggml_replay *replay, struct family *family, const struct record *record);
+
+void watch_run(struct watcher *watcher, const struct family *family, const struct graph *graph);
+
+void contents_take(struct ggml_replay *replay, const struct record_ggml_contents *record);
+void contents_give(struct ggml_replay *replay, uint64_t run_start_ns, struct graph *graph);

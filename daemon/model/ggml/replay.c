@@ -16,6 +16,9 @@ void ggml_replay_free(struct ggml_replay *replay)
 {
     for (size_t i = 0; i < FAMILIES_MAX; i++)
         family_free(replay->families[i]);
+    EACH_ITEM (file, replay->files)
+        free(file->bytes.items);
+    free(replay->files.items);
     TABLE_FREE(replay->graphs, NO_FINI);
     free(replay);
 }
@@ -37,6 +40,8 @@ void ggml_replay_forget_shapes(struct ggml_replay *replay)
 void ggml_replay_take(struct ggml_replay *replay, const struct record *record, struct span body)
 {
     uint64_t number;
+    if (record->type == RECORD_GGML_CONTENTS)
+        contents_take(replay, &record->ggml_contents);
     if (record->type < RECORD_GGML_FAMILY || record->type > RECORD_GGML_THREADS)
         return;
     wire_get_uint(&body, &number); /* each of these records starts with its family */

@@ -139,6 +139,7 @@ static void count_run(struct ggml_replay *replay, struct family *family)
     }
     struct graph *graph = entry->graph;
     graph->runs_seen++;
+    contents_give(replay, family->run.start_ns, graph);
     if (family->run.time_ns == ABSENT)
         return;
     graph->runs++;
@@ -158,10 +159,14 @@ static void count_run(struct ggml_replay *replay, struct family *family)
     graph_note_shapes(entry, family);
     family->counted_in = entry;
     family->end_ns = family->run.time_ns;
+    model_note_start(replay->model, family->run.start_ns);
+    if (replay->model->watcher)
+        watch_run(replay->model->watcher, family, graph);
 }
 
 /* The run lasts until its last split does. If that end is not known, only the wait is added. */
-static void take_late_wait(struct family *family, const struct record_ggml_wait *wait)
+static void take_late_wait(struct watcher *watcher, struct family *family,
+                           const struct record_ggml_wait *wait)
 {
     if (!family->counted_in || wait->run_start_ns != family->run.start_ns ||
         wait->split >= family->splits.count ||
@@ -174,6 +179,13 @@ static void take_late_wait(struct family *family, const struct record_ggml_wait 
     take_step(graph, family, &step);
     if (!counted)
         count_split(graph, family, step.index);
+    const struct family_split *split = &family->splits.items[step.index];
+    if (watcher && watcher->wait)
+        watcher->wait(watcher, family->run.thread, "ggml_backend_synchronize",
+                      (struct interval){wait->start_ns, wait->time_ns});
+    if (watcher && watcher->split && !counted && !split->time_unknown)
+        watcher->split(watcher, graph, family->run.thread, step.index,
+                       (struct interval){family->run.start_ns + split->start_ns, split->time_ns});
 
     uint64_t end_ns = step.start_ns + step.time_ns;
     if (wait->kind == STEP_KIND_BLIND_WAIT) {
@@ -187,7 +199,7 @@ static void take_late_wait(struct family *family, const struct record_ggml_wait 
 void run_take(struct ggml_replay *replay, struct family *family, const struct record *record)
 {
     if (record->type == RECORD_GGML_WAIT) {
-        take_late_wait(family, &record->ggml_wait);
+        take_late_wait(replay->model->watcher, family, &record->ggml_wait);
         return;
     }
     if (record->type == RECORD_GGML_RUN) {

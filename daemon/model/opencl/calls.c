@@ -138,7 +138,7 @@ void calls_take_alive(struct model *model, struct record_opencl_alive record)
             LIST_APPEND(model->leaks, (struct leak){row.kind, row.count, ABSENT});
 }
 
-void calls_add_blocked(struct model *model, enum wait_kind kind, uint64_t time_ns)
+const char *calls_add_blocked(struct model *model, enum wait_kind kind, uint64_t time_ns)
 {
     static const char *const names[WAIT_KIND_COUNT] = {"other calls", "clFinish", "clWaitForEvents",
                                                        "blocking transfers"};
@@ -146,8 +146,9 @@ void calls_add_blocked(struct model *model, enum wait_kind kind, uint64_t time_n
         if (known->call == names[kind]) {
             known->count++;
             known->time_ns += time_ns;
-            return;
+            return known->call;
         }
     }
     LIST_APPEND(model->waits, (struct call){names[kind], NULL, 1, time_ns});
+    return names[kind];
 }

@@ -8,6 +8,7 @@ struct command *command_new(struct command_pool *pool)
     else
         command = heap_new(1, sizeof *command);
     command->pool = pool;
+    command->is_mark = false;
     command->uses.count = command->links.count = command->waits.count = command->arguments.count =
         0;
     return command;

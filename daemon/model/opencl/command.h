@@ -63,6 +63,8 @@ struct link {
 struct command {
     enum command_kind kind;
     const struct kernel *kernel;
+    bool is_mark; /* no command, but the program's mark: it begins a run if it has a name */
+    const char *run_name;
     uint64_t token; /* equal for commands that can stand in one place of a loop */
     uint64_t sequence, thread, device, queue;
     uint64_t run_start_ns, node; /* of ggml, if the first is not 0 */
@@ -122,6 +124,19 @@ static inline uint64_t command_start_ns(const struct command *command)
     return command->time_ns != ABSENT && command->aligned
                ? command->start_ns + (uint64_t)command->to_host_ns
                : ABSENT;
+}
+
+static inline uint64_t command_earlier_ns(const struct command *command, uint64_t lead_ns)
+{
+    uint64_t start_ns = command_start_ns(command);
+    return start_ns == ABSENT || lead_ns == ABSENT ? ABSENT : start_ns - lead_ns;
+}
+
+static inline struct node_run command_run(const struct command *command)
+{
+    return (struct node_run){{command_start_ns(command), command->time_ns},
+                             command_earlier_ns(command, command->queued_ns),
+                             command->queue};
 }
 
 static inline bool use_reads(const struct use *use)

@@ -2,6 +2,7 @@
 #include "daemon/model/opencl/kernels.h"
 #include "daemon/model/opencl/outline.h"
 #include "daemon/model/opencl/stages.h"
+#include "daemon/scope.h"
 
 struct entry {
     UT_hash_handle hh;
@@ -110,11 +111,6 @@ static struct entry *entry_for(struct graphs *graphs, struct command *const *com
     return entry;
 }
 
-static uint64_t before(uint64_t time_ns, uint64_t lead_ns)
-{
-    return time_ns == ABSENT || lead_ns == ABSENT ? ABSENT : time_ns - lead_ns;
-}
-
 static void show_command(struct node *node, const struct command *command)
 {
     node->queue = command->queue;
@@ -123,8 +119,8 @@ static void show_command(struct node *node, const struct command *command)
     memcpy(node->local_size, command->local_size, sizeof node->local_size);
     node->start_ns = command_start_ns(command);
     node->end_ns = node->start_ns == ABSENT ? ABSENT : node->start_ns + command->time_ns;
-    node->queued_ns = before(node->start_ns, command->queued_ns);
-    node->submitted_ns = before(node->start_ns, command->submitted_ns);
+    node->queued_ns = command_earlier_ns(command, command->queued_ns);
+    node->submitted_ns = command_earlier_ns(command, command->submitted_ns);
     kernel_show_arguments(node, command);
 }
 
@@ -180,23 +176,52 @@ static void note_shapes(struct entry *entry, const struct outline *outline,
 
 /* From the first start to the last end. One device's own clock is exact, so the host's is used only
  * between devices. */
-static void add_span(struct timed *timed, struct command *const *commands, size_t count)
+static inline struct interval span_of(struct command *const *commands, size_t count)
 {
     bool one_device = true;
     for (size_t i = 1; i < count; i++)
         one_device &= commands[i]->device == commands[0]->device;
     uint64_t first_ns = UINT64_MAX, last_ns = 0;
+    const int64_t *to_host = NULL;
     for (size_t i = 0; i < count; i++) {
         if (commands[i]->time_ns == ABSENT || !(one_device || commands[i]->aligned))
             continue;
         uint64_t start_ns =
             commands[i]->start_ns + (one_device ? 0 : (uint64_t)commands[i]->to_host_ns);
+        to_host = to_host || !commands[i]->aligned ? to_host : &commands[i]->to_host_ns;
         first_ns = start_ns < first_ns ? start_ns : first_ns;
         last_ns =
             start_ns + commands[i]->time_ns > last_ns ? start_ns + commands[i]->time_ns : last_ns;
     }
-    if (first_ns <= last_ns)
-        timed_add(timed, last_ns - first_ns);
+    if (first_ns > last_ns)
+        return (struct interval){ABSENT, ABSENT};
+    return (struct interval){!to_host ? ABSENT : first_ns + (one_device ? (uint64_t)*to_host : 0),
+                             last_ns - first_ns};
+}
+
+static void add_span(struct timed *timed, struct command *const *commands, size_t count)
+{
+    uint64_t time_ns = span_of(commands, count).time_ns;
+    if (time_ns != ABSENT)
+        timed_add(timed, time_ns);
+}
+
+static void show_to_watcher(struct watcher *watcher, const struct graph *graph,
+                            struct command *const *commands)
+{
+    AUTO_FREE struct interval *splits = heap_new(graph->splits.count, sizeof *splits);
+    AUTO_FREE struct node_run *nodes = heap_new(graph->nodes.count, sizeof *nodes);
+    for (size_t i = 0, split_first = 0; i < graph->nodes.count; i++) {
+        const struct node *node = &graph->nodes.items[i];
+        nodes[i] = command_run(commands[i]);
+        if (i + 1 == graph->nodes.count || node[1].split != node->split) {
+            splits[node->split] = span_of(commands + split_first, i + 1 - split_first);
+            split_first = i + 1;
+        }
+    }
+    watcher->run(watcher,
+                 &(struct graph_run){graph, commands[0]->thread,
+                                     span_of(commands, graph->nodes.count), splits, nodes});
 }
 
 static void add_times(struct graph *graph, struct command *const *commands)
@@ -221,16 +246,22 @@ static void add_times(struct graph *graph, struct command *const *commands)
 }
 
 void graphs_count_run(struct graphs *graphs, struct command *const *commands, size_t count,
-                      bool follows_round)
+                      bool follows_round, const char *name)
 {
     outline_describe(&graphs->outline, commands, count, follows_round);
+    if (name)
+        graphs->outline.signature =
+            XXH3_64bits_withSeed(name, strlen(name), graphs->outline.signature);
     struct entry *entry = entry_for(graphs, commands, count);
     if (!entry) {
         graphs->model->lost[LOSS_MODEL_LIMIT] += count;
     } else if (model_keeps_run(graphs->model, entry->graph->runs_seen++)) {
         entry->graph->runs++;
+        entry->graph->name = name;
         note_shapes(entry, &graphs->outline, commands);
         add_times(entry->graph, commands);
+        if (graphs->model->watcher && graphs->model->watcher->run)
+            show_to_watcher(graphs->model->watcher, entry->graph, commands);
     }
     for (size_t i = 0; i < count; i++)
         command_free(commands[i]);

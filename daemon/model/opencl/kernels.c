@@ -1,6 +1,5 @@
 #include "daemon/model/opencl/kernels.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
 static const char *next_line(struct model *model, struct span *lines)
@@ -11,14 +10,6 @@ static const char *next_line(struct model *model, struct span *lines)
     struct span line = span_between(lines->data, end);
     span_skip(lines, line.size + 1);
     return line.size ? model_text(model, line) : NULL;
-}
-
-static bool is_among(const struct pattern_list *patterns, const char *text)
-{
-    EACH_ITEM (pattern, *patterns)
-        if (text && fnmatch(*pattern, text, 0) == 0)
-            return true;
-    return false;
 }
 
 /* An argument goes by its name or its number. Later entries win. */
@@ -32,10 +23,10 @@ static void settle(struct parameter *parameter, size_t index, const char *kernel
         const struct pattern_list *lists[ACCESS_COUNT] = {[ACCESS_READ] = &rule->reads,
                                                           [ACCESS_WRITE] = &rule->writes,
                                                           [ACCESS_UPDATE] = &rule->updates};
-        for (enum access access = 0; access < ACCESS_COUNT && is_among(&rule->name, kernel);
+        for (enum access access = 0; access < ACCESS_COUNT && patterns_match(&rule->name, kernel);
              access++)
-            if (lists[access] &&
-                (is_among(lists[access], parameter->name) || is_among(lists[access], number)))
+            if (lists[access] && (patterns_match(lists[access], parameter->name) ||
+                                  patterns_match(lists[access], number)))
                 parameter->access = access;
     }
 }

@@ -5,6 +5,7 @@
 
 enum {
     WINDOW = 4 * PERIOD_MAX,
+    MARKED_MAX = 1 << 17, /* commands in a run that the program has marked */
 
     TAIL = 32,         /* commands at the end of a loop of transfers that the next loop may claim */
     STREAMS_MAX = 256, /* beyond it, the oldest thread's commands are cut as if it had ended */
@@ -15,7 +16,9 @@ struct stream {
     uint64_t thread;
     struct place next;
     struct commands window, loose;
-    size_t period; /* of the loop that the window starts in; 0 if there is none */
+    size_t period;         /* of the loop that the window starts in; 0 if there is none */
+    const char *name;      /* of the marked run that the window holds; else NULL */
+    const char *last_name; /* of the marked run just before, if nothing lies between */
 };
 
 struct loops {
@@ -36,7 +39,7 @@ struct loops *loops_new(struct graphs *graphs)
 static void end_loose(struct loops *loops, struct stream *stream)
 {
     if (stream->loose.count && loops->stream_count == 1)
-        graphs_count_run(loops->graphs, stream->loose.items, stream->loose.count, false);
+        graphs_count_run(loops->graphs, stream->loose.items, stream->loose.count, false, NULL);
     else if (stream->loose.count)
         loose_add(loops->loose, stream->loose.items, stream->loose.count);
     stream->loose.count = 0;
@@ -84,7 +87,7 @@ static size_t cut_first(struct loops *loops, struct stream *stream, struct stret
     end_loose(loops, stream);
     for (size_t round = 0; round < loop.rounds; round++)
         graphs_count_run(loops->graphs, stretch.commands + round * loop.period, loop.period,
-                         continued || round);
+                         continued || round, NULL);
     return loop.rounds * loop.period;
 }
 
@@ -107,10 +110,24 @@ static void cut(struct loops *loops, struct stream *stream, size_t kept)
         memmove(window->items, window->items + done, window->count * sizeof(struct command *));
 }
 
+static void end_window(struct loops *loops, struct stream *stream)
+{
+    if (!stream->window.count && !stream->loose.count)
+        return;
+    if (stream->name) {
+        graphs_count_run(loops->graphs, stream->window.items, stream->window.count,
+                         stream->name == stream->last_name, stream->name);
+        stream->window.count = 0;
+    } else {
+        cut(loops, stream, 0);
+        end_loose(loops, stream);
+    }
+    stream->last_name = stream->name;
+}
+
 static void end_stream(struct loops *loops, struct stream *stream)
 {
-    cut(loops, stream, 0);
-    end_loose(loops, stream);
+    end_window(loops, stream);
     free(stream->window.items);
     free(stream->loose.items);
 }
@@ -140,8 +157,18 @@ void loops_add(struct loops *loops, struct command *command)
     struct stream *stream = loops->latest;
     stream->next.position++;
     LIST_APPEND(stream->window, command);
-    if (stream->window.count == WINDOW)
+    if (stream->name && stream->window.count == MARKED_MAX)
+        end_window(loops, stream);
+    else if (!stream->name && stream->window.count == WINDOW)
         cut(loops, stream, WINDOW / 2);
+}
+
+void loops_mark(struct loops *loops, uint64_t thread, const char *name)
+{
+    loops_next_place(loops, thread);
+    end_window(loops, loops->latest);
+    loops->latest->name = name;
+    loops->latest->period = 0;
 }
 
 struct command *loops_latest(struct loops *loops, uint64_t thread)

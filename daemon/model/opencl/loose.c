@@ -105,7 +105,7 @@ static void count_run(struct loose *loose, const struct held *held, size_t count
             link->distance = is_there ? i - writer : ABSENT;
         }
     }
-    graphs_count_run(loose->graphs, commands, count, false);
+    graphs_count_run(loose->graphs, commands, count, false, NULL);
 }
 
 static void flush(struct loose *loose)

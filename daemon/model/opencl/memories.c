@@ -24,12 +24,14 @@ struct memories {
     void *by_address; /* a tree of the SVM objects */
     struct allocation *allocations;
     uint64_t live_bytes[COUNTED_DEVICES];
+    uint64_t latest_ns; /* of any creation or release */
 };
 
 struct memories *memories_new(struct model *model)
 {
     struct memories *memories = heap_new(1, sizeof *memories);
     memories->model = model;
+    memories->latest_ns = ABSENT;
     return memories;
 }
 
@@ -55,6 +57,15 @@ static struct object *find(struct memories *memories, uint64_t memory, bool is_s
     return object;
 }
 
+static void show(const struct memories *memories, uint64_t device, uint64_t at_ns)
+{
+    struct watcher *watcher = memories->model->watcher;
+    model_note_start(memories->model, at_ns);
+    if (watcher && watcher->memory)
+        watcher->memory(watcher, memories->model->devices.items[device].name, at_ns,
+                        memories->live_bytes[device]);
+}
+
 static void count_on(struct memories *memories, struct allocation *allocation, uint64_t device)
 {
     if (device >= COUNTED_DEVICES || allocation->devices >> device & 1)
@@ -62,6 +73,7 @@ static void count_on(struct memories *memories, struct allocation *allocation, u
     allocation->devices |= 1ULL << device;
     uint64_t *peak_bytes = &memories->model->devices.items[device].peak_bytes;
     memories->live_bytes[device] += allocation->buffer.bytes;
+    show(memories, device, memories->latest_ns);
     if (memories->live_bytes[device] > *peak_bytes)
         *peak_bytes = memories->live_bytes[device];
     if (allocation->buffer.device == ABSENT)
@@ -79,8 +91,11 @@ static void remove_object(struct memories *memories, struct object *object, uint
     if (--allocation->handles)
         return;
     allocation->buffer.released_ns = released_ns;
-    for (uint64_t devices = allocation->devices; devices; devices &= devices - 1)
+    for (uint64_t devices = allocation->devices; devices; devices &= devices - 1) {
         memories->live_bytes[__builtin_ctzll(devices)] -= allocation->buffer.bytes;
+        show(memories, (uint64_t)__builtin_ctzll(devices), released_ns);
+    }
+    memories->latest_ns = released_ns == ABSENT ? memories->latest_ns : released_ns;
     if (memories->model->other_buffers.count < listed_max)
         LIST_APPEND(memories->model->other_buffers, allocation->buffer);
     HASH_DEL(memories->allocations, allocation);
@@ -103,6 +118,8 @@ void memories_add(struct memories *memories, const struct record_opencl_memory *
         allocation->buffer = buffer_blank("opencl", record->buffer, record->buffer_bytes);
         allocation->buffer.kind = record->kind;
         allocation->buffer.created_ns = record->created_ns;
+        memories->latest_ns =
+            record->created_ns == ABSENT ? memories->latest_ns : record->created_ns;
         HASH_ADD(hh, memories->allocations, buffer.key, sizeof record->buffer, allocation);
     }
     allocation->handles++;

@@ -8,7 +8,7 @@ enum {
     START_SLACK = 1024,
 };
 
-struct order {
+struct sequencer {
     struct versions *versions;
     struct loops *loops;
     struct attribution *attribution;
@@ -16,11 +16,12 @@ struct order {
     uint64_t next;
     size_t held;
     struct command *window[WINDOW];
+    uint64_t occupied[WINDOW / 64]; /* so that a gap is crossed a word at a time */
 };
 
-struct order *order_new(struct loops *loops, struct attribution *attribution)
+struct sequencer *order_new(struct loops *loops, struct attribution *attribution)
 {
-    struct order *order = heap_new(1, sizeof *order);
+    struct sequencer *order = heap_new(1, sizeof *order);
     order->versions = versions_new();
     order->loops = loops;
     order->attribution = attribution;
@@ -28,19 +29,28 @@ struct order *order_new(struct loops *loops, struct attribution *attribution)
 }
 
 /* It forms no graph of its own, but others may read what it writes. */
-static void give_to_node(struct order *order, struct command *command)
+static void give_to_node(struct sequencer *order, struct command *command)
 {
     bool moves = command_node_kind(command) == NODE_COPY && command->uses.count;
-    struct node_command given = {
-        command->node,   command_op(command), command_is_kernel(command),
-        command->device, command->time_ns,    moves ? command->uses.items[0].bytes : ABSENT};
+    struct node_command given = {command->node,
+                                 command_op(command),
+                                 command_is_kernel(command),
+                                 command->device,
+                                 moves ? command->uses.items[0].bytes : ABSENT,
+                                 command->thread,
+                                 command_run(command)};
     versions_write(order->versions, command, (struct place){ABSENT, command->sequence});
     attribution_add_command(order->attribution, command->run_start_ns, &given);
     command_free(command);
 }
 
-static void pass_on(struct order *order, struct command *command)
+static void pass_on(struct sequencer *order, struct command *command)
 {
+    if (command->is_mark) {
+        loops_mark(order->loops, command->thread, command->run_name);
+        command_free(command);
+        return;
+    }
     if (command->kind == COMMAND_KIND_EXTENSION)
         versions_forget(order->versions);
     if (command->run_start_ns) {
@@ -53,31 +63,35 @@ static void pass_on(struct order *order, struct command *command)
     loops_add(order->loops, command);
 }
 
-static void step(struct order *order)
+static void step(struct sequencer *order)
 {
-    struct command **slot = &order->window[order->next++ % WINDOW];
-    if (*slot) {
-        pass_on(order, *slot);
-        *slot = NULL;
-        order->held--;
-    } else {
+    size_t at = order->next % WINDOW;
+    uint64_t rest = order->occupied[at / 64] >> at % 64;
+    if (!(rest & 1)) {
         versions_forget(order->versions);
+        order->next += rest ? (size_t)__builtin_ctzll(rest) : 64 - at % 64;
+        return;
     }
+    order->next++;
+    pass_on(order, order->window[at]);
+    order->window[at] = NULL;
+    order->occupied[at / 64] &= ~(1ULL << at % 64);
+    order->held--;
 }
 
-void order_advance(struct order *order)
+void order_advance(struct sequencer *order)
 {
     for (const struct command *first;
          (first = order->window[order->next % WINDOW]) && !first->awaits_times;)
         step(order);
 }
 
-struct command *order_find(struct order *order, uint64_t sequence)
+struct command *order_find(struct sequencer *order, uint64_t sequence)
 {
     return sequence - order->next < WINDOW ? order->window[sequence % WINDOW] : NULL;
 }
 
-void order_add(struct order *order, struct command *command)
+void order_add(struct sequencer *order, struct command *command)
 {
     uint64_t sequence = command->sequence;
     if (!order->started)
@@ -94,11 +108,12 @@ void order_add(struct order *order, struct command *command)
         order->next = sequence - START_SLACK;
     }
     order->window[sequence % WINDOW] = command;
+    order->occupied[sequence % WINDOW / 64] |= 1ULL << sequence % 64;
     order->held++;
     order_advance(order);
 }
 
-void order_finish(struct order *order)
+void order_finish(struct sequencer *order)
 {
     while (order->held)
         step(order);

@@ -7,15 +7,21 @@
 
 enum { KERNELS_MAX = 1 << 20 };
 
+struct known_kernel {
+    UT_hash_handle hh;
+    uint64_t number;
+    struct kernel *kernel;
+};
+
 struct opencl_replay {
     struct model *model;
     uint64_t devices[MODEL_DEVICES_MAX]; /* by the host's number: the model's, plus one */
-    LIST_OF(struct kernel *) kernels;    /* likewise */
+    struct known_kernel *kernels;
     struct command_pool pool;
     struct memories *memories;
     struct graphs *graphs;
     struct loops *loops;
-    struct order *order;
+    struct sequencer *order;
 };
 
 struct opencl_replay *opencl_replay_new(struct model *model, struct attribution *attribution)
@@ -29,6 +35,11 @@ struct opencl_replay *opencl_replay_new(struct model *model, struct attribution 
     return replay;
 }
 
+static void known_kernel_fini(struct known_kernel *known)
+{
+    kernel_free(known->kernel);
+}
+
 void opencl_replay_finish(struct opencl_replay *replay)
 {
     order_finish(replay->order);
@@ -36,9 +47,7 @@ void opencl_replay_finish(struct opencl_replay *replay)
     graphs_finish(replay->graphs);
     memories_finish(replay->memories);
     command_pool_fini(&replay->pool);
-    EACH_ITEM (kernel, replay->kernels)
-        kernel_free(*kernel);
-    free(replay->kernels.items);
+    TABLE_FREE(replay->kernels, known_kernel_fini);
     free(replay);
 }
 
@@ -62,14 +71,22 @@ static void take_device(struct opencl_replay *replay, const struct record_opencl
     replay->devices[record->device] = model->devices.count;
 }
 
+static const struct kernel *kernel_of(const struct opencl_replay *replay, uint64_t number)
+{
+    const struct known_kernel *known;
+    HASH_FIND(hh, replay->kernels, &number, sizeof number, known);
+    return known ? known->kernel : NULL;
+}
+
 static void take_kernel(struct opencl_replay *replay, const struct record_opencl_kernel *record)
 {
-    if (record->kernel >= KERNELS_MAX)
+    if (!record->kernel || HASH_COUNT(replay->kernels) == KERNELS_MAX ||
+        kernel_of(replay, record->kernel))
         return;
-    while (replay->kernels.count <= record->kernel)
-        LIST_APPEND(replay->kernels, NULL);
-    if (record->kernel && !replay->kernels.items[record->kernel])
-        replay->kernels.items[record->kernel] = kernel_new(replay->model, *record);
+    struct known_kernel *known = heap_new(1, sizeof *known);
+    known->number = record->kernel;
+    known->kernel = kernel_new(replay->model, *record);
+    HASH_ADD(hh, replay->kernels, number, sizeof known->number, known);
 }
 
 /* Handles, scalars and sizes are no part of it. */
@@ -133,8 +150,7 @@ static void take_command(struct opencl_replay *replay, struct record_opencl_comm
                          const uint64_t *packed)
 {
     uint64_t device = device_of(replay, record.device);
-    const struct kernel *kernel =
-        record.kernel < replay->kernels.count ? replay->kernels.items[record.kernel] : NULL;
+    const struct kernel *kernel = kernel_of(replay, record.kernel);
     if (device == ABSENT || (record.kernel && !kernel)) {
         replay->model->lost[LOSS_UNREADABLE]++;
         return;
@@ -191,6 +207,9 @@ static void take_times(struct opencl_replay *replay, struct record_opencl_times 
             command->submitted_ns = row.submitted_ns;
             command->to_host_ns = record.to_host_ns;
             command->aligned = record.aligned;
+            model_note_start(
+                replay->model,
+                command_earlier_ns(command, row.queued_ns == ABSENT ? 0 : row.queued_ns));
         }
     }
     order_advance(replay->order);
@@ -199,11 +218,27 @@ static void take_times(struct opencl_replay *replay, struct record_opencl_times 
 /* A wait counts for the last command that its thread had enqueued. */
 static void take_wait(struct opencl_replay *replay, const struct record_opencl_wait *wait)
 {
-    calls_add_blocked(replay->model, wait->kind, wait->time_ns);
+    const char *call = calls_add_blocked(replay->model, wait->kind, wait->time_ns);
+    struct watcher *watcher = replay->model->watcher;
+    model_note_start(replay->model, wait->start_ns);
+    if (watcher && watcher->wait)
+        watcher->wait(watcher, wait->thread, call,
+                      (struct interval){wait->start_ns, wait->time_ns});
     struct command *command = order_find(replay->order, wait->sequence);
     command = command ? command : loops_latest(replay->loops, wait->thread);
-    if (command && command->sequence == wait->sequence)
+    if (command && !command->is_mark && command->sequence == wait->sequence)
         command->blocked_ns += wait->time_ns;
+}
+
+static void take_mark(struct opencl_replay *replay, const struct record_opencl_mark *record)
+{
+    struct command *mark = command_new(&replay->pool);
+    mark->is_mark = true;
+    mark->awaits_times = false;
+    mark->sequence = record->sequence;
+    mark->thread = record->thread;
+    mark->run_name = record->begins ? model_text(replay->model, record->name) : NULL;
+    order_add(replay->order, mark);
 }
 
 bool opencl_replay_take(struct opencl_replay *replay, const struct record *record)
@@ -220,6 +255,9 @@ bool opencl_replay_take(struct opencl_replay *replay, const struct record *recor
         break;
     case RECORD_OPENCL_LAUNCH:
         take_launch(replay, &record->opencl_launch);
+        break;
+    case RECORD_OPENCL_MARK:
+        take_mark(replay, &record->opencl_mark);
         break;
     case RECORD_OPENCL_TIMES:
         take_times(replay, record->opencl_times);

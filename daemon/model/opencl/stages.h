@@ -9,9 +9,9 @@ enum { LOOSE_MAX = 256 /* commands in a run that is no round of a loop */ };
 struct graphs *graphs_new(struct model *model);
 void graphs_finish(struct graphs *graphs);
 /* Takes over the commands. `follows_round` says that as many commands before these were a round of
- * the same loop. */
+ * the same loop. `name` is NULL unless the program has marked the run. */
 void graphs_count_run(struct graphs *graphs, struct command *const *commands, size_t count,
-                      bool follows_round);
+                      bool follows_round, const char *name);
 
 struct loose *loose_new(struct graphs *graphs);
 /* Takes over consecutive commands of one thread that are in no loop. */
@@ -23,6 +23,8 @@ struct loops *loops_new(struct graphs *graphs);
 struct place loops_next_place(struct loops *loops, uint64_t thread);
 /* Takes over the command, which must be the one that was just given a place. */
 void loops_add(struct loops *loops, struct command *command);
+/* Ends the thread's marked run, if it is in one; and with a name, begins one. */
+void loops_mark(struct loops *loops, uint64_t thread, const char *name);
 /* The thread's latest command, if it is still held. */
 struct command *loops_latest(struct loops *loops, uint64_t thread);
 /* Cuts what is left into runs, and frees it all. */
@@ -37,11 +39,11 @@ void versions_write(struct versions *versions, const struct command *command, st
 /* A command is missing or cannot be seen into, and may have written anything. */
 void versions_forget(struct versions *versions);
 
-struct order *order_new(struct loops *loops, struct attribution *attribution);
-void order_add(struct order *order, struct command *command);
+struct sequencer *order_new(struct loops *loops, struct attribution *attribution);
+void order_add(struct sequencer *order, struct command *command);
 /* NULL if the command is not held any more, or never came. */
-struct command *order_find(struct order *order, uint64_t sequence);
+struct command *order_find(struct sequencer *order, uint64_t sequence);
 /* Passes on the commands that wait for nothing more. */
-void order_advance(struct order *order);
+void order_advance(struct sequencer *order);
 /* Passes on all that is held, and frees it. */
-void order_finish(struct order *order);
+void order_finish(struct sequencer *order);

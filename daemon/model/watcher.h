@@ -1,0 +1,54 @@
+/* For those who need more than sums: a replay can show each run as it is counted. Times are on the
+ * host's monotonic clock. The graph is that of the replay in progress; its id and its nodes'
+ * indices are those of any other replay of the file. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct interval {
+    uint64_t start_ns, time_ns; /* either can be ABSENT */
+};
+
+struct node_run {
+    struct interval at;
+    uint64_t queued_ns, queue; /* of an OpenCL command; else ABSENT */
+};
+
+struct thread_run {
+    uint64_t node, thread, busy_ns;
+};
+
+struct graph_run {
+    const struct graph *graph;
+    uint64_t thread;
+    struct interval at;
+    const struct interval *splits;
+    const struct node_run *nodes;
+    const struct thread_run *threads;
+    size_t thread_count;
+};
+
+/* An OpenCL command that belongs to a ggml node. */
+struct node_command {
+    uint64_t node;
+    const char *name;
+    bool is_kernel;
+    uint64_t device, bytes, thread;
+    struct node_run run;
+};
+
+/* Any of these can be NULL. */
+struct watcher {
+    void (*run)(struct watcher *watcher, const struct graph_run *run);
+    void (*command)(struct watcher *watcher, const struct graph *graph,
+                    const struct node_command *command);
+    /* A thread was blocked. An asynchronous split that ends after its run's call comes as a split.
+     */
+    void (*wait)(struct watcher *watcher, uint64_t thread, const char *call, struct interval at);
+    void (*split)(struct watcher *watcher, const struct graph *graph, uint64_t thread, size_t split,
+                  struct interval at);
+    /* The memory in use on a device, or in the buffers of a ggml device, has changed. */
+    void (*memory)(struct watcher *watcher, const char *device, uint64_t at_ns, uint64_t bytes);
+};
