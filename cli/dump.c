@@ -180,12 +180,12 @@ static int write_request(const struct request *request, const struct model *mode
                          const struct profile *profile, char *capture)
 {
     struct dump_job job = {model};
-    if (request->graph != ABSENT && request->graph >= model->graphs.count) {
-        log_line("there is no graph %" PRIu64 "; the capture has %zu, numbered from 0",
+    job.graph = model_graph(model, request->graph);
+    if (request->graph != ABSENT && !job.graph) {
+        log_line("there is no graph %" PRIu64 "; the capture has %zu, which `-f summary` lists",
                  request->graph, model->graphs.count);
         return -ENOENT;
     }
-    job.graph = request->graph == ABSENT ? NULL : model->graphs.items[request->graph];
     if (request->format < 0)
         return write_folder(&job, profile, request->output ? request->output : dirname(capture));
 

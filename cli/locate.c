@@ -1,5 +1,6 @@
 #include "cli/locate.h"
 
+#include "daemon/folder.h"
 #include "daemon/heap.h"
 #include "daemon/log.h"
 #include "daemon/scope.h"
@@ -8,27 +9,16 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static char *pattern_below(const char *folder, const char *rest)
-{
-    char *pattern;
-    size_t size;
-    FILE *out = heap_stream(&pattern, &size);
-    for (const char *at = folder; *at && (at == folder || at[strspn(at, "/")]); at++)
-        fprintf(out, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
-    fputs(rest, out);
-    fclose(out);
-    return pattern;
-}
-
 char *locate_capture(const char *argument)
 {
-    static const char *const places[] = {"/capture.gtap", "/*.gtap", "/*/*.gtap"};
+    static const char *const places[] = {"/capture.gtap", "/*.gtap", "/*/capture.gtap",
+                                         "/*/*.gtap"};
     struct stat status;
     if (stat(argument, &status) < 0 || !S_ISDIR(status.st_mode))
         return heap_text(argument);
 
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        AUTO_FREE char *pattern = pattern_below(argument, places[i]);
+        AUTO_FREE char *pattern = folder_pattern_below(argument, places[i]);
         AUTO(globfree) glob_t found = {0};
         if (glob(pattern, 0, NULL, &found) != 0)
             continue;

@@ -17,6 +17,12 @@ static const struct verb {
     {"dump", "make a dump from a capture", verb_dump},
     {"check", "check a profile", verb_check},
     {"doctor", "say what can be seen here, or in a command", verb_doctor},
+    {"status", "list the processes that the daemon knows", verb_status},
+    {"top", "show a running process's heaviest nodes", verb_top},
+    {"start", "begin a capture of a running process", verb_start},
+    {"stop", "end it", verb_stop},
+    {"snapshot", "write what a flight recorder holds", verb_snapshot},
+    {"get", "fetch a process's captures from the daemon", verb_get},
 };
 
 static void write_help(FILE *out)
@@ -25,7 +31,7 @@ static void write_help(FILE *out)
           "Profiles the graphs that unmodified ggml and OpenCL programs run.\n\n",
           out);
     for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++)
-        fprintf(out, "  %-6s %s\n", verb->name, verb->purpose);
+        fprintf(out, "  %-9s %s\n", verb->name, verb->purpose);
     fputs(
         "\nEach verb has --help.\n\nexample:\n  graphtap run -o out -- llama-bench -m model.gguf\n",
         out);

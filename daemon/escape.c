@@ -41,7 +41,7 @@ void escape_write(FILE *out, const char *text, enum escape escape)
             fprintf(out, "\\u%04x", length ? code : 0xfffd);
             at += length ? length : 1;
         } else if (!length || is_unprintable(code)) {
-            fprintf(out, is_dot ? "\\\\x%02x" : "\\x%02x", *at++);
+            fprintf(out, is_dot || escape == ESCAPE_QUOTED ? "\\\\x%02x" : "\\x%02x", *at++);
         } else if (is_dot && (code == '&' || (escape == ESCAPE_DOT_MARKUP && code < 0x80 &&
                                               strchr("<>\"[]", (int)code)))) {
             fprintf(out, code == '&' ? "&amp;" : "&#%u;",

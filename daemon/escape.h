@@ -8,8 +8,9 @@ enum escape {
     ESCAPE_PLAIN,      /* for a terminal or a line of text: what cannot be printed becomes \xNN */
     ESCAPE_DOT,        /* the same, inside a quoted Graphviz label */
     ESCAPE_DOT_MARKUP, /* the same, inside one of its HTML-like labels */
-    ESCAPE_CSV,        /* the same, inside a quoted cell */
-    ESCAPE_JSON,       /* inside a JSON or YAML string; invalid bytes become U+FFFD */
+    ESCAPE_QUOTED, /* the same, between quotes where a backslash escapes only itself and a quote */
+    ESCAPE_CSV,    /* the same, inside a quoted cell */
+    ESCAPE_JSON,   /* inside a JSON or YAML string; invalid bytes become U+FFFD */
 };
 
 void escape_write(FILE *out, const char *text, enum escape escape);

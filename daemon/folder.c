@@ -46,3 +46,15 @@ int folder_prepare_for(const char *path)
     AUTO_FREE char *copy = heap_text(path);
     return make_with_parents(dirname(copy));
 }
+
+char *folder_pattern_below(const char *folder, const char *rest)
+{
+    char *pattern;
+    size_t size;
+    FILE *out = heap_stream(&pattern, &size);
+    for (const char *at = folder; *at && (at == folder || at[strspn(at, "/")]); at++)
+        fprintf(out, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    fputs(rest, out);
+    fclose(out);
+    return pattern;
+}

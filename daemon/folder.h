@@ -6,3 +6,6 @@ int folder_prepare(const char *path);
 
 /* Makes the folders above the file `path`. */
 int folder_prepare_for(const char *path);
+
+/* A pattern for glob(): the folder as it is, and then `rest`. The caller frees it. */
+char *folder_pattern_below(const char *folder, const char *rest);

@@ -1,28 +1,47 @@
-/* graphtapd: the daemon on its own, in the foreground. */
+/* graphtapd: the daemon on its own, in the foreground or under systemd. */
 #include "daemon/folder.h"
 #include "daemon/log.h"
 #include "daemon/options.h"
+#include "daemon/profile/quantity.h"
 #include "daemon/scope.h"
 #include "daemon/service/listener.h"
+#include "daemon/service/metrics.h"
 #include "daemon/service/service.h"
 #include "schemas/socket_path.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 
 static const char help[] =
-    "usage: graphtapd [--config FILE] [--socket PATH] [--output DIR]\n"
+    "usage: graphtapd [--config FILE] [--socket PATH] [--output DIR] [OPTION...]\n"
     "\n"
-    "Captures every process that has libgraphtap.so preloaded, and writes its dumps when it ends.\n"
+    "Captures every process that has libgraphtap.so preloaded, and writes its dumps.\n"
+    "SIGHUP reloads the profiles.\n"
     "\n"
-    "  -c, --config FILE  a profile, a folder of profiles or a built-in name; can be repeated\n"
-    "  -s, --socket PATH  default: $GRAPHTAP_SOCKET, else $XDG_RUNTIME_DIR/graphtap/socket for\n"
-    "                     users other than root, else " SOCKET_SYSTEM_PATH "\n"
-    "  -o, --output DIR   default: graphtap-out\n"
+    "  -c, --config FILE         a profile, a folder of them or a built-in name; can be repeated\n"
+    "  -s, --socket PATH         default: systemd's, else $GRAPHTAP_SOCKET, else for users other\n"
+    "                            than root $XDG_RUNTIME_DIR/graphtap/socket, else\n"
+    "                            " SOCKET_SYSTEM_PATH "\n"
+    "      --shared              let every user connect to it\n"
+    "  -o, --output DIR          default: graphtap-out\n"
+    "      --metrics FILE        keep a file for node_exporter's textfile collector\n"
+    "      --user-connections N  for each user; default: 1024\n"
+    "      --user-memory SIZE    in rings and flight recorders; default: 8GiB\n"
+    "      --user-disk SIZE      delete a user's oldest files beyond it; default: no limit\n"
+    "      --max-age TIME        delete older files, such as 30d; default: no limit\n"
     "      --version\n"
     "\n"
     "example:\n"
     "  graphtapd --socket /tmp/graphtap.sock --output out &\n"
     "  LD_PRELOAD=libgraphtap.so GRAPHTAP_SOCKET=/tmp/graphtap.sock llama-bench -m model.gguf\n";
+
+static struct {
+    LIST_OF(const char *) configs;
+    const char *socket_path, *metrics_path;
+    bool is_shared;
+} given;
 
 static void on_opened(const char *folder, const char *capture)
 {
@@ -42,6 +61,15 @@ static void on_noticed(const char *program, uint64_t pid, const char *message)
     log_line("%s (%" PRIu64 "): %s", program, pid, message);
 }
 
+static int load(struct catalog *catalog)
+{
+    int result = 0;
+    EACH_ITEM (config, given.configs)
+        result = catalog_add(catalog, *config) < 0 ? -EINVAL : result;
+    catalog_complete(catalog);
+    return result;
+}
+
 static int choose_address(const char *path, struct sockaddr_un *address)
 {
     int result = path ? socket_address_set(address, path, "") : socket_address_chosen(address);
@@ -50,50 +78,103 @@ static int choose_address(const char *path, struct sockaddr_un *address)
     return result == -ENOENT ? socket_address_set(address, SOCKET_SYSTEM_PATH, "") : result;
 }
 
-static int serve(struct catalog *catalog, const char *socket_path, const char *output)
+/* The address stays empty for a socket that systemd has passed. */
+static int listen_on(struct sockaddr_un *address)
 {
-    static const struct observer observer = {on_opened, on_dumped, on_noticed};
-    if (folder_prepare(output) < 0)
-        return 1;
-    catalog_complete(catalog);
-    struct sockaddr_un address;
-    service_block_signals();
-    int result = choose_address(socket_path, &address);
-    int fd = result < 0 ? result : listener_open(&address);
-    if (fd < 0) {
-        log_line("cannot listen on %s: %s", address.sun_path,
-                 fd == -EADDRINUSE ? "another daemon is there" : strerror(-fd));
-        return 1;
+    if (sd_listen_fds(true) > 0) {
+        if (sd_is_socket_unix(SD_LISTEN_FDS_START, SOCK_SEQPACKET, true, NULL, 0) <= 0) {
+            log_line("the socket that was passed must be a listening Unix seqpacket one "
+                     "(ListenSequentialPacket=)");
+            return -EPROTOTYPE;
+        }
+        fcntl(SD_LISTEN_FDS_START, F_SETFL, O_NONBLOCK);
+        log_line("listening on the socket that was passed");
+        return SD_LISTEN_FDS_START;
     }
-    log_line("listening on %s", address.sun_path);
+    int result = choose_address(given.socket_path, address);
+    int fd = result < 0 ? result : listener_open(address);
+    if (fd >= 0 && given.is_shared)
+        chmod(address->sun_path, 0666);
+    if (fd < 0)
+        log_line("cannot listen on %s: %s", address->sun_path,
+                 fd == -EADDRINUSE ? "another daemon is there" : strerror(-fd));
+    else
+        log_line("listening on %s", address->sun_path);
+    return fd;
+}
 
-    result = service_run(&(struct service_options){fd, output, catalog, false, &observer, -1, -1});
-    unlink(address.sun_path);
+static int serve(struct service_options *options)
+{
+    struct sockaddr_un address = {0};
+    if (load(options->catalog) < 0 || folder_prepare(options->output) < 0)
+        return 1;
+    service_block_signals();
+    options->listen_fd = listen_on(&address);
+    if (options->listen_fd < 0)
+        return 1;
+    options->metrics = given.metrics_path ? metrics_new(given.metrics_path) : NULL;
+    int result = service_run(options);
+    metrics_free(options->metrics);
+    if (*address.sun_path)
+        unlink(address.sun_path);
     return result < 0;
+}
+
+static bool take_option(int option, struct service_options *options)
+{
+    struct limits *limits = &options->limits;
+    switch (option) {
+    case 'c':
+        LIST_APPEND(given.configs, optarg);
+        return true;
+    case 's':
+        return (given.socket_path = optarg);
+    case 'o':
+        return (options->output = optarg);
+    case 'M':
+        return (given.metrics_path = optarg);
+    case 'S':
+        return (given.is_shared = true);
+    case 'C':
+        return options_quantity("graphtapd", "--user-connections", UNIT_NONE, &limits->connections);
+    case 'R':
+        return options_quantity("graphtapd", "--user-memory", UNIT_BYTES, &limits->memory_bytes);
+    case 'D':
+        return options_quantity("graphtapd", "--user-disk", UNIT_BYTES, &limits->disk_bytes);
+    case 'A':
+        return options_quantity("graphtapd", "--max-age", UNIT_NS, &limits->age_ns);
+    default:
+        return false;
+    }
 }
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'}, {"socket", required_argument, NULL, 's'},
-        {"output", required_argument, NULL, 'o'}, {"version", no_argument, NULL, 'V'},
-        {"help", no_argument, NULL, 'h'},         {0}};
+    static const struct observer observer = {on_opened, on_dumped, on_noticed};
+    static const struct option known[] = {{"config", required_argument, NULL, 'c'},
+                                          {"socket", required_argument, NULL, 's'},
+                                          {"output", required_argument, NULL, 'o'},
+                                          {"metrics", required_argument, NULL, 'M'},
+                                          {"shared", no_argument, NULL, 'S'},
+                                          {"user-connections", required_argument, NULL, 'C'},
+                                          {"user-memory", required_argument, NULL, 'R'},
+                                          {"user-disk", required_argument, NULL, 'D'},
+                                          {"max-age", required_argument, NULL, 'A'},
+                                          {"version", no_argument, NULL, 'V'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
     AUTO(catalog_fini) struct catalog catalog = {0};
-    const char *socket_path = NULL, *output = "graphtap-out";
-    bool profiles_valid = true;
-    for (int option; (option = options_next(argc, argv, ":c:s:o:h", options, "graphtapd")) != -1;) {
-        if (option == 'c')
-            profiles_valid &= catalog_add(&catalog, optarg) == 0;
-        else if (option == 's')
-            socket_path = optarg;
-        else if (option == 'o')
-            output = optarg;
-        else if (option == 'V')
+    struct service_options options = {-1, "graphtap-out",     &catalog,    false, &observer, -1,
+                                      -1, {1024, 8ULL << 30}, .load = load};
+    for (int option; (option = options_next(argc, argv, ":c:s:o:h", known, "graphtapd")) != -1;) {
+        if (option == 'V')
             return puts("graphtapd " GRAPHTAP_VERSION) < 0;
-        else
-            return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
+        if (option == 'h')
+            return fputs(help, stdout) < 0;
+        if (!take_option(option, &options))
+            return EXIT_USAGE;
     }
     if (optind < argc)
         return options_misuse("graphtapd", "unexpected argument \"%s\"", argv[optind]);
-    return profiles_valid ? serve(&catalog, socket_path, output) : 1;
+    return serve(&options);
 }

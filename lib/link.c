@@ -1,5 +1,6 @@
 #include "lib/link.h"
 
+#include "schemas/message.h"
 #include "schemas/ring_layout.h"
 #include "schemas/socket_path.h"
 
@@ -42,21 +43,7 @@ static bool is_ours(void)
 /* `passed_fd` is sent along unless it is negative. */
 static int send_message(uint8_t *begin, const uint8_t *end, int passed_fd)
 {
-    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof passed_fd)] = {0};
-    struct iovec part = {begin, (size_t)(end - begin)};
-    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
-    if (passed_fd >= 0) {
-        message.msg_control = control;
-        message.msg_controllen = sizeof control;
-        struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
-        rights->cmsg_level = SOL_SOCKET;
-        rights->cmsg_type = SCM_RIGHTS;
-        rights->cmsg_len = CMSG_LEN(sizeof passed_fd);
-        memcpy(CMSG_DATA(rights), &passed_fd, sizeof passed_fd);
-    }
-    if (!is_ours())
-        return -EBADF;
-    return sendmsg(socket_fd, &message, MSG_NOSIGNAL) < 0 ? -errno : 0;
+    return is_ours() ? message_send(socket_fd, span_between(begin, end), passed_fd) : -EBADF;
 }
 
 static int connect_to_daemon(void)
@@ -112,6 +99,19 @@ void link_wake(uint64_t sequence)
 {
     uint8_t message[MESSAGE_MAX];
     send_message(message, record_wake_put(message, &(struct record_wake){sequence}), -1);
+}
+
+bool link_receive_control(struct record_control *control)
+{
+    uint8_t message[MESSAGE_MAX];
+    for (ssize_t size; is_ours() && (size = recv(socket_fd, message, sizeof message, 0)) > 0;) {
+        struct span stream = {message, (size_t)size}, body;
+        unsigned type;
+        if (wire_next_record(&stream, &type, &body) && type == RECORD_CONTROL &&
+            record_control_get(body, control))
+            return true;
+    }
+    return false;
 }
 
 bool link_is_alive(void)

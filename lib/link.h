@@ -17,6 +17,8 @@ int link_open(bool resumed);
 int link_receive_settings(int limit_ms, struct record_settings *settings);
 int link_attach(int memfd, uint64_t buffer_bytes);
 void link_wake(uint64_t sequence);
+/* False if none is waiting. */
+bool link_receive_control(struct record_control *control);
 bool link_is_alive(void);
 void link_close(void);
 /* In the child of a fork. */

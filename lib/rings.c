@@ -40,6 +40,8 @@ static struct ring_header *header;
 static uint8_t *data;
 static struct ring_geometry geometry;
 static _Atomic uint32_t ring_count;
+/* The daemon has turned capturing off, or last turned it on: what was missed was not wanted. */
+static atomic_bool is_steered;
 
 static void copy_in(uint8_t *ring, uint64_t position, const void *bytes, size_t size)
 {
@@ -178,7 +180,9 @@ size_t rings_publish(uint32_t epoch, struct span records)
 
 static void hand_over_missed(void)
 {
-    atomic_fetch_add(&header->lost[LOSS_NO_DAEMON], atomic_exchange(&missed, 0));
+    uint64_t count = atomic_exchange(&missed, 0);
+    if (!atomic_load(&is_steered))
+        atomic_fetch_add(&header->lost[LOSS_NO_DAEMON], count);
 }
 
 void rings_miss(void)
@@ -188,7 +192,7 @@ void rings_miss(void)
 
 void rings_lose(enum loss cause)
 {
-    if (atomic_load(&rings_epoch))
+    if (atomic_load(&rings_epoch) && !(cause == LOSS_NO_DAEMON && atomic_load(&is_steered)))
         atomic_fetch_add_explicit(&header->lost[cause], 1, memory_order_relaxed);
     else
         rings_miss();
@@ -256,24 +260,67 @@ int rings_create(uint64_t buffer_bytes)
     return fd;
 }
 
-void rings_open(void)
+void rings_open(bool armed)
 {
     for (size_t i = 0; i < RING_COUNT_MAX; i++)
         leases[i].head = leases[i].tail = leases[i].straight_end = 0;
     atomic_store(&ring_count, geometry.count);
-    atomic_store(&rings_epoch, ++last_epoch);
+    atomic_store(&is_steered, armed);
+    if (!armed)
+        atomic_store(&rings_epoch, ++last_epoch);
     hand_over_missed();
+}
+
+static void take_lease(size_t index)
+{
+    while (atomic_exchange(&leases[index].taken, true))
+        usleep(100);
+}
+
+static void end_epoch(void)
+{
+    atomic_store(&rings_epoch, 0);
+    for (size_t i = 0; i < RING_COUNT_MAX; i++) {
+        take_lease(i);
+        atomic_store(&leases[i].taken, false);
+    }
+}
+
+void rings_pause(void)
+{
+    atomic_store(&is_steered, true);
+    end_epoch();
+}
+
+bool rings_resume(void)
+{
+    uint8_t bytes[16];
+    struct span mark =
+        span_between(bytes, record_epoch_put(bytes, &(struct record_epoch){last_epoch + 1}));
+    bool marked = false;
+    rings_pause();
+    for (uint32_t i = 0; i < geometry.count && !marked; i++) {
+        take_lease(i);
+        marked = write_leased(i, mark);
+        atomic_store(&leases[i].taken, false);
+    }
+    if (marked)
+        atomic_store(&rings_epoch, ++last_epoch);
+    return marked;
 }
 
 void rings_close(void)
 {
-    atomic_store(&rings_epoch, 0);
-    for (size_t i = 0; i < RING_COUNT_MAX; i++) {
-        while (atomic_exchange(&leases[i].taken, true))
-            usleep(100);
-        atomic_store(&leases[i].taken, false);
-    }
+    end_epoch();
+    if (atomic_exchange(&is_steered, false))
+        atomic_store(&missed, 0);
     unmap();
+}
+
+void rings_note_exit(void)
+{
+    if (header)
+        atomic_store(&header->exiting, 1);
 }
 
 void rings_forget(void)
@@ -301,7 +348,7 @@ bool rings_wait_filling(uint64_t limit_ns)
 
 void rings_interrupt(void)
 {
-    if (atomic_load(&rings_epoch))
+    if (header)
         futex_wake(&header->filling);
 }
 

@@ -26,13 +26,20 @@ void rings_lose(enum loss cause);
 /* The same where the caller has just seen that no daemon is attached. */
 void rings_miss(void);
 
+/* The program is ending in good order. */
+void rings_note_exit(void);
+
 /* The rest is for the helper thread alone. */
 
 /* Makes and maps a sealed memfd, and returns it. The first ring is faulted in now, and the others
  * when it first fills: a host that the daemon keeps up with never needs them. */
 int rings_create(uint64_t buffer_bytes);
-/* Starts a new epoch on the memory that rings_create() made. */
-void rings_open(void);
+/* Starts a new epoch on the memory that rings_create() made, unless it is only to be armed. */
+void rings_open(bool armed);
+/* Ends the epoch but keeps the memory; and starts another there, which fails while the rings are
+ * full. */
+void rings_pause(void);
+bool rings_resume(void);
 /* Ends the epoch, lets the writers leave, and unmaps. */
 void rings_close(void);
 /* In the child of a fork: drops the parent's memory without waiting for its threads. */

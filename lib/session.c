@@ -19,7 +19,7 @@ static THREAD_LOCAL uint32_t thread_id;
 static _Atomic uint32_t stopping;
 static atomic_bool helper_exists;
 static pthread_t helper;
-static bool resumed;
+static bool resumed, sends_argv;
 
 static void end_greeting(void)
 {
@@ -52,8 +52,9 @@ static int attach(void)
     atomic_store(&session_was_attached, true);
 
     /* In this order, all that the program does once the daemon has the memory is in the capture. */
-    rings_open();
-    if (settings.argv)
+    rings_open(settings.armed);
+    sends_argv = settings.argv;
+    if (sends_argv)
         consent_publish_command_line(atomic_load(&rings_epoch));
     result = link_attach(memfd, settings.buffer_bytes);
     close(memfd);
@@ -63,7 +64,14 @@ static int attach(void)
 
 static void serve(void)
 {
+    bool is_to_resume = false;
     do {
+        for (struct record_control control; link_receive_control(&control);) {
+            rings_pause();
+            is_to_resume = control.capturing;
+        }
+        if (is_to_resume && !(is_to_resume = !rings_resume()) && sends_argv)
+            consent_publish_command_line(atomic_load(&rings_epoch));
         notice_publish_pending();
         if (rings_wait_filling(PATIENCE_NS))
             link_wake(rings_sequence());
@@ -133,6 +141,7 @@ uint32_t session_thread(void)
 static void stop_with_main_thread(void *unused)
 {
     (void)unused;
+    rings_note_exit();
     atomic_store(&stopping, 1);
     if (atomic_exchange(&helper_exists, false)) {
         futex_wake(&stopping);
@@ -156,6 +165,11 @@ static void start_over_in_child(void)
     rings_forget();
     link_forget();
     errno = kept_errno;
+}
+
+__attribute__((destructor)) static void note_exit(void)
+{
+    rings_note_exit();
 }
 
 __attribute__((constructor)) static void watch_process(void)

@@ -11,6 +11,12 @@ fields:
   version: {type: number, of: [capture], doc: Version of the JSON layout.}
   complete: {type: flag, of: [capture], doc: False if the capture is cut short or damaged.}
   lost: {type: number, of: [capture], doc: Runs and commands that were dropped.}
+  ending:
+    type: text
+    of: [capture]
+    doc: "What ended it: `exited`, `died` (a crash, a kill, `_exit` or `exec`), `stopped`, `rotated`,
+      `snapshot`, `daemon_stopped` or `bad_data`."
+  reason: {type: text, of: [capture], doc: Why a snapshot was taken.}
   pid: {type: number, of: [process], doc: Process id.}
   program: {type: text, of: [process], doc: Base name of the program.}
   argv: {type: text, of: [process], doc: "The command line, with `capture.argv`."}

@@ -23,6 +23,21 @@ sections:
         words: [ggml, opencl, other]
         default: "[ggml, opencl, other]"
         doc: What to record. `other` is what programs describe through `graphtap.h`.
+      start:
+        type: word
+        words: [at-once, on-demand]
+        default: at-once
+        doc: With `on-demand`, the process is only armed until `graphtap start`.
+      keep_runs:
+        type: integer
+        max: 1000000
+        default: "0"
+        doc: Keep only the last so many runs, in at most 64 MiB of memory, and write them only as snapshots; 0 for all, on disk.
+      rotate:
+        type: size
+        max: 1099511627776
+        default: "0"
+        doc: Begin a new file when the capture has grown by this much; 0 for never.
       skip_runs: {type: integer, default: "0", doc: Leave out the first runs of each graph.}
       every: {type: integer, min: 1, default: "1", doc: Keep every Nth run of each graph.}
       buffer:
@@ -44,6 +59,21 @@ sections:
         type: flag
         default: "false"
         doc: Record the command line, if the process has `argv` in `GRAPHTAP_ALLOW`.
+  triggers:
+    doc: When a flight recorder (`capture.keep_runs`) writes a snapshot.
+    keys:
+      slower_than: {type: duration, max: 86400000000000, default: "0", doc: A run takes longer than this; 0 for never.}
+      times_median:
+        type: integer
+        default: "0"
+        doc: A run takes more than so many times the median of its graph's latest runs of about its size; 0 for never.
+      events:
+        type: words
+        words: [death, placement, exit]
+        default: "[death]"
+        doc: The program dies; a topology runs on other devices than before, at the same size; the capture ends in any way.
+      pause: {type: duration, max: 86400000000000, default: 10s, doc: No trigger on a run counts for so long after one.}
+      at_most: {type: integer, default: "100", doc: Snapshots that runs can trigger in one capture.}
   kernel:
     doc: One entry of `kernels`. Arguments go by name or by number, from 0.
     keys:
@@ -186,6 +216,7 @@ sections:
         doc: A built-in profile, or a file beside this one, that gives the keys which are left out here.
       match: {type: section, of: match, default: "{}", doc: See `match`.}
       capture: {type: section, of: capture, default: "{}", doc: See `capture`.}
+      triggers: {type: section, of: triggers, default: "{}", doc: See `triggers`.}
       kernels:
         type: sections
         of: kernel

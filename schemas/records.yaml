@@ -17,8 +17,9 @@ enums:
   api_role: [temporary, input, output, constant, state]
   step_kind: [unknown, split, copy, wait, blind_wait]
   access: [unknown, read, write, may_write, update]
-  loss: [unknown, ring_full, no_daemon, host_limit, unreadable, model_limit]
-  ending: [unknown, exited, daemon_stopped, bad_data]
+  loss: [unknown, ring_full, no_daemon, host_limit, unreadable, model_limit, unwritten]
+  ending: [unknown, exited, daemon_stopped, bad_data, died, stopped, rotated, snapshot]
+  verb: [unknown, status, status_as_json, start, stop, snapshot, get, current, busiest]
   command_kind:
     [unknown, kernel, native_kernel, read_buffer, write_buffer, copy_buffer, fill_buffer,
      read_buffer_rect, write_buffer_rect, copy_buffer_rect, read_image, write_image, copy_image,
@@ -54,6 +55,7 @@ records:
       - {name: left_out, type: uint, doc: "Runtimes not to record: 1 for ggml, 2 for OpenCL, 4 for others."}
       - {name: argv, type: uint, doc: 1 to send the command line.}
       - {name: contents_bytes, type: uint, doc: Room for ggml files; 0 for none.}
+      - {name: armed, type: uint, doc: 1 to send nothing until a `control` says so.}
   attach:
     id: 3
     from: link
@@ -66,6 +68,29 @@ records:
     doc: Asks the daemon to drain now.
     fields:
       - {name: sequence, type: uint, doc: Batches published so far.}
+  control:
+    id: 5
+    from: link
+    doc: The daemon turns capturing on or off. Each time that it comes on, the host defines all anew.
+    fields:
+      - {name: capturing, type: uint, doc: 1 for on.}
+  request:
+    id: 6
+    from: link
+    doc: The CLI's only message, in place of `hello`.
+    fields:
+      - {name: verb, type: verb, doc: What it wants.}
+      - {name: pid, type: uint, doc: Of which process.}
+      - {name: runs, type: maybe, doc: A limit for `start`.}
+      - {name: time_ns, type: maybe, doc: Another.}
+      - {name: index, type: uint, doc: Which of the process's files `get` wants.}
+  reply:
+    id: 7
+    from: link
+    doc: The answer. It can carry a file.
+    fields:
+      - {name: failed, type: uint, doc: 1 for a refusal.}
+      - {name: text, type: text, doc: "A sentence, or the file's name."}
 
   process:
     id: 16
@@ -89,6 +114,7 @@ records:
     doc: The last record of a capture.
     fields:
       - {name: cause, type: ending, doc: What ended it.}
+      - {name: reason, type: text, doc: Why a snapshot was taken.}
   notice:
     id: 19
     from: host
@@ -102,6 +128,19 @@ records:
     doc: The program's arguments, if the profile asks and the process allows it.
     fields:
       - {name: words, type: bytes, doc: "The first 4,096 bytes, with a NUL after each word."}
+  epoch:
+    id: 21
+    from: host
+    doc: The first record after a `control` that turns capturing on.
+    fields:
+      - {name: number, type: uint, doc: Counts them.}
+  graph_id:
+    id: 22
+    from: daemon
+    doc: In a file that continues another, the id that a ggml graph had there.
+    fields:
+      - {name: key, type: uint, doc: A hash of its definition and its batch class.}
+      - {name: id, type: uint, doc: The id.}
 
   ggml_family:
     id: 32

@@ -37,6 +37,7 @@ struct ring_header {
     alignas(64) _Atomic uint64_t sequence;
     alignas(64) _Atomic uint32_t filling;   /* futex: set by a writer, cleared by the daemon */
     _Atomic uint64_t lost[RING_LOSS_SLOTS]; /* by enum loss; outside the rings, so never dropped */
+    _Atomic uint32_t exiting; /* set when the program calls exit(), which tells that from a death */
     struct ring_cursors rings[RING_COUNT_MAX];
 };
 

@@ -56,8 +56,8 @@ static int cannot_run(const char *name, int error)
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE;
 }
 
-static int profile_command(struct launch *launch, const struct catalog *catalog,
-                           const char *library, const char *path)
+static int profile_command(struct launch *launch, struct catalog *catalog, const char *library,
+                           const char *path)
 {
     struct private_daemon daemon;
     int result = outcome_open(launch->describe);

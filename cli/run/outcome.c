@@ -18,7 +18,7 @@ struct event {
     const char *folder, *text;
 };
 
-struct events {
+struct event_list {
     char *bytes;
     struct event *items;
     size_t count, capacity;
@@ -65,11 +65,11 @@ static void on_noticed(const char *program, uint64_t pid, const char *message)
 
 const struct observer outcome_observer = {on_opened, on_dumped, on_noticed};
 
-static struct events read_events(void)
+static struct event_list read_events(void)
 {
     struct stat status = {0};
     fstat(journal_fd, &status);
-    struct events events = {heap_new((size_t)status.st_size + 2, 1)};
+    struct event_list events = {heap_new((size_t)status.st_size + 2, 1)};
     ssize_t size = pread(journal_fd, events.bytes, (size_t)status.st_size, 0);
     for (const char *at = events.bytes; at < events.bytes + size;) {
         struct event event = {(enum kind) * at, at + 1, at + strlen(at) + 1};
@@ -79,13 +79,13 @@ static struct events read_events(void)
     return events;
 }
 
-static void events_fini(struct events *events)
+static void events_fini(struct event_list *events)
 {
     free(events->bytes);
     free(events->items);
 }
 
-static bool was_dumped(const struct events *events, const char *folder)
+static bool was_dumped(const struct event_list *events, const char *folder)
 {
     EACH_ITEM (event, *events)
         if (event->kind == DUMPED && strcmp(event->folder, folder) == 0)
@@ -95,7 +95,7 @@ static bool was_dumped(const struct events *events, const char *folder)
 
 void outcome_recover(void)
 {
-    AUTO(events_fini) struct events events = read_events();
+    AUTO(events_fini) struct event_list events = read_events();
     EACH_ITEM (event, events)
         if (event->kind == OPENED && !was_dumped(&events, event->folder))
             dumping_run(event->folder, event->text, &(struct occasion){.is_final = true},
@@ -103,7 +103,7 @@ void outcome_recover(void)
 }
 
 /* A summary repeats the notices of its process. */
-static bool is_in_a_summary(const struct events *events, const struct event *notice)
+static bool is_in_a_summary(const struct event_list *events, const struct event *notice)
 {
     EACH_ITEM (event, *events)
         if (event->kind == DUMPED &&
@@ -114,7 +114,7 @@ static bool is_in_a_summary(const struct events *events, const struct event *not
 
 struct told outcome_print(FILE *out)
 {
-    AUTO(events_fini) struct events events = read_events();
+    AUTO(events_fini) struct event_list events = read_events();
     struct told told = {0};
     size_t summaries = 0;
     EACH_ITEM (event, events) {

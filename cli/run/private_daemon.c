@@ -66,8 +66,8 @@ static _Noreturn void serve(const struct private_daemon *daemon,
     _exit(result < 0);
 }
 
-int private_daemon_start(struct private_daemon *daemon, const struct catalog *catalog,
-                         const char *output, int outcome_fd)
+int private_daemon_start(struct private_daemon *daemon, struct catalog *catalog, const char *output,
+                         int outcome_fd)
 {
     int lifeline[2];
     *daemon = (struct private_daemon){.lifeline = -1};
@@ -77,8 +77,14 @@ int private_daemon_start(struct private_daemon *daemon, const struct catalog *ca
         daemon->pid = fork();
         if (daemon->pid == 0) {
             close(lifeline[1]);
-            serve(daemon, &(struct service_options){listen_fd, output, catalog, true,
-                                                    &outcome_observer, outcome_fd, lifeline[0]});
+            serve(daemon, &(struct service_options){listen_fd,
+                                                    output,
+                                                    catalog,
+                                                    true,
+                                                    &outcome_observer,
+                                                    outcome_fd,
+                                                    lifeline[0],
+                                                    {UINT32_MAX, ABSENT}});
         }
         result = daemon->pid < 0 ? -errno : 0;
         close(lifeline[0]);

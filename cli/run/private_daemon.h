@@ -18,8 +18,8 @@ struct private_daemon {
 };
 
 /* The socket accepts as soon as this returns. */
-int private_daemon_start(struct private_daemon *daemon, const struct catalog *catalog,
-                         const char *output, int outcome_fd);
+int private_daemon_start(struct private_daemon *daemon, struct catalog *catalog, const char *output,
+                         int outcome_fd);
 
 /* Waits until the dumps are written. False if the daemon had died. */
 bool private_daemon_stop(struct private_daemon *daemon);

@@ -5,6 +5,7 @@
 #include "daemon/scope.h"
 #include "schemas/records.h"
 
+#include <sys/stat.h>
 #include <zstd.h>
 
 /* Only fast levels: the daemon's time is taken from the profiled program's cores. */
@@ -14,7 +15,7 @@ struct capture_writer {
     int fd;
     int error;
     int level;
-    uint64_t blocks;
+    uint64_t blocks, bytes;
     size_t used;
     uint8_t records[BLOCK_TARGET_BYTES + WIRE_RECORD_MAX];
 };
@@ -44,6 +45,7 @@ static int write_all(struct capture_writer *writer, const void *bytes, size_t si
         }
         at += written;
         size -= (size_t)written;
+        writer->bytes += (uint64_t)written;
     }
     return writer->error;
 }
@@ -118,4 +120,29 @@ int capture_writer_end(struct capture_writer *writer)
 {
     capture_writer_flush(writer);
     return write_block(writer, BLOCK_END, "", 0);
+}
+
+int capture_writer_append(struct capture_writer *writer, struct span records)
+{
+    struct span body;
+    for (unsigned type; wire_next_record(&records, &type, &body) &&
+                        body.size + WIRE_HEAD_BYTES <= WIRE_RECORD_MAX;) {
+        memcpy(capture_writer_room(writer), body.data - WIRE_HEAD_BYTES,
+               body.size + WIRE_HEAD_BYTES);
+        writer->used += body.size + WIRE_HEAD_BYTES;
+        if (capture_writer_is_full(writer))
+            capture_writer_flush(writer);
+    }
+    return writer->error;
+}
+
+uint64_t capture_writer_bytes(const struct capture_writer *writer)
+{
+    return writer->bytes;
+}
+
+bool capture_writer_is_deleted(const struct capture_writer *writer)
+{
+    struct stat status;
+    return fstat(writer->fd, &status) == 0 && !status.st_nlink;
 }

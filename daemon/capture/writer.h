@@ -27,3 +27,10 @@ bool capture_writer_is_full(const struct capture_writer *writer);
 int capture_writer_flush(struct capture_writer *writer);
 /* Flushes, and writes the end marker. */
 int capture_writer_end(struct capture_writer *writer);
+
+/* Copies whole records to an open file, and flushes as it needs to. */
+int capture_writer_append(struct capture_writer *writer, struct span records);
+
+/* Of the file so far. */
+uint64_t capture_writer_bytes(const struct capture_writer *writer);
+bool capture_writer_is_deleted(const struct capture_writer *writer);

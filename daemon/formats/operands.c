@@ -139,7 +139,7 @@ static void write_graph(const struct picture *picture, FILE *references, bool *i
 
 int operands_write(FILE *out, const struct dump_job *job)
 {
-    AUTO_FREE bool *is_queued = heap_new(job->model->graphs.count, sizeof *is_queued);
+    AUTO_FREE bool *is_queued = heap_new(job->model->next_id, sizeof *is_queued);
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *references = heap_stream(&text, &size);
@@ -154,7 +154,7 @@ int operands_write(FILE *out, const struct dump_job *job)
     picture_fini(&picture);
 
     for (size_t i = 0; i < queue.count; i++) {
-        const struct graph *graph = job->model->graphs.items[queue.items[i]];
+        const struct graph *graph = model_graph(job->model, queue.items[i]);
         AUTO_FREE char *prefix = heap_format("g%zu_", graph->id);
         fprintf(out, "  subgraph cluster_g%zu {\n  label=\"graph %zu ", graph->id, graph->id);
         escape_write(out, graph->name ? graph->name : "", ESCAPE_DOT);

@@ -11,6 +11,7 @@ static const char *const loss_causes[LOSS_COUNT] = {
     [LOSS_HOST_LIMIT] = "to an exception, a lack of memory or too many runs at once in the program",
     [LOSS_UNREADABLE] = "because their definitions are missing from the capture",
     [LOSS_MODEL_LIMIT] = "because the capture has more graphs than the model holds",
+    [LOSS_UNWRITTEN] = "while the daemon could not write to its folder",
 };
 
 struct phrases phrase_warnings(const struct model *model)
@@ -42,6 +43,8 @@ struct phrases phrase_warnings(const struct model *model)
             lines,
             heap_text(
                 "gap: the process sent invalid data, and the daemon stopped listening to it"));
+    if (model->ending_reason)
+        LIST_APPEND(lines, heap_format("snapshot: %s", model->ending_reason));
     if (model->opaque_commands)
         LIST_APPEND(lines, heap_format("note: %" PRIu64 " OpenCL commands are opaque: they are an "
                                        "extension's, or use memory that was not seen",

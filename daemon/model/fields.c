@@ -20,6 +20,10 @@ static struct value of_capture(const struct model *model, enum field field)
         return number(model_is_complete(model));
     case FIELD_LOST:
         return number(model_lost(model));
+    case FIELD_ENDING:
+        return word(ending_names, model->ending);
+    case FIELD_REASON:
+        return text(model->ending_reason);
     case FIELD_PID:
         return number(model->pid);
     case FIELD_PROGRAM:

@@ -64,9 +64,17 @@ static void number_buffer(struct model *model, struct known_buffer **known,
     }
 }
 
+static int compare_ids(const void *left, const void *right)
+{
+    size_t a = (*(struct graph *const *)left)->id, b = (*(struct graph *const *)right)->id;
+    return (a > b) - (a < b);
+}
+
 void model_finish(struct model *model)
 {
     struct known_buffer *known = NULL;
+    if (model->graphs.count)
+        qsort(model->graphs.items, model->graphs.count, sizeof(struct graph *), compare_ids);
     EACH_ITEM (graph, model->graphs) {
         topology_hash(*graph);
         layers_find(*graph);

@@ -35,10 +35,10 @@ uint64_t model_device_named(struct model *model, struct device wanted)
 
 struct graph *model_add_graph(struct model *model, const char *runtime, size_t size)
 {
-    if (model->graphs.count == MODEL_GRAPHS_MAX || size > MODEL_SIZE_MAX - model->size)
+    if (model->graphs.count == MODEL_GRAPHS_MAX || size > model->size_max - model->size)
         return NULL;
     struct graph *graph = heap_new(1, sizeof *graph);
-    graph->id = model->graphs.count;
+    graph->id = model->next_id++;
     graph->runtime = runtime;
     model->size += size;
     LIST_APPEND(model->graphs, graph);
@@ -47,9 +47,11 @@ struct graph *model_add_graph(struct model *model, const char *runtime, size_t s
 
 bool model_keeps_run(const struct model *model, uint64_t earlier)
 {
-    if (!model->profile)
+    const struct profile *profile =
+        model->path ? model->profile : model->given; /* the second for a live one */
+    if (!profile)
         return true;
-    const struct profile_capture *capture = &model->profile->capture;
+    const struct profile_capture *capture = &profile->capture;
     return earlier >= capture->skip_runs && (earlier - capture->skip_runs) % capture->every == 0;
 }
 
@@ -110,6 +112,21 @@ void operand_note_shape(struct operand *operand, const uint64_t *shape, size_t d
             operand->shape_max[i] = shape[i];
         operand->varied |= operand->shape_min[i] != operand->shape_max[i];
     }
+}
+
+static int compare_to_id(const void *id, const void *graph)
+{
+    size_t own = (*(struct graph *const *)graph)->id;
+    return (*(const uint64_t *)id > own) - (*(const uint64_t *)id < own);
+}
+
+const struct graph *model_graph(const struct model *model, uint64_t id)
+{
+    struct graph **found = model->graphs.count
+                               ? bsearch(&id, model->graphs.items, model->graphs.count,
+                                         sizeof(struct graph *), compare_to_id)
+                               : NULL;
+    return found ? *found : NULL;
 }
 
 uint64_t model_lost(const struct model *model)

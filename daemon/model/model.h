@@ -177,6 +177,8 @@ struct model {
     uint64_t start_ns; /* of the first thing that has a time on the host's clock */
     bool resumed, ended, damaged;
     enum ending ending;
+    const char *ending_reason;
+    bool has_opencl; /* commands that belong to no ggml node */
     uint64_t lost[LOSS_COUNT];
     LIST_OF(struct notice) notices;
     LIST_OF(struct device) devices;
@@ -192,7 +194,8 @@ struct model {
     const struct profile *given;
     struct watcher *watcher;              /* NULL unless this replay is watched */
     LIST_OF(struct buffer) other_buffers; /* to be listed even if no graph shows them */
-    size_t size;                          /* nodes, operands and edges of all graphs */
+    size_t next_id;
+    size_t size, size_max; /* nodes, operands and edges of all graphs */
 };
 
 /* Replays a capture. Errors are those of capture_reader_new(). If a profile is given and has
@@ -206,6 +209,10 @@ static inline void model_release(struct model **model)
 {
     model_free(*model);
 }
+
+/* NULL if there is none. Ids rise with the place in the list, and skip some only in a file that
+ * continues another. */
+const struct graph *model_graph(const struct model *model, uint64_t id);
 
 uint64_t model_lost(const struct model *model);
 

@@ -1,80 +1,8 @@
-/* Feeds a capture's records to the parts of the model. */
+/* Replays a capture file into a model. */
 #include "daemon/capture/reader.h"
-#include "daemon/model/api/api.h"
 #include "daemon/model/build.h"
-#include "daemon/model/ggml/ggml.h"
-#include "daemon/model/opencl/opencl.h"
+#include "daemon/model/stream.h"
 #include "daemon/scope.h"
-
-enum { NOTICES_MAX = 32 };
-
-struct replay {
-    struct model *model;
-    struct ggml_replay *ggml;
-    struct opencl_replay *opencl;
-    struct api_replay *api;
-};
-
-static void add_notice(struct model *model, const struct record_notice *record)
-{
-    if (model->notices.count == NOTICES_MAX)
-        return;
-    struct notice notice = {model_text(model, record->message), record->is_finding};
-    EACH_ITEM (known, model->notices)
-        if (known->text == notice.text)
-            return;
-    LIST_APPEND(model->notices, notice);
-}
-
-static void take_command_line(struct model *model, struct span words)
-{
-    uint8_t line[WIRE_RECORD_MAX];
-    size_t size = 0;
-    for (; size + 1 < words.size && size < sizeof line; size++)
-        line[size] = words.data[size] ? words.data[size] : ' ';
-    model->argv = model_text(model, (struct span){line, size});
-}
-
-static void take_record(struct replay *replay, const struct record *record, struct span body)
-{
-    struct model *model = replay->model;
-    switch (record->type) {
-    case RECORD_PROCESS:
-        model->pid = record->process.pid;
-        model->program = model_text(model, record->process.program);
-        model->resumed = record->process.resumed;
-        break;
-    case RECORD_LOSS:
-        model->lost[record->loss.cause] += record->loss.count;
-        break;
-    case RECORD_ENDING:
-        model->ending = record->ending.cause;
-        break;
-    case RECORD_COMMAND_LINE:
-        take_command_line(model, record->command_line.words);
-        break;
-    case RECORD_NOTICE:
-        add_notice(model, &record->notice);
-        break;
-    default:
-        if (!opencl_replay_take(replay->opencl, record) &&
-            !api_replay_take(replay->api, record, body))
-            ggml_replay_take(replay->ggml, record, body);
-    }
-}
-
-static void take_records(struct replay *replay, struct span records)
-{
-    struct span body;
-    for (unsigned type; wire_next_record(&records, &type, &body);) {
-        struct record record;
-        if (record_decode(type, body, &record))
-            take_record(replay, &record, body);
-        else
-            replay->model->damaged = true;
-    }
-    replay->model->damaged |= records.size != 0;
-}
 
 static void take_profile(struct model *model, struct span text)
 {
@@ -93,36 +21,22 @@ static int replay_file(const char *path, const struct profile *given, struct wat
     int result = capture_reader_new(path, &reader);
     if (result < 0)
         return result;
-
-    struct model *model = heap_new(1, sizeof *model);
-    model->pid = model->start_ns = ABSENT;
+    struct model_stream *stream = model_stream_new(given, watcher, MODEL_SIZE_MAX);
+    struct model *model = model_stream_model(stream);
     model->path = heap_text(path);
-    model->watcher = watcher;
-    model->given = given;
-    struct attribution *attribution = attribution_new(model);
-    struct replay replay = {model, ggml_replay_new(model, attribution),
-                            opencl_replay_new(model, attribution), api_replay_new(model)};
     for (bool more = true; more;) {
         struct block block;
         more = capture_reader_next(reader, &block);
-        if (block.after_damage) {
-            model->damaged = true;
-            ggml_replay_forget_shapes(replay.ggml);
-            api_replay_interrupt(replay.api);
-        }
+        if (block.after_damage)
+            model_stream_interrupt(stream);
         if (more && block.kind == BLOCK_PROFILE)
             take_profile(model, block.raw);
         if (more && block.kind == BLOCK_RECORDS)
-            take_records(&replay, block.raw);
+            model_stream_take(stream, block.raw);
         model->ended |= more && block.kind == BLOCK_END;
     }
     capture_reader_free(reader);
-    ggml_replay_free(replay.ggml);
-    api_replay_free(replay.api);
-    opencl_replay_finish(replay.opencl);
-    attribution_finish(attribution);
-
-    *out = model;
+    *out = model_stream_finish(stream);
     return 0;
 }
 

@@ -28,6 +28,7 @@ struct graph_run {
     const struct node_run *nodes;
     const struct thread_run *threads;
     size_t thread_count;
+    uint64_t size; /* in bytes and work-items; runs of one graph and size do the same work */
 };
 
 /* An OpenCL command that belongs to a ggml node. */
@@ -51,4 +52,5 @@ struct watcher {
                   struct interval at);
     /* The memory in use on a device, or in the buffers of a ggml device, has changed. */
     void (*memory)(struct watcher *watcher, const char *device, uint64_t at_ns, uint64_t bytes);
+    bool wants_only_totals; /* so a run need not come with its splits, nodes and threads */
 };

@@ -4,6 +4,7 @@
 #include "daemon/formats/delivery.h"
 #include "daemon/log.h"
 #include "daemon/scope.h"
+#include "daemon/service/store.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -27,12 +28,25 @@ static int deliver_due(const struct delivery *delivery, const struct occasion *o
     return fd >= 0 && ftruncate(fd, (off_t)delivery->model->graphs.count) < 0 ? -errno : result;
 }
 
+/* A snapshot's dumps are in its process's ledger. */
+static void note_written(const char *folder, const struct occasion *occasion, const char *names)
+{
+    const char *name = strrchr(folder, '/') + 1;
+    AUTO_FREE char *parent = heap_format("%.*s", (int)(name - folder - 1), folder),
+                   *prefix = heap_format("%s/", name);
+    store_note_written(occasion->is_snapshot ? parent : folder, occasion->is_snapshot ? prefix : "",
+                       names);
+}
+
 int dumping_run(const char *folder, const char *capture, const struct occasion *occasion,
                 const struct observer *observer)
 {
     AUTO(model_release) struct model *model = NULL;
     int result = model_load(capture, NULL, &model);
     if (result < 0 || !model->profile) {
+        AUTO_FREE char *pending_path = heap_format("%s/" PENDING_FILE, folder);
+        if (occasion->is_final)
+            unlink(pending_path);
         log_line("no dumps from %s: %s", capture,
                  result < 0 ? capture_error_text(result) : "it ends before its profile");
         return result < 0 ? result : -ENODATA;
@@ -41,7 +55,8 @@ int dumping_run(const char *folder, const char *capture, const struct occasion *
     struct stat announced = {0};
     stat(announced_path, &announced);
 
-    bool keeps_capture = profile_find_dump(model->profile, FORMAT_BINARY) != NULL;
+    bool keeps_capture =
+        occasion->is_snapshot || profile_find_dump(model->profile, FORMAT_BINARY) != NULL;
     AUTO_FREE char *names = NULL;
     size_t size;
     struct delivery delivery = {model,
@@ -50,14 +65,18 @@ int dumping_run(const char *folder, const char *capture, const struct occasion *
                                 NULL,
                                 !occasion->is_final,
                                 (size_t)announced.st_size};
-    if (keeps_capture)
+    if (keeps_capture && !occasion->is_snapshot)
         fprintf(delivery.names, "%s\n", capture + strlen(folder) + 1);
     result = occasion->is_final ? deliver_all(&delivery, model->profile)
                                 : deliver_due(&delivery, occasion, announced_path);
     fclose(delivery.names);
+    note_written(folder, occasion, names);
     if (!occasion->is_final)
         return result;
+    AUTO_FREE char *pending_path = heap_format("%s/" PENDING_FILE, folder);
     unlink(announced_path);
+    if (result != -ENOSPC) /* else the next daemon tries again */
+        unlink(pending_path);
     if (result == 0 && !keeps_capture && unlink(capture) == 0)
         rmdir(folder); /* if all went elsewhere */
     observer->dumped(folder, model, names);

@@ -8,7 +8,8 @@
 #define SCRATCH_CAPTURE ".capture.gtap"
 
 struct occasion {
-    bool is_final;              /* the capture has ended, and all are written */
+    bool is_final;    /* the capture has ended, and all are written */
+    bool is_snapshot; /* the folder is to be made, beside the capture, which is kept in any case */
     bool due[PROFILE_LIST_MAX]; /* else these of the profile's dumps */
 };
 

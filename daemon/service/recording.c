@@ -1,173 +1,211 @@
 #include "daemon/service/recording.h"
 
-#include "daemon/capture/writer.h"
-#include "daemon/folder.h"
-#include "daemon/log.h"
 #include "daemon/profile/path.h"
 #include "daemon/scope.h"
-#include "daemon/service/dumping.h"
+#include "daemon/service/flight.h"
+#include "daemon/service/live.h"
+#include "daemon/service/snapshot.h"
+#include "daemon/service/store.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <sys/stat.h>
+#include <sys/file.h>
 
-enum { NOTICE_BYTES_MAX = 512, NOTICES_MAX = 16 /* that one host can put in the log */ };
+/* A trigger on an OpenCL run goes off only once the model has cut its loop, so many commands later.
+ */
+enum { OPENCL_DELAY_COMMANDS = 8192 };
 
-#define APPEND(recording, name, ...)                                                    \
-    capture_writer_commit((recording)->writer,                                          \
-                          record_##name##_put(capture_writer_room((recording)->writer), \
-                                              &(struct record_##name){__VA_ARGS__}))
+#define TAKE(recording, name, ...)                                                               \
+    do {                                                                                         \
+        uint8_t *room = recording_room(recording);                                               \
+        recording_take(                                                                          \
+            recording,                                                                           \
+            span_between(room, record_##name##_put(room, &(struct record_##name){__VA_ARGS__})), \
+            0);                                                                                  \
+    } while (0)
 
-void recording_start(struct recording *recording, uint64_t uid, bool resumed)
+static const struct profile *profile_of(const struct recording *recording)
 {
-    recording->writer = capture_writer_new();
-    APPEND(recording, process, recording->pid, uid, span_of_text(recording->program, NAME_MAX),
-           resumed);
+    return recording->process->profile->profile;
 }
 
-void recording_fini(struct recording *recording)
+struct recording *recording_new(const struct service_options *options, struct workers *workers,
+                                const struct process *process, bool resumed)
 {
-    capture_writer_free(recording->writer);
-    free(recording->program);
-    free(recording->folder);
-    free(recording->capture);
+    struct recording *recording = heap_new(1, sizeof *recording);
+    *recording = (struct recording){options, workers, process, capture_writer_new()};
+    const struct profile *profile = profile_of(recording);
+    recording->flight = profile->capture.keep_runs ? flight_new() : NULL;
+    recording->preamble = !recording->flight && profile->capture.rotate ? preamble_new() : NULL;
+    recording->rotate_at_bytes = profile->capture.rotate;
+    recording->live = recording->flight || options->metrics
+                          ? live_new(profile, options->metrics, process->program)
+                          : NULL;
+    TAKE(recording, process, process->pid, process->uid, span_of_text(process->program, NAME_MAX),
+         resumed);
+    return recording;
 }
 
 static void check(struct recording *recording, int result)
 {
-    if (result < 0 && !recording->failed)
-        log_line("cannot write the capture of %s (%" PRIu64 ") in %s: %s; the rest of it is lost",
-                 recording->program, recording->pid, recording->output, strerror(-result));
-    recording->failed |= result < 0;
+    recording->error = recording->error ? recording->error : result < 0 ? result : 0;
 }
 
-/* PROGRAM-PID, or PROGRAM-PID.N if that is taken. */
-static int make_folder(struct recording *recording)
+static int mark_pending(const char *folder, const char *name)
 {
-    AUTO_FREE char *name = path_safe_name(recording->program);
-    bool ends_in_slash = recording->output[strlen(recording->output) - 1] == '/';
-    AUTO_FREE char *plain = heap_format("%s%s%s-%" PRIu64, recording->output,
-                                        ends_in_slash ? "" : "/", name, recording->pid);
-    int result = folder_prepare_for(plain);
-    for (unsigned turn = 0; result == 0; turn++) {
-        char *folder = turn ? heap_format("%s.%u", plain, turn) : heap_text(plain);
-        if (mkdir(folder, 0777) == 0) {
-            recording->folder = folder;
-            break;
-        }
-        result = errno == EEXIST ? 0 : -errno;
-        free(folder);
-    }
-    return result;
+    AUTO_FREE char *path = heap_format("%s/" PENDING_FILE, folder);
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    return fd < 0 || dprintf(fd, "%s\n", name) < 0 ? -errno : 0;
 }
 
 static int open_capture(struct recording *recording)
 {
-    int result = make_folder(recording);
+    const struct process *process = recording->process;
+    int result = recording->folder
+                     ? 0
+                     : store_make_folder(recording->options, process->program, process->pid,
+                                         process->uid, &recording->folder);
     if (result < 0)
         return result;
-    const struct profile_dump *binary =
-        profile_find_dump(recording->profile->profile, FORMAT_BINARY);
+    const struct profile_dump *binary = profile_find_dump(profile_of(recording), FORMAT_BINARY);
     AUTO_FREE char *name =
-        path_expand(binary ? binary->path : SCRATCH_CAPTURE, recording->program, recording->pid, 0);
-    AUTO_FREE char *path = heap_format("%s/%s", recording->folder, name);
-    result = folder_prepare_for(path);
-    int fd = result < 0 ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        path_expand(binary ? binary->path : SCRATCH_CAPTURE, process->program, process->pid, 0);
+    result = mark_pending(recording->folder, name);
+    int fd = result < 0 ? result : store_create(recording->options, recording->folder, name);
     if (fd < 0)
-        return result < 0 ? result : -errno;
-    recording->capture = heap_text(path);
-    recording->observer->opened(recording->folder, path);
-    return capture_writer_open(recording->writer, fd, recording->profile->text);
+        return fd;
+    flock(fd, LOCK_EX | LOCK_NB); /* tells another daemon's recovery that it is alive */
+    if (!recording->capture) {
+        recording->capture = heap_format("%s/%s", recording->folder, name);
+        recording->options->observer->opened(recording->folder, recording->capture);
+    }
+    return capture_writer_open(recording->writer, fd, process->profile->text);
 }
 
-static void ensure_open(struct recording *recording)
+static void end_file(struct recording *recording, enum ending cause)
 {
-    if (!recording->capture && !recording->failed)
-        check(recording, open_capture(recording));
+    uint8_t *room = capture_writer_room(recording->writer);
+    capture_writer_commit(recording->writer,
+                          record_ending_put(room, &(struct record_ending){cause}));
+    check(recording, capture_writer_end(recording->writer));
+    recording->work_on_disk = recording->error ? recording->work_on_disk : recording->work;
 }
 
-static void make_room(struct recording *recording)
+/* The full file gets a number, so the one with the plain name is always the latest. */
+static void rotate(struct recording *recording)
 {
-    if (!capture_writer_is_full(recording->writer))
+    end_file(recording, ENDING_ROTATED);
+    const char *name = recording->capture + strlen(recording->folder) + 1,
+               *suffix = strrchr(basename(name), '.');
+    size_t stem = suffix ? (size_t)(suffix - name) : strlen(name);
+    AUTO_FREE char *part =
+        heap_format("%.*s-%" PRIu64 "%s", (int)stem, name, ++recording->parts, name + stem);
+    AUTO_FREE char *path = heap_format("%s/%s", recording->folder, part),
+                   *line = heap_format("%s\n", part);
+    bool is_wanted = profile_find_dump(profile_of(recording), FORMAT_BINARY) != NULL;
+    if (!recording->error &&
+        (is_wanted ? rename(recording->capture, path) : unlink(recording->capture)) < 0)
+        check(recording, -errno);
+    if (recording->error)
         return;
-    ensure_open(recording); /* only a graph's definition is this long */
+    store_note_written(recording->folder, "", line);
+    capture_writer_free(recording->writer);
+    recording->writer = capture_writer_new();
+    check(recording, open_capture(recording));
+    check(recording, preamble_write(recording->preamble, recording->writer));
     check(recording, capture_writer_flush(recording->writer));
+    recording->rotate_at_bytes =
+        capture_writer_bytes(recording->writer) + profile_of(recording)->capture.rotate;
+    workers_sweep(recording->workers);
 }
 
-static void pass_on_notice(const struct recording *recording, struct span message)
+/* A run that was dropped half-way never ends, so the wait for a gap between runs is bounded. */
+static bool is_to_rotate(const struct recording *recording)
 {
-    AUTO_FREE char *text = heap_format(
-        "%.*s", (int)(message.size < NOTICE_BYTES_MAX ? message.size : NOTICE_BYTES_MAX),
-        (const char *)message.data);
-    recording->observer->noticed(recording->program, recording->pid, text);
+    uint64_t bytes = capture_writer_bytes(recording->writer);
+    return recording->preamble && bytes >= recording->rotate_at_bytes &&
+           (preamble_is_between_runs(recording->preamble) ||
+            bytes / 2 >= recording->rotate_at_bytes);
 }
 
-/* Records of unknown types pass: a newer library may send them, and readers skip them. */
-static bool validate(struct recording *recording, struct span batch, bool *has_work)
+static void write_out(struct recording *recording)
 {
-    struct span body;
-    for (unsigned type; wire_next_record(&batch, &type, &body);) {
-        struct record record;
-        enum origin origin = record_traits[type].origin;
-        if ((origin != ORIGIN_HOST && origin != ORIGIN_UNKNOWN) ||
-            !record_decode(type, body, &record))
-            return false;
-        *has_work |= record_traits[type].work;
-        schedule_note_record(&recording->schedule, type);
-        if (type == RECORD_GGML_NODES)
-            capture_writer_hasten(recording->writer);
-        if (type == RECORD_NOTICE && !record.notice.is_finding &&
-            recording->notices++ < NOTICES_MAX)
-            pass_on_notice(recording, record.notice.message);
+    check(recording, capture_writer_flush(recording->writer));
+    recording->work_on_disk = recording->error ? recording->work_on_disk : recording->work;
+}
+
+static void keep_in_file(struct recording *recording, struct span batch, uint64_t work)
+{
+    capture_writer_commit(recording->writer, batch.data + batch.size);
+    if (recording->preamble)
+        preamble_take(recording->preamble, batch);
+    bool is_full =
+        capture_writer_is_full(recording->writer); /* before any work, only of a long definition */
+    if (!recording->capture && (work || is_full || batch.data[0] == RECORD_LOSS))
+        check(recording, open_capture(recording));
+    if (is_full)
+        write_out(recording);
+    if (!recording->error && is_to_rotate(recording))
+        rotate(recording);
+}
+
+uint8_t *recording_room(struct recording *recording)
+{
+    return capture_writer_room(recording->writer);
+}
+
+void recording_take(struct recording *recording, struct span batch, uint64_t work)
+{
+    struct live *live = recording->live;
+    recording->work += work;
+    if (live)
+        model_stream_take(live->stream, batch);
+    if (recording->flight) {
+        uint64_t keep = profile_of(recording)->capture.keep_runs;
+        bool is_opencl = live->opencl_period || model_stream_model(live->stream)->has_opencl;
+        flight_add(recording->flight, batch, work,
+                   is_opencl ? keep * live->opencl_period + OPENCL_DELAY_COMMANDS : keep);
+        snapshot_if_triggered(recording);
+    } else if (!recording->error) {
+        keep_in_file(recording, batch, work);
     }
-    return batch.size == 0;
 }
 
-static void append_losses(struct recording *recording, const struct ring_reader *rings)
+void recording_add_loss(struct recording *recording, enum loss cause, uint64_t count)
 {
-    for (enum loss cause = 0; cause < LOSS_COUNT; cause++) {
-        uint64_t lost = ring_reader_lost(rings, cause);
-        if (lost <= recording->lost[cause])
-            continue;
-        APPEND(recording, loss, cause, lost - recording->lost[cause]);
-        recording->lost[cause] = lost;
-        ensure_open(recording);
-        make_room(recording);
-    }
+    TAKE(recording, loss, cause, count);
 }
 
-int recording_drain(struct recording *recording, struct ring_reader *rings)
+void recording_flush(struct recording *recording, uint64_t now_ns)
 {
-    int size = ring_reader_begin(rings);
-    while (size >= 0) {
-        uint8_t *batch = capture_writer_room(recording->writer);
-        bool has_work = false;
-        size = ring_reader_next(rings, batch);
-        if (size <= 0)
-            break;
-        if (!validate(recording, (struct span){batch, (size_t)size}, &has_work))
-            return -EBADMSG;
-        capture_writer_commit(recording->writer, batch + size);
-        if (has_work)
-            ensure_open(recording);
-        make_room(recording);
-    }
-    if (size == 0)
-        append_losses(recording, rings);
-    return size;
-}
-
-void recording_flush(struct recording *recording)
-{
-    if (recording->capture)
-        check(recording, capture_writer_flush(recording->writer));
+    struct occasion occasion;
+    if (!recording->capture || recording->error)
+        return;
+    write_out(recording);
+    if (!recording->error && capture_writer_is_deleted(recording->writer))
+        check(recording, -ENOENT);
+    if (!recording->error && is_to_rotate(recording))
+        rotate(recording);
+    if (!recording->error && now_ns &&
+        schedule_take_due(&recording->schedule, profile_of(recording), now_ns, &occasion))
+        workers_submit(recording->workers, recording->folder, recording->capture, &occasion);
 }
 
 void recording_end(struct recording *recording, enum ending cause)
 {
-    if (!recording->capture)
-        return;
-    APPEND(recording, ending, cause);
-    check(recording, capture_writer_end(recording->writer));
+    if (recording->flight)
+        snapshot_at_end(recording, cause);
+    if (recording->capture && !recording->error)
+        end_file(recording, cause);
+    capture_writer_free(recording->writer);
+    if (recording->capture && access(recording->capture, F_OK) == 0)
+        workers_submit(recording->workers, recording->folder, recording->capture,
+                       &(struct occasion){.is_final = true});
+    live_free(recording->live);
+    flight_free(recording->flight);
+    preamble_free(recording->preamble);
+    free(recording->folder);
+    free(recording->capture);
+    free(recording);
 }

@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* Sequence numbers wrap within the stamp. Shifted to its top, their difference has a sign. */
 static bool is_before(uint64_t stamp, uint64_t other)
@@ -108,4 +111,14 @@ int ring_reader_next(struct ring_reader *reader, uint8_t *out)
 uint64_t ring_reader_lost(const struct ring_reader *reader, enum loss cause)
 {
     return atomic_load_explicit(&reader->untrusted->lost[cause], memory_order_relaxed);
+}
+
+bool ring_reader_saw_exit(const struct ring_reader *reader)
+{
+    return atomic_load(&reader->untrusted->exiting);
+}
+
+void ring_reader_wake_host(const struct ring_reader *reader)
+{
+    syscall(SYS_futex, &reader->untrusted->filling, FUTEX_WAKE, 1, NULL, NULL, 0);
 }

@@ -32,3 +32,7 @@ int ring_reader_next(struct ring_reader *reader, uint8_t *out);
 
 /* What the host says it has dropped so far. */
 uint64_t ring_reader_lost(const struct ring_reader *reader, enum loss cause);
+bool ring_reader_saw_exit(const struct ring_reader *reader);
+
+/* So that the host's helper looks at its socket now. */
+void ring_reader_wake_host(const struct ring_reader *reader);

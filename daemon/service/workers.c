@@ -2,6 +2,7 @@
 
 #include "daemon/log.h"
 #include "daemon/scope.h"
+#include "daemon/service/retention.h"
 
 #include <dirent.h>
 #include <sys/resource.h>
@@ -19,16 +20,15 @@ struct job {
 
 struct workers {
     sd_event *loop;
-    const struct observer *observer;
-    int kept_fd;
+    const struct service_options *options;
     size_t running;
     struct job *started, *waiting;
 };
 
-struct workers *workers_new(sd_event *loop, const struct observer *observer, int kept_fd)
+struct workers *workers_new(sd_event *loop, const struct service_options *options)
 {
     struct workers *workers = heap_new(1, sizeof *workers);
-    *workers = (struct workers){loop, observer, kept_fd};
+    *workers = (struct workers){loop, options};
     return workers;
 }
 
@@ -71,9 +71,13 @@ static void close_inherited(int kept_fd)
 /* The stop signals stay blocked: a dump that has begun is finished. */
 static _Noreturn void work(const struct job *job)
 {
-    close_inherited(job->workers->kept_fd);
+    const struct service_options *options = job->workers->options;
+    close_inherited(options->observer_fd);
     setpriority(PRIO_PROCESS, 0, WORKER_NICENESS);
-    _exit(dumping_run(job->folder, job->capture, &job->occasion, job->workers->observer) < 0);
+    if (*job->capture)
+        _exit(dumping_run(job->folder, job->capture, &job->occasion, options->observer) < 0);
+    retention_sweep(options->output, options->limits);
+    _exit(0);
 }
 
 static void start_waiting(struct workers *workers);
@@ -87,8 +91,10 @@ static int on_worker_ended(sd_event_source *source, const siginfo_t *info, void 
                  job->capture, strsignal(info->si_status));
     sd_event_source_unref(source);
     DL_DELETE(workers->started, job);
-    job_free(job);
     workers->running--;
+    if (job->occasion.is_final)
+        workers_sweep(workers);
+    job_free(job);
     start_waiting(workers);
     return 0;
 }
@@ -143,7 +149,15 @@ void workers_submit(struct workers *workers, const char *folder, const char *cap
         DL_APPEND(workers->waiting, job);
     }
     job->occasion.is_final |= occasion->is_final;
+    job->occasion.is_snapshot |= occasion->is_snapshot;
     for (size_t i = 0; i < PROFILE_LIST_MAX; i++)
         job->occasion.due[i] |= occasion->due[i];
     start_waiting(workers);
+}
+
+/* A sweep is the job without a capture. */
+void workers_sweep(struct workers *workers)
+{
+    if (options_delete_files(workers->options))
+        workers_submit(workers, "", "", &(struct occasion){0});
 }

@@ -3,14 +3,16 @@
 #pragma once
 
 #include "daemon/service/dumping.h"
+#include "daemon/service/options.h"
 
 #include <systemd/sd-event.h>
 
-/* `kept_fd` stays open in the workers, for the observer; negative for none. */
-struct workers *workers_new(sd_event *loop, const struct observer *observer, int kept_fd);
+struct workers *workers_new(sd_event *loop, const struct service_options *options);
 void workers_free(struct workers *workers);
 
 /* The jobs of one capture run one after the other, and those that wait are merged. */
 void workers_submit(struct workers *workers, const char *folder, const char *capture,
                     const struct occasion *occasion);
+/* Has the limits on size and age applied, if there are any. That also follows each final job. */
+void workers_sweep(struct workers *workers);
 bool workers_are_idle(const struct workers *workers);

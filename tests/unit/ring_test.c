@@ -17,7 +17,7 @@ static void attach(void)
     int memfd = rings_create(RING_BUFFER_MIN);
     ck_assert_int_eq(ring_reader_init(&reader, memfd, RING_BUFFER_MIN), 0);
     close(memfd);
-    rings_open();
+    rings_open(false);
     epoch = rings_epoch;
 }
 

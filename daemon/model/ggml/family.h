@@ -34,6 +34,7 @@ struct node_sample {
 struct ggml_graph {
     UT_hash_handle hh;
     uint64_t key;
+    uint64_t given_id; /* that it had in an earlier file, if it has not run in this one */
     struct graph *graph;
     uint64_t shapes_noted, shapes_shown; /* versions of the shapes */
     uint64_t shown_bytes, shown_time_ns; /* of the run that the graph shows */
@@ -96,3 +97,5 @@ void watch_run(struct watcher *watcher, const struct family *family, const struc
 
 void contents_take(struct ggml_replay *replay, const struct record_ggml_contents *record);
 void contents_give(struct ggml_replay *replay, uint64_t run_start_ns, struct graph *graph);
+
+void graph_take_id(struct ggml_replay *replay, const struct record_graph_id *record);

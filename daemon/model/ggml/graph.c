@@ -197,6 +197,25 @@ static struct graph *build(struct model *model, const struct family *family, enu
     return graph;
 }
 
+static struct ggml_graph *new_entry(struct ggml_replay *replay, uint64_t key)
+{
+    struct ggml_graph *entry = heap_new(1, sizeof *entry);
+    entry->key = key;
+    HASH_ADD(hh, replay->graphs, key, sizeof key, entry);
+    return entry;
+}
+
+/* They come in rising order, so no id is given twice. */
+void graph_take_id(struct ggml_replay *replay, const struct record_graph_id *record)
+{
+    struct ggml_graph *known;
+    HASH_FIND(hh, replay->graphs, &record->key, sizeof record->key, known);
+    if (known || record->id < replay->model->next_id || record->id >= MODEL_GRAPHS_MAX)
+        return;
+    new_entry(replay, record->key)->given_id = record->id;
+    replay->model->next_id = record->id + 1;
+}
+
 /* The host numbers families as it pleases, and defines one again after it has forgotten it. */
 struct ggml_graph *graph_for(struct ggml_replay *replay, struct family *family, enum batch batch)
 {
@@ -204,14 +223,16 @@ struct ggml_graph *graph_for(struct ggml_replay *replay, struct family *family, 
     struct ggml_graph *entry = family->graphs[batch];
     if (!entry)
         HASH_FIND(hh, replay->graphs, &key, sizeof key, entry);
-    if (!entry) {
+    if (!entry || !entry->graph) {
         struct graph *graph = build(replay->model, family, batch);
         if (!graph)
             return NULL;
-        entry = heap_new(1, sizeof *entry);
-        entry->key = key;
+        if (entry) {
+            graph->id = entry->given_id;
+            replay->model->next_id--;
+        }
+        entry = entry ? entry : new_entry(replay, key);
         entry->graph = graph;
-        HASH_ADD(hh, replay->graphs, key, sizeof key, entry);
     }
     /* Only a forged collision of hashes fails this. */
     bool fits = entry->graph->nodes.count == family->claimed.nodes + family->copies.count &&

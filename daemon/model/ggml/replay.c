@@ -40,6 +40,8 @@ void ggml_replay_forget_shapes(struct ggml_replay *replay)
 void ggml_replay_take(struct ggml_replay *replay, const struct record *record, struct span body)
 {
     uint64_t number;
+    if (record->type == RECORD_GRAPH_ID)
+        graph_take_id(replay, &record->graph_id);
     if (record->type == RECORD_GGML_CONTENTS)
         contents_take(replay, &record->ggml_contents);
     if (record->type < RECORD_GGML_FAMILY || record->type > RECORD_GGML_THREADS)

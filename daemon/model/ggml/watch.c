@@ -40,7 +40,13 @@ void watch_run(struct watcher *watcher, const struct family *family, const struc
 {
     if (watcher->memory && family->buffers.count <= WATCHED_BUFFERS_MAX)
         show_memory(watcher, family);
-    if (!watcher->run)
+    struct graph_run run = {graph,
+                            family->run.thread,
+                            {family->run.start_ns, family->run.time_ns},
+                            .size = family->result_bytes};
+    if (watcher->run && watcher->wants_only_totals)
+        watcher->run(watcher, &run);
+    if (!watcher->run || watcher->wants_only_totals)
         return;
     AUTO_FREE struct interval *splits = heap_new(graph->splits.count, sizeof *splits);
     AUTO_FREE struct node_run *nodes = heap_new(graph->nodes.count, sizeof *nodes);
@@ -62,11 +68,6 @@ void watch_run(struct watcher *watcher, const struct family *family, const struc
         const struct row_ggml_threads_times *row = &family->thread_times.items[i];
         threads[i] = (struct thread_run){row->node, row->thread, row->busy_ns};
     }
-    watcher->run(watcher, &(struct graph_run){graph,
-                                              family->run.thread,
-                                              {family->run.start_ns, family->run.time_ns},
-                                              splits,
-                                              nodes,
-                                              threads,
-                                              family->thread_times.count});
+    watcher->run(watcher, &(struct graph_run){graph, run.thread, run.at, splits, nodes, threads,
+                                              family->thread_times.count, run.size});
 }

@@ -152,8 +152,8 @@ static void show_run(struct entry *entry, const struct outline *outline,
 }
 
 /* A graph shows its largest run, by bytes and work-items; of equal ones, the first. */
-static void note_shapes(struct entry *entry, const struct outline *outline,
-                        struct command *const *commands)
+static uint64_t note_shapes(struct entry *entry, const struct outline *outline,
+                            struct command *const *commands)
 {
     struct graph *graph = entry->graph;
     uint64_t size = 0;
@@ -172,6 +172,7 @@ static void note_shapes(struct entry *entry, const struct outline *outline,
         entry->shown_size = size;
         show_run(entry, outline, commands);
     }
+    return size;
 }
 
 /* From the first start to the last end. One device's own clock is exact, so the host's is used only
@@ -207,7 +208,7 @@ static void add_span(struct timed *timed, struct command *const *commands, size_
 }
 
 static void show_to_watcher(struct watcher *watcher, const struct graph *graph,
-                            struct command *const *commands)
+                            struct command *const *commands, uint64_t size)
 {
     AUTO_FREE struct interval *splits = heap_new(graph->splits.count, sizeof *splits);
     AUTO_FREE struct node_run *nodes = heap_new(graph->nodes.count, sizeof *nodes);
@@ -219,9 +220,9 @@ static void show_to_watcher(struct watcher *watcher, const struct graph *graph,
             split_first = i + 1;
         }
     }
-    watcher->run(watcher,
-                 &(struct graph_run){graph, commands[0]->thread,
-                                     span_of(commands, graph->nodes.count), splits, nodes});
+    watcher->run(watcher, &(struct graph_run){graph, commands[0]->thread,
+                                              span_of(commands, graph->nodes.count), splits, nodes,
+                                              .size = size});
 }
 
 static void add_times(struct graph *graph, struct command *const *commands)
@@ -258,10 +259,10 @@ void graphs_count_run(struct graphs *graphs, struct command *const *commands, si
     } else if (model_keeps_run(graphs->model, entry->graph->runs_seen++)) {
         entry->graph->runs++;
         entry->graph->name = name;
-        note_shapes(entry, &graphs->outline, commands);
+        uint64_t size = note_shapes(entry, &graphs->outline, commands);
         add_times(entry->graph, commands);
         if (graphs->model->watcher && graphs->model->watcher->run)
-            show_to_watcher(graphs->model->watcher, entry->graph, commands);
+            show_to_watcher(graphs->model->watcher, entry->graph, commands, size);
     }
     for (size_t i = 0; i < count; i++)
         command_free(commands[i]);

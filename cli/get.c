@@ -1,0 +1,62 @@
+/* graphtap get */
+#include "cli/ask.h"
+#include "cli/verbs.h"
+#include "daemon/folder.h"
+#include "daemon/heap.h"
+#include "daemon/log.h"
+#include "daemon/options.h"
+#include "daemon/scope.h"
+
+#include <fcntl.h>
+
+static const char help[] =
+    "usage: graphtap get PID [-o DIR]\n\n"
+    "Copies the captures and dumps of a process of yours from the daemon, also after it has "
+    "ended.\n\n"
+    "  -o, --output DIR  where its folders go; default: the current one\n\n"
+    "example:\n  graphtap get 4711 && graphtap dump llama-server-4711 -f summary\n";
+
+static int save(const struct answer *answer, const char *output)
+{
+    if (*answer->text == '/' || strstr(answer->text, "../")) {
+        log_line("the daemon named a file outside the folder");
+        return -EPERM;
+    }
+    AUTO_FREE char *path = heap_format("%s/%s", output, answer->text),
+                   *aside = heap_format("%s.%d.part", path, getpid());
+    int result = folder_prepare_for(path);
+    AUTO_CLOSE int fd =
+        result < 0 ? -1 : open(aside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    result = result < 0 ? result : fd < 0 ? -errno : ask_copy(answer->fd, fd);
+    if (result == 0 && rename(aside, path) < 0)
+        result = -errno;
+    if (result < 0) {
+        log_line("cannot write %s: %s", path, strerror(-result));
+        unlink(aside);
+    } else {
+        log_line("wrote %s", path);
+    }
+    return result;
+}
+
+int verb_get(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, {0}};
+    const char *output = ".";
+    for (int option; (option = options_next(argc, argv, ":o:h", options, "graphtap get")) != -1;) {
+        if (option != 'o')
+            return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
+        output = optarg;
+    }
+    struct record_request request = {VERB_GET};
+    if (!ask_pid(argc, argv, "graphtap get", &request.pid))
+        return EXIT_USAGE;
+    for (;; request.index++) {
+        AUTO(answer_fini) struct answer answer = {0};
+        if (ask_daemon(request, &answer) < 0 || (answer.fd >= 0 && save(&answer, output) < 0))
+            return 1;
+        if (answer.fd < 0)
+            return 0;
+    }
+}

@@ -1,0 +1,31 @@
+/* Prometheus series by name and labels, bounded in number. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum metric {
+    METRIC_RUN_SECONDS,
+    METRIC_OP_SECONDS,
+    METRIC_FALLBACK_SECONDS,
+    METRIC_COPIED_BYTES,
+    METRIC_LOST,
+    METRIC_BUFFER_BYTES,
+    METRIC_PROCESSES,
+    METRIC_COUNT
+};
+
+enum { LABELS_MAX = 3, RUN_BUCKETS = 12, SERIES_OF_A_METRIC_MAX = 256 };
+
+struct series_set {
+    struct series *by_metric[METRIC_COUNT];
+};
+
+/* For a histogram, one observation. A series beyond the limit counts under labels that all say
+ * "other"; `kept` decides which are within it, so that a series never changes from one to the
+ * other. */
+void series_add(struct series_set *set, struct series_set *kept, enum metric metric,
+                const char *const labels[LABELS_MAX], double value);
+/* Writes the sums of two sets. Every series of `more` is in `kept`. */
+void series_write(FILE *out, const struct series_set *kept, const struct series_set *more);
+void series_set_fini(struct series_set *set);

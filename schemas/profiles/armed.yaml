@@ -1,0 +1,4 @@
+# Nothing until `graphtap start PID`; then the default dumps.
+version: 1
+capture:
+  start: on-demand
