@@ -44,6 +44,8 @@ add_subdirectory(lib)
 add_subdirectory(drivers/ggml/wrap)
 add_subdirectory(daemon)
 add_subdirectory(cli)
+add_subdirectory(systemd)
+add_subdirectory(packaging)
 
 if(GRAPHTAP_GGML)
     file(GLOB ggml_libraries ${GRAPHTAP_GGML}/libggml-base*.so* ${GRAPHTAP_GGML}/libggml-cpu*.so*)

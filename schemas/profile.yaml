@@ -67,6 +67,11 @@ sections:
         type: integer
         default: "0"
         doc: A run takes more than so many times the median of its graph's latest runs of about its size; 0 for never.
+      margin:
+        type: duration
+        max: 86400000000000
+        default: 20ms
+        doc: For `times_median`, a run must also exceed the median by this. A short run is many times slower whenever its thread is preempted.
       events:
         type: words
         words: [death, placement, exit]

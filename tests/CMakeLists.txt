@@ -1,6 +1,3 @@
-if(NOT GRAPHTAP_GGML)
-    message(FATAL_ERROR "The tests need -DGRAPHTAP_GGML=FOLDER; `./dev test` provides it")
-endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
@@ -10,12 +7,25 @@ add_executable(unit ${unit_sources} ${PROJECT_SOURCE_DIR}/lib/rings.c)
 target_link_libraries(unit PRIVATE daemon PkgConfig::CHECK Threads::Threads)
 add_test(NAME unit COMMAND unit)
 
+if(NOT GRAPHTAP_GGML)
+    message(STATUS "Only the unit tests are built; the others need -DGRAPHTAP_GGML=FOLDER")
+    return()
+endif()
+
 add_executable(ggml_host support/ggml_host.c support/scenario.c)
 target_link_libraries(ggml_host PRIVATE ggml Threads::Threads)
 
 add_executable(opencl_host support/opencl_host.c support/opencl_tour.c support/opencl_corners.c
     support/scenario.c)
 target_link_libraries(opencl_host PRIVATE OpenCL::OpenCL Threads::Threads)
+
+# The same as libraries, for a program that unloads them and throws through them.
+foreach(host ggml_host opencl_host)
+    get_target_property(sources ${host} SOURCES)
+    get_target_property(libraries ${host} LINK_LIBRARIES)
+    add_library(${host}_module MODULE ${sources})
+    target_link_libraries(${host}_module PRIVATE ${libraries})
+endforeach()
 
 # The benchmark links this again, with a ggml that it compiles for this machine.
 add_executable(ggml_decode bench/ggml_decode.c bench/bypass.c support/scenario.c)

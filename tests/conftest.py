@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -155,3 +156,26 @@ def profiled(product, tmp_path):
 def daemon(product, tmp_path):
     with Daemon(product, tmp_path) as running:
         yield running
+
+
+@pytest.fixture
+def as_root():
+    if os.geteuid() != 0:
+        pytest.skip("only root can be several users")
+
+
+@pytest.fixture
+def unshare():
+    """The start of a command that runs in user, mount and PID namespaces of its own."""
+    command = ["unshare", "--map-root-user", "--mount-proc", "--pid", "--fork", "--kill-child"]
+    if subprocess.run([*command, "true"], capture_output=True).returncode:
+        pytest.skip("this kernel gives no namespaces")
+    return command
+
+
+@pytest.fixture
+def open_folder():
+    """A folder that every user can write to."""
+    with tempfile.TemporaryDirectory(prefix="graphtap-test-", dir="/tmp") as folder:
+        os.chmod(folder, 0o777)
+        yield Path(folder)

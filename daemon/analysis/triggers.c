@@ -123,7 +123,8 @@ char *triggers_judge(struct triggers *triggers, const struct graph_run *run)
         return heap_format("a run of graph %zu took %.3f ms, more than the limit of %.3f ms",
                            run->graph->id, (double)time_ns / 1e6,
                            (double)settings->slower_than / 1e6);
-    if (median_ns != ABSENT && time_ns / settings->times_median > median_ns)
+    if (median_ns != ABSENT && time_ns / settings->times_median > median_ns &&
+        time_ns - median_ns > settings->margin)
         return heap_format("a run of graph %zu took %.3f ms, against a median of %.3f ms",
                            run->graph->id, (double)time_ns / 1e6, (double)median_ns / 1e6);
     return NULL;

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from bench.ggml import bench_ggml, bench_start
+from bench.load import bench_crowd, bench_idle, bench_large_dump, bench_turnover
 from bench.opencl import bench_null_icd, bench_opencl_daemon, bench_pocl
 from bench.replay import bench_dumps, bench_replay
 
@@ -18,6 +19,10 @@ BENCHMARKS = {
     "opencl-daemon": bench_opencl_daemon,
     "replay": bench_replay,
     "dumps": bench_dumps,
+    "crowd": bench_crowd,
+    "large-dump": bench_large_dump,
+    "turnover": bench_turnover,
+    "idle": bench_idle,
 }
 
 

@@ -39,7 +39,8 @@ def bench_replay(folder):
         )
         seconds, memory = cost_of(PRODUCT.cli, "dump", capture, "-f", "summary")
         print(
-            f"  {runs:>8,} runs{seconds:7.2f} s{timings / seconds / 1e6:7.1f} million timings a second{memory / 2**20:7.1f} MiB"
+            f"  {runs:>8,} runs{seconds:7.2f} s"
+            f"{timings / seconds / 1e6:7.1f} million timings a second{memory / 2**20:7.1f} MiB"
         )
 
 

@@ -39,3 +39,9 @@ def test_links_lead_to_files():
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
     ]
     assert links and [link for link in links if not (link[0].parent / link[1]).exists()] == []
+
+
+def test_each_guarantee_names_a_test_that_exists():
+    names = re.findall(r"\| `(\w+)` \|\n", (ROOT / "docs/guarantees.md").read_text())
+    tests = "".join(file.read_text() for file in (ROOT / "tests").glob("*/test_*.py"))
+    assert names and [name for name in names if f"def test_{name}(" not in tests] == []

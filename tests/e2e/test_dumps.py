@@ -148,7 +148,8 @@ dumps:
 def test_profile_selects_nodes(profiled, ggml_host, selection, indices):
     folder = profiled(
         ggml_host,
-        profile=f"dumps: [{{format: dot, fold: none, select: &s {selection}}}, {{format: text, select: *s}}]",
+        profile=f"dumps: [{{format: dot, fold: none, select: &s {selection}}},"
+        " {format: text, select: *s}]",
     ).folder
     text = (folder / "graph-0.txt").read_text()
     assert set(drawn_nodes(folder / "graph-0.dot")) == {f"n{index}" for index in indices}

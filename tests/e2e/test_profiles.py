@@ -133,7 +133,11 @@ def test_each_built_in_profile_is_listed_runs_and_fits_the_schema(product, profi
         jsonschema.validate(
             yaml.safe_load(product.graphtap("check", "--print", name).stdout), schema
         )
-        assert profiled(ggml_host, profile=f"extends: {name}").graph["runs_seen"] == 10
+        run = profiled(ggml_host, profile=f"extends: {name}")
+        if name in ("armed", "flight"):  # they write only when something happens
+            assert not list(run.output.glob("*"))
+        else:
+            assert run.graph["runs_seen"] == 10
     for wrong in (
         "dumps: [{fromat: dot}]",
         "capture: {every: 0}",

@@ -3,53 +3,17 @@
 import json
 import random
 import re
-import socket
-import subprocess
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from support.graphs import device_name, work_done
-from support.product import TIMEOUT_S, environment_with, execute, read_json, wait_until
+from support.gtap import records
+from support.loopback import ask, free_port, serving
+from support.product import Daemon, execute, read_json
 
 pytestmark = pytest.mark.conda
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def ask(port, path, body=None):
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(
-        f"http://127.0.0.1:{port}{path}", body and json.dumps(body).encode(), TIMEOUT_S
-    ) as answer:
-        return answer.read().decode(errors="replace")
-
-
-@contextmanager
-def serving(command, env, log, port, health):
-    def is_up():
-        assert server.poll() is None, log.read_text()[-2000:]
-        try:
-            return ask(port, health)
-        except OSError:
-            return False
-
-    with log.open("w") as file:
-        server = subprocess.Popen(
-            list(map(str, command)), env=environment_with(env), stdout=file, stderr=file
-        )
-    try:
-        wait_until(is_up, "the server answers")
-        yield server
-    finally:
-        server.terminate()
-        server.wait(TIMEOUT_S)
 
 
 def own_memory(process):
@@ -112,6 +76,28 @@ def test_busy_llama_server_loses_nothing_and_memory_levels_off(
     assert work_done(dump) >= decodes > 2000
     if not product.is_sanitized:  # ASan holds on to freed memory
         assert all(after - before < 2 << 20 for before, after in zip(*memory, strict=True)), memory
+
+
+def test_healthy_llama_server_sets_off_no_trigger_and_its_key_is_in_no_file(
+    product, llama_bin, tiny_model, tmp_path
+):
+    port, lengths, key = free_port(), random.Random(2), "key-that-must-stay-secret"
+    command = [llama_bin / "llama-server", "-m", tiny_model, "--host", "127.0.0.1", "--port", port]
+    command += ["-np", 2, "-t", 1, "-c", 1024, "--api-key", key]
+    with Daemon(product, tmp_path, "--config", "flight") as daemon:
+        env = product.preload(daemon.socket)
+        with serving(command, env, tmp_path / "log", port, "/health") as server:
+            for _ in range(40):
+                prompt = [lengths.randrange(259, 512) for _ in range(lengths.randrange(1, 200))]
+                body = {"prompt": prompt, "n_predict": 8, "ignore_eos": True}
+                body["logit_bias"] = [[token, False] for token in range(259)]
+                ask(port, "/completion", body, {"Authorization": f"Bearer {key}"})
+            daemon.ask("snapshot", server.pid)
+    (snapshot,) = daemon.output.glob("*/*.gtap")
+    dump = product.read(snapshot)
+    assert "asked for" in dump["reason"] and work_done(dump) >= 40 * 8
+    files = [file.read_text() for file in daemon.output.glob("*/*/*")]
+    assert files and repr([files, dump, list(records(snapshot))]).count(key) == 0
 
 
 def test_ollama_shows_its_cpu_nodes(product, daemon, conda, tiny_model, tmp_path):

@@ -82,7 +82,8 @@ def test_perfetto_shows_tracks_flows_and_counters(
                 perfetto.ask("select name from stats where severity != 'info' and value > 0") == []
             )
             rows = perfetto.ask(
-                "select extract_arg(arg_set_id, 'args.graph'), extract_arg(arg_set_id, 'args.index'), sum(dur)"
+                "select extract_arg(arg_set_id, 'args.graph'),"
+                " extract_arg(arg_set_id, 'args.index'), sum(dur)"
                 " from slice where category = 'node' group by 1, 2"
             )
             assert {(graph, index): time_ns for graph, index, time_ns in rows} == node_times(
@@ -93,7 +94,10 @@ def test_perfetto_shows_tracks_flows_and_counters(
                 for (name,) in perfetto.ask("select name from thread where name like '% % %'")
             } == tracks
             assert perfetto.ask("select count(*) > 0 from counter") == [[1]]
-        flows = "select count(*) from flow join slice a on a.id = slice_out join slice b on b.id = slice_in where a.name = b.name and a.category = 'launch'"
+        flows = (
+            "select count(*) from flow join slice a on a.id = slice_out"
+            " join slice b on b.id = slice_in where a.name = b.name and a.category = 'launch'"
+        )
         assert perfetto.ask(flows) == [[2 * (30 + 2)]]
         assert perfetto.ask("select max(value) from counter") == [
             [opencl.dump["devices"][0]["peak_bytes"]]
@@ -196,7 +200,8 @@ def call(name, *arguments):
     getattr(ggml, name).restype = c.c_void_p
     return c.c_void_p(getattr(ggml, name)(*arguments))
 work = call("ggml_init", Arena(1 << 24))
-graph = call("ggml_graph_import", sys.argv[2].encode(), c.byref(c.c_void_p()), c.byref(c.c_void_p()))
+contexts = c.byref(c.c_void_p()), c.byref(c.c_void_p())
+graph = call("ggml_graph_import", sys.argv[2].encode(), *contexts)
 call("ggml_graph_compute_with_ctx", work, graph, 2)
 result = call("ggml_graph_get_tensor", graph, b"out-1")
 checksum = 0

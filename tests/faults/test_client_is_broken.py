@@ -1,19 +1,23 @@
 """A client of the tests' own breaks the protocol. Only its connection suffers."""
 
 import fcntl
+import itertools
 import mmap
 import os
 import random
 import socket
 import struct
+import threading
+from contextlib import contextmanager, suppress
 
 import pytest
 
-from support.graphs import work_done
+from support.graphs import work_done, work_of
 from support.product import execute, read_json
 
 HEADER_BYTES, BUFFER_BYTES, FIRST_HEAD = 65536, 8 << 20, 256
-HELLO, ATTACH, WAKE, PROCESS = 1, 3, 4, 16
+HELLO, ATTACH, WAKE, PROCESS, GGML_FAMILY, GGML_RUN = 1, 3, 4, 16, 32, 38
+ENORMOUS = b"\xff" * 8 + b"\x01"
 
 
 def record(kind, body):
@@ -31,7 +35,7 @@ def attach(client, size=HEADER_BYTES + BUFFER_BYTES, seals=fcntl.F_SEAL_SHRINK):
         file.truncate(size)
         fcntl.fcntl(file, fcntl.F_ADD_SEALS, seals)
         socket.send_fds(client, [record(ATTACH, b"\x80\x80\x80\x04")], [file.fileno()])
-        return mmap.mmap(file.fileno(), size)
+        return mmap.mmap(file.fileno(), min(size, HEADER_BYTES + BUFFER_BYTES))
 
 
 def publish(client, batch, head=None):
@@ -39,12 +43,14 @@ def publish(client, batch, head=None):
     memory[HEADER_BYTES : HEADER_BYTES + 8 + len(batch)] = struct.pack("<Q", len(batch)) + batch
     struct.pack_into("<Q", memory, FIRST_HEAD, head or 8 + len(batch))
     struct.pack_into("<Q", memory, 0, 1)
+    return memory
 
 
 MISDEEDS = {
     "garbage for a greeting": lambda client: client.send(b"GET / HTTP/1.0\r\n\r\n"),
     "unsealed memory": lambda client: attach(client, seals=0),
     "memory of another size": lambda client: attach(client, size=4096),
+    "huge memory": lambda client: attach(client, size=1 << 45),
     "impossible cursor": lambda client: publish(client, record(200, b""), head=1 << 40),
     "garbage in the ring": lambda client: publish(client, random.Random(1).randbytes(4000)),
     "a record that only the daemon writes": lambda client: publish(
@@ -62,9 +68,31 @@ def client(daemon):
 
 
 def assert_serves_others(product, daemon):
-    execute(product.program("ggml_host"), env=product.preload(daemon.socket), check=True)
+    hosts = [product.program(name) for name in ("ggml_host", "opencl_host")]
+    for host in hosts:
+        execute(host, env=product.preload(daemon.socket), check=True)
     daemon.stop()
-    assert work_done(read_json(product, daemon.output)) == 10
+    for host in hosts:
+        (folder,) = daemon.output.glob(f"{host.name}-*")
+        assert work_done(read_json(product, folder)) == work_of(host, 10)
+
+
+@contextmanager
+def repeating(action):
+    done = threading.Event()
+
+    def repeat():
+        with suppress(OSError):  # the daemon has hung up
+            while not done.is_set():
+                action()
+
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 @pytest.mark.parametrize("misdeed", MISDEEDS)
@@ -92,3 +120,32 @@ def test_other_protocol_is_refused_clearly(product, daemon, client):
 def test_silent_client_holds_up_nobody(product, daemon, client):
     assert_serves_others(product, daemon)
     assert client.recv(100) == b""
+
+
+def test_client_that_rewrites_its_ring_while_it_is_read_harms_nobody(product, daemon, client):
+    batch, chance = record(200, bytes(1013)), random.Random(2)
+    memory, heads = publish(client, batch), itertools.count(2048, 1024)
+    memory[HEADER_BYTES:] = (struct.pack("<Q", len(batch)) + batch) * (BUFFER_BYTES // 1024)
+
+    def rewrite():
+        struct.pack_into("<Q", memory, FIRST_HEAD, next(heads))
+        client.send(record(WAKE, b"\x01"))
+        memory[HEADER_BYTES + chance.randrange(1 << 18)] = chance.randrange(256)
+
+    with repeating(rewrite):
+        assert_serves_others(product, daemon)
+
+
+def test_client_that_floods_holds_up_nobody(product, daemon, client):
+    attach(client)
+    with repeating(lambda: client.send(record(WAKE, b"\x01"))):
+        assert_serves_others(product, daemon)
+
+
+def test_claim_of_an_enormous_graph_is_not_believed(product, daemon, client):
+    run = record(GGML_RUN, bytes([1, 1, 0, 1, 1, 2, 0]))
+    publish(client, record(GGML_FAMILY, b"\x01" + 4 * ENORMOUS) + run)
+    assert_serves_others(product, daemon)
+    (folder,) = daemon.output.glob("broken-*")
+    dump = read_json(product, folder)
+    assert (dump["graphs"], dump["lost"]) == ([], 1) and "signal" not in daemon.log.read_text()

@@ -1,21 +1,26 @@
 """Whatever happens to the daemon, the program finishes with the same output and exit status."""
 
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from support.graphs import work_done
-from support.product import Daemon, environment_with, execute, read_json, wait_until
+from support.graphs import longest_loop, work_done, work_of
+from support.product import (
+    Daemon,
+    daemon_with,
+    environment_with,
+    execute,
+    read_json,
+    started,
+    wait_until,
+)
 
 ROUNDS, STATUS = 3000, 7
 ARGUMENTS = [f"rounds={ROUNDS}", f"status={STATUS}"]
-
-
-def work_of(host, rounds):
-    return rounds if host.name == "ggml_host" else 3 * rounds + 2
 
 
 def outcome(result):
@@ -168,3 +173,93 @@ def test_folder_that_cannot_be_written_is_said_once(product, daemon, host, expec
     assert outcome(execute(host, *ARGUMENTS, env=product.preload(daemon.socket))) == expected
     daemon.stop()
     assert daemon.log.read_text().count("cannot write the capture") == 1
+
+
+def test_killed_daemon_makes_the_missing_dumps_at_its_next_start(product, daemon, host, expected):
+    def kill_after_a_flush(_):
+        wait_until(
+            lambda: daemon.captures() and work_done(product.read(daemon.output)) >= 99,
+            "the first rounds are on disk",
+        )
+        daemon.kill()
+
+    assert run_with_pause([host], product.preload(daemon.socket), kill_after_a_flush) == expected
+    (folder,) = daemon.output.iterdir()
+    assert not (folder / "summary.txt").exists()
+    daemon.start()
+    daemon.stop()
+    assert "incomplete" in (folder / "summary.txt").read_text()
+    assert (folder / "graph-0.dot").read_text().endswith("}\n")
+
+
+@pytest.fixture
+def writing(product, api_host, tmp_path):
+    """A daemon, and its worker, which is stopped in the middle of a dump."""
+    with daemon_with(product, tmp_path, "dumps: [{format: binary}, {format: text}]") as daemon:
+        execute(api_host, "layers=10000", env=product.preload(daemon.socket), check=True)
+        wait_until(lambda: list(daemon.output.glob("*/*.part")), "a dump is being written")
+        pid = daemon.process.pid
+        worker = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+        os.kill(worker, signal.SIGSTOP)
+        yield daemon, worker
+
+
+def test_daemon_killed_while_writing_leaves_no_half_written_dump(product, writing):
+    daemon, worker = writing
+    daemon.kill()
+    os.kill(worker, signal.SIGKILL)
+    assert not list(daemon.output.glob("*/*.txt"))
+    daemon.start()
+    daemon.stop()
+    (folder,) = daemon.output.iterdir()
+    assert {file.name for file in folder.iterdir()} == {"capture.gtap", "graph-0.txt"}
+    is_whole = (folder / "graph-0.txt").read_text() == product.graphtap(
+        "dump", folder, "-f", "text"
+    ).stdout
+    assert is_whole
+
+
+def test_crashed_worker_costs_one_dump_and_says_so(product, writing, host, expected):
+    daemon, worker = writing
+    os.kill(worker, signal.SIGKILL)
+    daemon.wait_for_log("was ended by a signal")
+    assert outcome(execute(host, *ARGUMENTS, env=product.preload(daemon.socket))) == expected
+    daemon.stop()
+    assert {file.parent.name.split("-")[0] for file in daemon.output.glob("*/*.txt")} == {host.name}
+
+
+def check_recovery(product, daemon, host, expected, harm, mend):
+    def midway(process):
+        harm()
+        daemon.wait_for_log("cannot write the capture")
+        mend()
+        wait_until(lambda: daemon.row(process)["state"] == "capturing", "it writes again")
+
+    assert run_with_pause([host], product.preload(daemon.socket), midway) == expected
+    daemon.stop()
+    dump = product.read(daemon.captures()[-1])
+    assert longest_loop(dump) == ROUNDS - 100 and "could not write" in dump["warnings"][0]
+    assert work_done(dump) + dump["lost"] == work_of(host, ROUNDS)
+    assert daemon.log.read_text().count("cannot write the capture") == 1
+
+
+def test_vanished_folder_is_said_once_and_the_capture_recovers(product, daemon, host, expected):
+    def remove():
+        wait_until(daemon.captures, "the capture exists")
+        shutil.rmtree(daemon.output)
+
+    check_recovery(product, daemon, host, expected, remove, lambda: None)
+
+
+def test_full_disk_is_said_once_and_the_capture_recovers(
+    product, host, expected, unshare, tmp_path
+):
+    script = f"mount -t tmpfs -o size=8m none {tmp_path}; echo mounted; cat"
+    with started(*unshare, "sh", "-ec", script, env={"LD_PRELOAD": ""}) as holder:
+        assert holder.stdout.readline() == "mounted\n"
+        daemon = Daemon(product, tmp_path)
+        daemon.output = Path(f"/proc/{holder.pid}/root{tmp_path}")
+        filler = daemon.output / "filler"
+        filler.write_bytes(bytes(8 << 20))
+        with daemon:
+            check_recovery(product, daemon, host, expected, lambda: None, filler.unlink)

@@ -1,14 +1,32 @@
 """All that a program had published is in a readable capture, however it behaves."""
 
 import signal
+import sys
 
 import pytest
 
+from support.graphs import longest_loop, work_done, work_of
 from support.product import execute
 
+# usage: LIBRARY TIMES ARGUMENT... With `callback=eval`, the first callback throws.
+LOADER = """#include <cstdio>
+#include <cstdlib>
+#include <dlfcn.h>
+extern "C" void in_callback() { static int calls; if (!calls++) throw 42; }
+int main(int argc, char **argv) {
+    for (int turn = 0; turn < atoi(argv[2]); turn++) {
+        void *library = dlopen(argv[1], RTLD_NOW);
+        try { ((int (*)(int, char **))dlsym(library, "main"))(argc, argv); }
+        catch (int caught) { printf("caught %d\\n", caught); }
+        dlclose(library);
+    }
+}"""
 
-def longest_loop(dump):
-    return max(graph["runs"] for graph in dump["graphs"])
+
+@pytest.fixture
+def loading(host, tmp_path):
+    execute("c++", "-rdynamic", "-o", tmp_path / "loader", "-xc++", "-", input=LOADER, check=True)
+    return [tmp_path / "loader", host.with_name(f"lib{host.name}_module.so")]
 
 
 @pytest.mark.parametrize(
@@ -24,6 +42,58 @@ def test_closing_every_descriptor_and_reusing_the_numbers_harms_nobody(profiled,
     run = profiled(host, *arguments)
     assert run.result.stdout == execute(host, *arguments).stdout
     assert (longest_loop(run.dump), run.dump["lost"]) == (60, 0)
+
+
+def test_exec_ends_one_capture_and_begins_another(product, profiled, host):
+    run = profiled(host, "end=exec")
+    assert run.result.stdout == execute(host, "end=exec").stdout
+    dumps = [product.read(folder) for folder in sorted(run.output.iterdir())]
+    assert [(longest_loop(dump), dump["lost"]) for dump in dumps] == [(10, 0), (20, 0)]
+
+
+def test_changing_user_loses_nothing(profiled, host, as_root):
+    run = profiled(host, "setuid=5")
+    assert run.result.stdout == execute(host).stdout
+    assert (work_done(run.dump), run.dump["lost"]) == (work_of(host, 10), 0)
+
+
+def test_unloading_and_reloading_the_runtime_loses_nothing(profiled, host, loading):
+    run = profiled(*loading, 3, "threads=1")
+    assert run.result.stdout == 3 * execute(host, "threads=1").stdout
+    assert (work_done(run.dump), run.dump["lost"]) == (3 * work_of(host, 10), 0)
+
+
+def test_exception_through_a_hook_costs_at_most_its_run(profiled, host, loading):
+    command = [*loading, 2, "threads=1", "callback=eval"]
+    run = profiled(*command)
+    assert run.result.stdout == execute(*command).stdout
+    assert run.result.stdout.startswith("caught 42\nchecksum")
+    assert work_done(run.dump) == work_of(host, 10)
+    assert run.dump["lost"] == (host.name == "ggml_host")
+
+
+def test_ten_thousand_threads_lose_nothing(product, profiled, host):
+    threads = 300 if product.is_sanitized else 10_000
+    run = profiled(host, f"passers={threads}", "rounds=1", "threads=1", profile="extends: binary")
+    assert run.result.stdout == execute(host, "rounds=1", "threads=1").stdout
+    dump = run.dump
+    assert (work_done(dump), dump["lost"]) == ((threads + 1) * work_of(host, 1), 0)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["bash", "-c", "cd /proc/$$; echo fd/*; echo a | (cat); set task/*; echo $#; exit 3"],
+        ["make", "-f", "/dev/null", "--eval", "all:; @echo made; exit 3"],
+        [sys.executable, "-c", "import os, ssl; print(len(os.listdir('/proc/self/task')))"],
+    ],
+    ids=["shell", "make", "python"],
+)
+def test_inherited_preload_changes_nothing_and_writes_nothing(product, daemon, command):
+    plain, preloaded = (execute(*command, env=env) for env in ({}, product.preload(daemon.socket)))
+    assert plain.stdout and vars(plain) == vars(preloaded)
+    daemon.stop()
+    assert not list(daemon.output.iterdir()) and daemon.log.read_text().count("\n") == 1
 
 
 def test_main_thread_that_exits_alone_still_ends_the_program(product, profiled):

@@ -6,6 +6,8 @@
  *     graph=mistakes   prints what wrong calls return
  *     layers=N         else: so many layers of 5 nodes, of which node K takes 1000 (K + 1) ns
  *     odd=N moved=N    that layer has one more node; is on another device
+ *     slow=N           that round takes a second
+ *     moves=N          with anew=1: from that round on, the first layer is on another device
  *     rounds=N  anew=1 describes the graph again for each round
  */
 #include "tests/support/scenario.h"
@@ -15,6 +17,7 @@
 #include <stdlib.h>
 
 static const uint64_t shape[] = {8, 2};
+static _Thread_local bool has_moved;
 
 static int operand(graphtap_graph *graph, const char *name, enum graphtap_role role)
 {
@@ -89,7 +92,8 @@ static graphtap_graph *with_layers(size_t *nodes)
     int tokens = operand(graph, NULL, GRAPHTAP_INPUT), x = operand(graph, NULL, GRAPHTAP_TEMPORARY);
     graphtap_add_node(graph, "EMBED", NULL, "CPU", &tokens, 1, &x, 1);
     for (long layer = 0; layer < scenario_number("layers", 10); layer++) {
-        const char *device = layer == scenario_number("moved", -1) ? "NPU" : "CPU";
+        const char *device =
+            layer == (has_moved ? 0 : scenario_number("moved", -1)) ? "NPU" : "CPU";
         int y = x;
         for (size_t i = 0; i < 5; i++) {
             int other = i == 4 ? x : operand(graph, NULL, GRAPHTAP_CONSTANT),
@@ -127,11 +131,13 @@ static uint64_t work(long worker)
     uint64_t start_ns = scenario_now_ns();
     for (long round = 0, rounds = scenario_number("rounds", 4); round < rounds; round++) {
         scenario_before_round(round);
+        has_moved |= round == scenario_number("moves", -1);
         if (scenario_number("anew", 0)) {
             graphtap_graph_free(graph);
             graph = describe(&nodes);
         }
-        graphtap_report_run(graph, start_ns + (uint64_t)round * all_ns, all_ns, times);
+        graphtap_report_run(graph, start_ns + (uint64_t)round * all_ns,
+                            round == scenario_number("slow", -1) ? 1000000000 : all_ns, times);
     }
     free(times);
     graphtap_graph_free(graph);

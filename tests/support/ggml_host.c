@@ -63,6 +63,7 @@ static void count_spin(struct network *network)
 static bool on_eval(struct ggml_tensor *tensor, bool asks, void *network)
 {
     (void)tensor;
+    scenario_in_callback();
     ((struct network *)network)->callbacks += !asks;
     return true;
 }

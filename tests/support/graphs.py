@@ -59,3 +59,12 @@ def check_pool(graph, threads):
     # With more threads than cores, an idle one that is preempted looks busy.
     assert 1 <= spin["threads_active"] <= tasks + threads // 4
     assert accounted_ns(graph) <= graph["time_ns"]
+
+
+def longest_loop(dump):
+    return max(graph["runs"] for graph in dump["graphs"])
+
+
+def work_of(host, rounds):
+    """What `work_done` is for so many rounds of one of the tests' two programs."""
+    return rounds if host.name == "ggml_host" else 3 * rounds + 2

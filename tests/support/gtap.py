@@ -1,4 +1,4 @@
-"""A reader of .gtap files, written from docs/capture-format.md alone. It shares no code with graphtap."""
+"""A reader of .gtap files, written from docs/capture-format.md alone."""
 
 import re
 import struct
@@ -70,7 +70,7 @@ class Cursor:
 
 
 def records(path):
-    """Each record as its name and its fields; the profile and the end marker come as records too."""
+    """Each record as its name and its fields; also the profile and the end marker."""
     enums, layouts = {}, {}
     for kind, raw in blocks(path.read_bytes()):
         for word, name, *rest in (

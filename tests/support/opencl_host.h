@@ -23,6 +23,12 @@ struct setup {
             scenario_fail(#call, check_status); \
     } while (0)
 
+static inline void on_built(cl_program program, void *data)
+{
+    (void)program, (void)data;
+    scenario_in_callback();
+}
+
 /* The first device, with the kernels `first`, `second` and `third`: each maps `in` to `out`. */
 static inline struct setup setup_new(const char *options)
 {
@@ -37,7 +43,8 @@ static inline struct setup setup_new(const char *options)
     CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &setup.device, NULL));
     setup.context = clCreateContext(NULL, 1, &setup.device, NULL, NULL, NULL);
     setup.program = clCreateProgramWithSource(setup.context, 1, &source, NULL, NULL);
-    CHECK(clBuildProgram(setup.program, 1, &setup.device, options, NULL, NULL));
+    CHECK(clBuildProgram(setup.program, 1, &setup.device, options,
+                         scenario_is("callback", "eval") ? on_built : NULL, NULL));
     return setup;
 }
 

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +39,32 @@ def execute(*command, env=None, **options):
         timeout=TIMEOUT_S,
         **options,
     )
+
+
+@contextmanager
+def started(*command, env=None):
+    """A process with pipes, which is killed on leaving the block if it still runs."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(
+        [str(word) for word in command], env=environment_with(env), text=True, **pipes
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def paused(*command, env):
+    """One of the tests' programs with a `pause=`, once it waits there."""
+    with started(*command, env=env) as process:
+        assert process.stderr.readline() == "paused\n"
+        yield process
+
+
+def go_on(process):
+    process.communicate("\n", timeout=TIMEOUT_S)
+    assert process.returncode == 0
 
 
 @dataclass(frozen=True)
@@ -117,6 +144,19 @@ class Daemon:
     def captures(self):
         return sorted(self.output.glob("*/capture.gtap"))
 
+    def ask(self, *arguments, status=0):
+        result = self.product.graphtap(*arguments, env={"GRAPHTAP_SOCKET": self.socket})
+        assert result.returncode == status, result.stderr
+        return result.stdout + result.stderr
+
+    def row(self, process):
+        """What `status` says of a process; empty while it is not attached."""
+        rows = json.loads(self.ask("status", "--json"))["processes"]
+        return next((row for row in rows if row["pid"] == process.pid), {})
+
+    def wait_for_log(self, text, count=1):
+        wait_until(lambda: self.log.read_text().count(text) >= count, f"the log says {text}")
+
     def __enter__(self):
         self.start()
         return self
@@ -126,3 +166,8 @@ class Daemon:
             self.stop()
         finally:
             shutil.rmtree(self.socket.parent)
+
+
+def daemon_with(product, folder, profile, *arguments):
+    (folder / "mine.yaml").write_text(profile)
+    return Daemon(product, folder, "--config", folder / "mine.yaml", *arguments)

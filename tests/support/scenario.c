@@ -1,5 +1,6 @@
 #include "tests/support/scenario.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
@@ -11,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { WORKERS_MAX = 64, REUSED_PAIRS = 16 };
+enum { WORKERS_MAX = 64, REUSED_PAIRS = 16, NOBODY = 65534 };
 
 static char **arguments;
 static int reused[REUSED_PAIRS][2];
@@ -19,6 +20,8 @@ static int reused[REUSED_PAIRS][2];
 void scenario_init(int argc, char **argv)
 {
     arguments = argv + (argc > 0);
+    if (scenario_number("user", -1) >= 0 && setuid((uid_t)scenario_number("user", -1)) < 0)
+        scenario_fail("setuid", errno);
 }
 
 static const char *value_of(const char *name)
@@ -62,6 +65,8 @@ void scenario_before_round(long round)
             if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, reused[i]) < 0)
                 scenario_fail("socketpair", errno);
     }
+    if (round == scenario_number("setuid", -1) && setuid(NOBODY) < 0)
+        scenario_fail("setuid", errno);
     if (scenario_number("pace", 0))
         usleep((useconds_t)scenario_number("pace", 0));
 }
@@ -84,6 +89,12 @@ void scenario_run_workers(uint64_t (*work)(long worker))
 {
     static struct worker workers[WORKERS_MAX];
     long count = scenario_number("workers", 1);
+    for (long i = 0; i < scenario_number("passers", 0); i++) {
+        workers[0] = (struct worker){.work = work};
+        if (pthread_create(&workers[0].thread, NULL, run_worker, workers) != 0)
+            scenario_fail("pthread_create", i);
+        pthread_join(workers[0].thread, NULL);
+    }
     for (long i = 0; i < count && i < WORKERS_MAX; i++) {
         workers[i] = (struct worker){.work = work, .index = i};
         if (count == 1)
@@ -96,6 +107,13 @@ void scenario_run_workers(uint64_t (*work)(long worker))
             pthread_join(workers[i].thread, NULL);
         printf("checksum %016" PRIx64 "\n", workers[i].result);
     }
+}
+
+void scenario_in_callback(void)
+{
+    void (*call)(void) = (void (*)(void))dlsym(RTLD_DEFAULT, "in_callback");
+    if (call)
+        call();
 }
 
 /* Nobody has written to the reused descriptors, or closed one. */
@@ -118,6 +136,8 @@ int scenario_end(void)
         abort();
     if (scenario_is("end", "kill"))
         raise(SIGKILL);
+    if (scenario_is("end", "exec"))
+        execv(arguments[-1], (char *[]){arguments[-1], "rounds=20", NULL});
     if (scenario_is("end", "_exit"))
         _exit((int)scenario_number("status", 0));
     return (int)scenario_number("status", 0);

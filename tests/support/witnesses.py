@@ -87,7 +87,7 @@ class Layout:
 
 
 def laid_out(dot_file):
-    """What Graphviz makes of a file: its nodes and clusters by name, and its edges by their ends."""
+    """What Graphviz makes of a file: nodes and clusters by name, and edges by their ends."""
     result = execute("dot", "-Tjson", dot_file)
     assert (result.returncode, result.stderr) == (0, "")
     layout = json.loads(result.stdout, strict=False)

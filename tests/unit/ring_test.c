@@ -1,10 +1,15 @@
 /* The library's writer against the daemon's reader, on real shared memory. */
 #include "daemon/service/ring_reader.h"
 #include "lib/rings.h"
+#include "schemas/message.h"
 #include "tests/unit/suites.h"
 
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { WRITERS = 4, ATTEMPTS = 20000 };
@@ -156,6 +161,67 @@ START_TEST(old_epoch_cannot_publish_and_losses_between_epochs_are_handed_over)
 }
 END_TEST
 
+static struct tally {
+    _Atomic uint64_t attempted, published, delivered;
+} * tally;
+
+static _Noreturn void write_until_killed(int socket_fd, uint64_t state)
+{
+    int memfd = rings_create(RING_BUFFER_MIN);
+    rings_open(false);
+    epoch = rings_epoch;
+    message_send(socket_fd, (struct span){(const uint8_t *)"", 1}, memfd);
+    for (;; tally->attempted++) {
+        if (publish(0, tally->published, random_below(&state, 1000)))
+            tally->published++;
+        else
+            rings_lose(LOSS_RING_FULL);
+    }
+}
+
+static void kill_after(pid_t victim, const _Atomic uint64_t *counter, uint64_t count)
+{
+    int status;
+    while (*counter < count)
+        usleep(10);
+    kill(victim, SIGKILL);
+    ck_assert(waitpid(victim, &status, 0) == victim && WTERMSIG(status) == SIGKILL);
+}
+
+/* The writer goes on when the reader dies, and the reader gets all that a dead writer published. */
+START_TEST(writer_and_reader_can_be_killed_at_any_point)
+{
+    uint64_t state = (uint64_t)_i;
+    int sockets[2], memfd = -1;
+    tally = mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    ck_assert_int_eq(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets), 0);
+    pid_t writer = fork();
+    if (writer == 0)
+        write_until_killed(sockets[0], state);
+    ck_assert_int_gt(writer, 0);
+    message_receive(sockets[1], (uint8_t[1]){0}, 1, &memfd);
+    ck_assert_int_eq(ring_reader_init(&reader, memfd, RING_BUFFER_MIN), 0);
+    bool reader_dies = _i % 2;
+    if (reader_dies) {
+        pid_t other = fork();
+        if (other == 0)
+            for (;;)
+                tally->delivered += drain(expect_consecutive);
+        ck_assert_int_gt(other, 0);
+        kill_after(other, &tally->delivered, random_below(&state, 500));
+    }
+    for (uint64_t wanted = random_below(&state, 500); !reader_dies && next_number[0] < wanted;)
+        drain(expect_consecutive);
+    kill_after(writer, &tally->attempted, reader_dies ? tally->attempted + ATTEMPTS : 0);
+    if (!reader_dies)
+        drain(expect_consecutive);
+    /* It can die between an attempt and its tally. */
+    uint64_t published = reader_dies ? tally->published : next_number[0];
+    ck_assert_uint_le(published - tally->published, 1);
+    ck_assert_uint_le(published + ring_reader_lost(&reader, LOSS_RING_FULL) - tally->attempted, 1);
+}
+END_TEST
+
 TCase *ring_tests(void)
 {
     TCase *tests = tcase_create("rings");
@@ -163,5 +229,6 @@ TCase *ring_tests(void)
     tcase_add_test(tests, attempted_equals_delivered_plus_dropped);
     tcase_add_test(tests, what_was_published_first_is_read_first_across_threads);
     tcase_add_test(tests, old_epoch_cannot_publish_and_losses_between_epochs_are_handed_over);
+    tcase_add_loop_test(tests, writer_and_reader_can_be_killed_at_any_point, 0, 20);
     return tests;
 }

@@ -1,0 +1,6 @@
+install(FILES graphtapd.socket DESTINATION lib/systemd/system)
+install(FILES user/graphtapd.socket DESTINATION lib/systemd/user)
+install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME graphtap.conf)
+install(FILES service.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/graphtap)
+configure_file(install.cmake.in install.cmake @ONLY)
+install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/install.cmake)

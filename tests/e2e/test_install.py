@@ -1,0 +1,82 @@
+"""What is installed works with the sources gone, and describes the programs as they are."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.product import execute
+
+ROOT = Path(__file__).parents[2]
+
+
+def complete(product, *words):
+    script = (
+        'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _graphtap; echo ${COMPREPLY[@]}'
+    )
+    file = ROOT / "packaging/completion.bash"
+    return execute("bash", "-c", script, file, product.cli, *words).stdout.split()
+
+
+def test_completion_knows_verbs_options_and_profiles(product):
+    assert complete(product, "st") == ["status", "start", "stop"]
+    assert complete(product, "start", "--r") == ["--runs"]
+    assert complete(product, "run", "-p", "fl") == ["flight"]
+
+
+def test_man_pages_name_every_verb_and_option(product):
+    client, daemon = (
+        (ROOT / "packaging" / name).read_text().replace("\\-", "-")
+        for name in ("graphtap.1", "graphtapd.8")
+    )
+    for verb in complete(product, ""):
+        line = re.search(rf"^\.B graphtap {verb}\b.*", client, re.M)[0]
+        assert [option for option in complete(product, verb, "--") if option not in line] == []
+    options = re.findall(r"--[a-z-]+", execute(product.build / "bin/graphtapd", "--help").stdout)
+    assert options and [option for option in options if option not in daemon] == []
+
+
+@pytest.mark.conda
+def test_package_from_a_fresh_clone_profiles_for_an_ordinary_user(product, open_folder, tmp_path):
+    if product.is_sanitized:
+        pytest.skip("it makes a build of its own")
+    # Through a repository of its own, so that changes that are not committed yet count too.
+    origin, clone, build = (tmp_path / name for name in ("origin", "clone", "clone/build"))
+    shutil.copytree(ROOT, origin, ignore=shutil.ignore_patterns(".git", "build"))
+    for command in (
+        ["git", "-C", origin, "init"],
+        ["git", "-C", origin, "add", "."],
+        ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "all"],
+        ["git", "clone", origin.as_uri(), clone],
+        ["cmake", "-S", clone, "-B", build],
+        ["cmake", "--build", build, "--parallel", os.cpu_count(), "--target", "package"],
+    ):
+        result = execute(*command)
+        assert result.returncode == 0, result.stderr
+    (package,) = build.glob("*.deb")
+    depends = execute("dpkg-deb", "--field", package, "Depends").stdout
+    assert set(re.findall(r"lib[\w-]+", depends)) == {
+        "libc6",
+        "libsystemd0",
+        "libyaml-0-2",
+        "libzstd1",
+    }
+    execute("dpkg-deb", "--extract", package, open_folder / "root", check=True)
+    shutil.rmtree(clone)
+    shutil.rmtree(origin)
+
+    usr = open_folder / "root/usr"
+    assert '="/usr/bin/graphtapd"' in (usr / "lib/systemd/system/graphtapd.service").read_text()
+    for name in ("graphtap.pc", "graphtap.1", "graphtapd.socket", "completions/graphtap"):
+        assert list(usr.rglob(name)), name
+    result = execute(
+        *(usr / "bin/graphtap", "run", "-o", "out", "--"),
+        shutil.copy(product.program("opencl_host"), open_folder),
+        env={"POCL_CACHE_DIR": open_folder / "pocl"},
+        cwd=open_folder,
+        user=65534 if os.geteuid() == 0 else None,
+    )
+    assert result.returncode == 0, result.stderr
+    assert "third" in "".join(file.read_text() for file in open_folder.glob("out/*/*.dot"))

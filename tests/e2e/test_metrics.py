@@ -1,0 +1,123 @@
+"""The metrics, judged by Debian's Prometheus, promtool and node_exporter."""
+
+import json
+import re
+from contextlib import ExitStack
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+from support.loopback import ask, free_port, serving
+from support.product import Daemon, execute, paused, wait_until
+
+pytestmark = pytest.mark.conda
+SERIES_MAX = 256
+ALERTS = Path(__file__).parents[2] / "packaging/alerts.yml"
+NO_PRELOAD = {"LD_PRELOAD": ""}
+
+
+@pytest.fixture
+def tools(cache):
+    return cache / "prometheus/usr/bin"
+
+
+def measuring(product, folder):
+    folder.mkdir(exist_ok=True)
+    return Daemon(product, folder, "--config", "binary", "--metrics", folder / "graphtap.prom")
+
+
+def promtool(tools, *arguments, **options):
+    result = execute(tools / "promtool", *arguments, env=NO_PRELOAD, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def value(text, series):
+    return sum(map(float, re.findall(rf"^graphtap_{series}.*}} (\S+)$", text, re.M)))
+
+
+def test_metrics_pass_promtool_and_agree_with_the_capture(product, host, api_host, tools, tmp_path):
+    with measuring(product, tmp_path) as daemon:
+        execute(host, "rounds=50", env=product.preload(daemon.socket), check=True)
+        execute(api_host, "graph=hostile", env=product.preload(daemon.socket), check=True)
+    text = (tmp_path / "graphtap.prom").read_text()
+    promtool(tools, "check", "metrics", input=text)
+    graphs = product.read(next(daemon.output.glob(f"{host.name}-*")))["graphs"]
+    nodes_ns = sum(node.get("time_ns", 0) for graph in graphs for node in graph["nodes"])
+    label = f'{{program="{host.name}"'
+    assert value(text, f"run_seconds_count{label}") == sum(graph["runs"] for graph in graphs)
+    assert value(text, f"op_seconds_total{label}") * 1e9 == pytest.approx(nodes_ns)
+    assert (value(text, f"copied_bytes_total{label}") > 0) == (host.name == "opencl_host")
+
+
+def test_running_process_shows_its_buffers(product, ggml_host, tmp_path):
+    file = tmp_path / "graphtap.prom"
+    with (
+        measuring(product, tmp_path) as daemon,
+        paused(ggml_host, "pause=5", env=product.preload(daemon.socket)) as process,
+    ):
+        wait_until(lambda: file.exists() and value(file.read_text(), "buffer"), "it is written")
+        text, logged = file.read_text(), process.communicate("\n")[1]
+    assert value(text, "buffer_bytes") == sum(map(int, re.findall(r"\d+", logged)))
+    assert value(text, "processes") == 1
+
+
+def test_series_are_bounded_and_nothing_is_left_out_of_the_sum(product, api_host, tmp_path):
+    with measuring(product, tmp_path) as daemon:
+        for number in range(100):
+            (tmp_path / f"program{number}").symlink_to(api_host)
+            execute(tmp_path / f"program{number}", env=product.preload(daemon.socket), check=True)
+    text = (tmp_path / "graphtap.prom").read_text()
+    assert text.count("\ngraphtap_op_seconds_total") == SERIES_MAX and 'program="other"' in text
+    assert value(text, "op_seconds_total") == pytest.approx(100 * 4 * 1378e-6)
+
+
+def test_prometheus_sums_two_daemons_in_one_query(product, ggml_host, tools, tmp_path):
+    with ExitStack() as servers:
+        targets = []
+        for rounds in (30, 12):
+            folder, port = tmp_path / str(rounds), free_port()
+            with measuring(product, folder) as daemon:
+                execute(ggml_host, f"rounds={rounds}", env=product.preload(daemon.socket))
+            targets.append(f"127.0.0.1:{port}")
+            command = [tools / "prometheus-node-exporter", f"--web.listen-address={targets[-1]}"]
+            command += ["--collector.disable-defaults", "--collector.textfile"]
+            command += [f"--collector.textfile.directory={folder}"]
+            servers.enter_context(serving(command, NO_PRELOAD, folder / "log", port, "/metrics"))
+        job = {
+            "job_name": "node",
+            "scrape_interval": "1s",
+            "static_configs": [{"targets": targets}],
+        }
+        (tmp_path / "c.yml").write_text(
+            json.dumps({"scrape_configs": [job], "rule_files": [str(ALERTS)]})
+        )
+        port = free_port()
+        command = [tools / "prometheus", f"--web.listen-address=127.0.0.1:{port}"]
+        command += [f"--config.file={tmp_path}/c.yml", f"--storage.tsdb.path={tmp_path}/data"]
+        servers.enter_context(serving(command, NO_PRELOAD, tmp_path / "log", port, "/-/ready"))
+        query = "/api/v1/query?query=" + quote("sum(graphtap_run_seconds_count)")
+        wait_until(lambda: ',"42"]' in ask(port, query), "Prometheus has both")
+
+
+def test_alerts_fire_on_trouble_and_not_before(tools, tmp_path):
+    series = {
+        'run_seconds_count{program="p",batch="single"}': "0+100x1500 150010+10x60",
+        'run_seconds_sum{program="p",batch="single"}': "0+10x1561",
+        'fallback_seconds_total{program="p"}': "0+0x1500 5+5x60",
+        'lost_total{program="p",cause="ring_full"}': "0+0x1500 1+1x60",
+    }
+    case = {
+        "interval": "1m",
+        "input_series": [{"series": f"graphtap_{k}", "values": v} for k, v in series.items()],
+        "promql_expr_test": [
+            {
+                "expr": 'count(ALERTS{alertstate="firing"}) or vector(0)',
+                "eval_time": time,
+                "exp_samples": [{"labels": "{}", "value": count}],
+            }
+            for time, count in (("1490m", 0), ("1555m", 3))
+        ],
+    }
+    (tmp_path / "t.yml").write_text(json.dumps({"rule_files": [str(ALERTS)], "tests": [case]}))
+    promtool(tools, "test", "rules", tmp_path / "t.yml")
