@@ -3,6 +3,6 @@ version: 1
 capture:
   keep_runs: 1000
 triggers:
-    times_median: 10
+  times_median: 10
   margin: 250ms
   events: [death, placement]

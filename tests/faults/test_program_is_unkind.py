@@ -64,10 +64,9 @@ def test_unloading_and_reloading_the_runtime_loses_nothing(profiled, host, loadi
 
 
 def test_exception_through_a_hook_costs_at_most_its_run(profiled, host, loading):
-    command = [*loading, 2, "threads=1", "callback=eval"]
-    run = profiled(*command)
-    assert run.result.stdout == execute(*command).stdout
-    assert run.result.stdout.startswith("caught 42\nchecksum")
+    arguments = ["threads=1", "callback=eval"]
+    run = profiled(*loading, 2, *arguments)
+    assert run.result.stdout == "caught 42\n" + execute(host, *arguments).stdout
     assert work_done(run.dump) == work_of(host, 10)
     assert run.dump["lost"] == (host.name == "ggml_host")
 
