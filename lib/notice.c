@@ -21,6 +21,7 @@ void notice_add(enum notice_kind kind, const char *format, ...)
     char text[NOTICE_BYTES] = "";
     va_list arguments;
     va_start(arguments, format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): wrong when a file is compiled twice
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
 

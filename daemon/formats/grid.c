@@ -7,14 +7,23 @@
 /* One long name should not push all the other rows apart. */
 enum { WIDTH_MAX = 48, GAP = 2 };
 
+static bool is_plain_ascii(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return !*text;
+}
+
 static void add(struct grid *grid, char *text, bool to_right)
 {
-    char *escaped;
-    size_t size;
-    FILE *out = heap_stream(&escaped, &size);
-    escape_write(out, text ? text : "-", ESCAPE_PLAIN);
-    fclose(out);
-    free(text);
+    char *escaped = text ? text : heap_text("-");
+    if (text && !is_plain_ascii(text)) { /* a stream for each cell would take most of the time */
+        size_t size;
+        FILE *out = heap_stream(&escaped, &size);
+        escape_write(out, text, ESCAPE_PLAIN);
+        fclose(out);
+        free(text);
+    }
     LIST_APPEND(*grid, (struct cell){escaped, to_right});
 }
 

@@ -8,14 +8,11 @@
 
 static char *joined(const struct value *value, const char *open, const char *close)
 {
-    char *text;
-    size_t size;
-    FILE *out = heap_stream(&text, &size);
-    fputs(open, out);
+    size_t room = strlen(open) + value->count * sizeof "18446744073709551615" + strlen(close) + 1;
+    char *text = heap_new(room, 1), *end = stpcpy(text, open);
     for (size_t i = 0; i < value->count; i++)
-        fprintf(out, "%s%" PRIu64, i ? "," : "", value->list[i]);
-    fputs(close, out);
-    fclose(out);
+        end += sprintf(end, "%s%" PRIu64, i ? "," : "", value->list[i]);
+    stpcpy(end, close);
     return text;
 }
 

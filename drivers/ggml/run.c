@@ -175,7 +175,7 @@ struct run *run_begin_copy(const struct tensor *source, const struct tensor *tar
         return NULL;
     /* Of a mixture of experts' weights it copies the parts in use, one after the other. */
     struct step *last = run->steps.count ? &run->steps.items[run->steps.count - 1] : NULL;
-    if (!source && last && last->kind == STEP_KIND_COPY &&
+    if (!source && run->steps.count && last->kind == STEP_KIND_COPY &&
         run->copies.items[last->index].target == target) {
         last->bytes += bytes;
         run->in_copy = true;
