@@ -36,7 +36,7 @@ int ask_daemon(struct record_request request, struct answer *answer)
 {
     struct socket_choice choice = socket_choice_from_environment();
     struct sockaddr_un address = socket_choice_now(&choice);
-    uint8_t bytes[WIRE_RECORD_MAX];
+    uint8_t bytes[WIRE_RECORD_MAX] = {0};
     AUTO_CLOSE int passed_fd = -1;
     ssize_t size = exchange(&address, &request, bytes, &passed_fd);
     struct span message = {bytes, size > 0 ? (size_t)size : 0}, body;

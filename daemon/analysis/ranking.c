@@ -62,7 +62,7 @@ static struct op_ranking gather(const struct graph *graph)
             whole->time_ns -=
                 node->time.time_ns < whole->time_ns ? node->time.time_ns : whole->time_ns;
     }
-    for (size_t i = 0; i < graph->splits.count; i++)
+    for (size_t i = 0; wholes && i < graph->splits.count; i++)
         if (wholes[i].nodes)
             LIST_APPEND(parts, wholes[i]);
     return parts;

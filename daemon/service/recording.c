@@ -124,7 +124,8 @@ static void rotate(struct recording *recording)
 static bool is_to_rotate(const struct recording *recording)
 {
     uint64_t bytes = capture_writer_bytes(recording->writer);
-    return recording->preamble && bytes >= recording->rotate_at_bytes &&
+    return recording->preamble && recording->capture && recording->folder &&
+           bytes >= recording->rotate_at_bytes &&
            (preamble_is_between_runs(recording->preamble) ||
             bytes / 2 >= recording->rotate_at_bytes);
 }
@@ -161,7 +162,7 @@ void recording_take(struct recording *recording, struct span batch, uint64_t wor
     recording->work += work;
     if (live)
         model_stream_take(live->stream, batch);
-    if (recording->flight) {
+    if (live && recording->flight) {
         uint64_t keep = profile_of(recording)->capture.keep_runs;
         bool is_opencl = live->opencl_period || model_stream_model(live->stream)->has_opencl;
         flight_add(recording->flight, batch, work,

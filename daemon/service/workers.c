@@ -128,8 +128,8 @@ static struct job *job_for(struct job *jobs, const char *capture)
 
 static void start_waiting(struct workers *workers)
 {
-    for (struct job *job = workers->waiting, *next; job && workers->running < WORKERS_MAX;
-         job = next) {
+    for (struct job *job = workers->waiting, *next;
+         job && workers->waiting && workers->running < WORKERS_MAX; job = next) {
         next = job->next;
         if (!job_for(workers->started, job->capture)) {
             DL_DELETE(workers->waiting, job);

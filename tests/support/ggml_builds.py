@@ -43,8 +43,10 @@ def compiled_ggml(cache, name):
     if not (folder / ".done").exists():
         common = ["-GNinja", "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_SHARED_LIBS=ON"]
         common += ["-DGGML_BUILD_TESTS=OFF", "-DGGML_BUILD_EXAMPLES=OFF"]
+        source = sources(cache, version)
+        (source / "ggml.pc.in").touch()  # llama.cpp's copy lacks it
         run(
-            ["cmake", "-S", sources(cache, version), "-B", folder, *common, *options],
+            ["cmake", "-S", source, "-B", folder, *common, *options],
             check=True,
             stdout=DEVNULL,
         )

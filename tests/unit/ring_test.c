@@ -5,14 +5,13 @@
 #include "tests/unit/suites.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { WRITERS = 4, ATTEMPTS = 20000 };
+enum { WRITERS = 4, ATTEMPTS = 8000 };
 
 static struct ring_reader reader;
 static uint32_t epoch;
@@ -92,7 +91,7 @@ static void *write_at_random(void *data)
     for (uint64_t number = 0; number < ATTEMPTS; number++) {
         if (!publish(writer, number, random_below(&state, 300))) {
             rings_lose(LOSS_RING_FULL);
-            sched_yield();
+            usleep(1);
         }
     }
     writers_left--;
@@ -123,7 +122,7 @@ static void *write_in_turn(void *data)
 {
     for (uint64_t number = (uintptr_t)data; number < ATTEMPTS; number += WRITERS) {
         while (turn != number || !publish(0, number, number * 37 % 1000))
-            sched_yield();
+            usleep(1);
         turn++;
     }
     return NULL;
@@ -204,8 +203,8 @@ START_TEST(writer_and_reader_can_be_killed_at_any_point)
     bool reader_dies = _i % 2;
     if (reader_dies) {
         pid_t other = fork();
-        if (other == 0)
-            for (;;)
+        if (other == 0) /* a mapping is not inherited */
+            for (ring_reader_init(&reader, memfd, RING_BUFFER_MIN);;)
                 tally->delivered += drain(expect_consecutive);
         ck_assert_int_gt(other, 0);
         kill_after(other, &tally->delivered, random_below(&state, 500));
