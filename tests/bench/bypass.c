@@ -47,7 +47,8 @@ static ElfW(Addr) dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
 static void scan(const struct link_map *object, ElfW(Sxword) table_tag, ElfW(Sxword) size_tag)
 {
     const ElfW(Rela) *relocations = (const void *)dynamic_value(object, table_tag);
-    for (size_t i = 0; i < dynamic_value(object, size_tag) / sizeof *relocations; i++)
+    for (size_t i = 0; relocations && i < dynamic_value(object, size_tag) / sizeof *relocations;
+         i++)
         if (ELF64_R_SYM(relocations[i].r_info))
             add_if_hooked((void **)(object->l_addr + relocations[i].r_offset));
 }
