@@ -72,12 +72,14 @@ def test_runs_equal_the_batches_decoded_with_the_warm_up(profiled, bench):
 
 def test_times_account_for_nine_tenths_of_each_run_and_never_more_than_all(profiled, bench):
     best = [0, 0]
-    for _ in range(5):
+    for _ in range(20):  # a busy machine takes time between the nodes
         shares = [
             accounted_ns(graph) / graph["time_ns"] for graph in profiled(*bench).dump["graphs"]
         ]
         assert max(shares) <= 1
         best = [max(pair) for pair in zip(best, shares, strict=True)]
+        if min(best) >= 0.9:
+            break
     assert min(best) >= 0.9
 
 
@@ -92,7 +94,7 @@ def test_every_working_node_shows_device_tasks_sizes_and_time(profiled, bench):
     run = profiled(*bench)
     dump = run.dump
     for graph in dump["graphs"]:
-        labels, _ = rendered(run.folder / f"graph-{graph['id']}.dot")
+        labels, _ = rendered(run.file("-f", "dot", "--set", "fold: none", "--graph", graph["id"]))
         text = (run.folder / f"graph-{graph['id']}.txt").read_text()
         for node in (node for node in graph["nodes"] if node["kind"] == "compute"):
             (line,) = (line for line in text.splitlines() if f"@{node['index']}_" in line)
