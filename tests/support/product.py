@@ -111,7 +111,7 @@ class Daemon:
         self.output, self.log = folder / "daemon-out", folder / "daemon.log"
         # A socket's path must be short.
         self.socket = Path(tempfile.mkdtemp(prefix="graphtap-test-", dir="/tmp")) / "socket"
-        self.process = None
+        self.process, self.is_suspended = None, False
 
     def start(self):
         command = [self.product.build / "bin/graphtapd", "--socket", self.socket]
@@ -126,11 +126,14 @@ class Daemon:
         self.process.wait()
 
     def suspend(self):
+        self.is_suspended = True
         self.process.send_signal(signal.SIGSTOP)
         os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WNOWAIT)
 
     def resume(self):
-        self.process.send_signal(signal.SIGCONT)
+        if self.is_suspended:  # else it could cancel the stop that LeakSanitizer waits for at exit
+            self.process.send_signal(signal.SIGCONT)
+        self.is_suspended = False
 
     def stop(self):
         if self.process and self.process.poll() is None:
