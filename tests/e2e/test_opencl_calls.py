@@ -63,7 +63,11 @@ def test_wait_lists_order_markers_barriers_and_commands_across_queues(profiled, 
     assert run.graph["nodes"][3]["blocked_ns"] == sum(wait["time_ns"] for wait in waits)
 
 
-def test_clone_shows_scalars_local_memory_and_times_on_the_hosts_clock(profiled, opencl_host):
+def test_clone_shows_scalars_local_memory_and_times_on_the_hosts_clock(
+    product, profiled, opencl_host
+):
+    if product.is_sanitized:
+        pytest.skip("PoCL 3.1 reads past its own block for a clone's local argument")
     run = profiled(opencl_host, "tour=arguments")
     before_ns, after_ns, local_bytes = map(int, run.result.stdout.split())
     (node,) = run.graph["nodes"]

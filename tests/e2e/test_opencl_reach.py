@@ -106,7 +106,7 @@ def test_launches_and_times_equal_pocls_trace(profiled, opencl_host, tmp_path, n
     for kernel, time_ns in trace.time_ns.items():
         assert sum(node["time_ns"] for node in nodes if node["op"] == kernel) == time_ns
     if name != "hashcat":  # which prints its speed
-        assert run.result.stdout == execute(*command, env=env | loader).stdout
+        assert run.result.stdout == execute(*command, env=env | loader | {"LD_PRELOAD": ""}).stdout
 
 
 @pytest.mark.parametrize("loader", [pytest.param("no-layers", marks=heavy)], indirect=True)
