@@ -23,7 +23,11 @@ def test_units_pass_systemds_checks(prefix, installed, scope):
         installed("systemd-analyze"),
         *("verify", f"--{scope}", "--recursive-errors=no", "--man=no"),
         *(prefix / "lib/systemd" / scope).iterdir(),
-        env={"XDG_RUNTIME_DIR": prefix},
+        env={
+            "XDG_RUNTIME_DIR": prefix,
+            "SYSTEMD_ENVIRONMENT_GENERATOR_PATH": prefix,
+            "LD_PRELOAD": "",
+        },
     )
     assert (result.returncode, result.stderr) == (0, "")
 
