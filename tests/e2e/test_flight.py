@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.graphs import longest_loop, work_done
+from support.graphs import longest_loop, many_rounds, work_done
 from support.product import daemon_with, execute, go_on, paused
 
 
@@ -25,7 +25,7 @@ def test_snapshot_holds_the_last_runs_and_stands_alone(product, ggml_host, tmp_p
 @pytest.mark.parametrize(("end", "count"), [("kill", 1), ("abort", 1), ("return", 0)])
 def test_death_is_a_trigger_and_exit_is_none(product, host, tmp_path, end, count):
     with daemon_with(product, tmp_path, "capture: {keep_runs: 20}") as daemon:
-        execute(host, "rounds=10000", "threads=1", f"end={end}", env=product.preload(daemon.socket))
+        execute(*many_rounds(host, 10000), f"end={end}", env=product.preload(daemon.socket))
     dumps = snapshots(product, daemon)
     assert len(dumps) == count
     for dump in dumps:

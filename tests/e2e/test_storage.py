@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from support.graphs import work_done, work_of
+from support.graphs import many_rounds, work_done, work_of
 from support.product import Daemon, daemon_with, execute
 
 ROTATING = "capture: {rotate: 64KiB}\ndumps: {format: binary}"
@@ -11,7 +11,7 @@ ROTATING = "capture: {rotate: 64KiB}\ndumps: {format: binary}"
 
 def test_rotated_files_each_stand_alone_and_together_hold_everything(product, host, tmp_path):
     with daemon_with(product, tmp_path, ROTATING) as daemon:
-        execute(host, "rounds=20000", "threads=1", env=product.preload(daemon.socket), check=True)
+        execute(*many_rounds(host, 20000), env=product.preload(daemon.socket), check=True)
     dumps = [
         product.read(shutil.copy(file, tmp_path / "alone.gtap"))
         for file in daemon.output.glob("*/*.gtap")
@@ -31,7 +31,7 @@ def test_size_limit_deletes_the_oldest_and_only_the_daemons_own(product, ggml_ho
         foreign = daemon.output / "theirs-1/capture.gtap"
         foreign.parent.mkdir()
         foreign.write_bytes(bytes(1 << 20))
-        execute(ggml_host, "rounds=30000", "threads=1", env=product.preload(daemon.socket))
+        execute(*many_rounds(ggml_host, 30000), env=product.preload(daemon.socket))
     files = {file.name: file.stat().st_size for file in daemon.output.glob("ggml_host-*/*.gtap")}
     assert foreign.exists() and sum(files.values()) <= 200 << 10
     assert "capture.gtap" in files and "capture-1.gtap" not in files

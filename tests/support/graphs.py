@@ -68,3 +68,10 @@ def longest_loop(dump):
 def work_of(host, rounds):
     """What `work_done` is for so many rounds of one of the tests' two programs."""
     return rounds if host.name == "ggml_host" else 3 * rounds + 2
+
+
+def many_rounds(host, rounds):
+    """Arguments for so many runs. Building a ggml graph for each is slow under ASan."""
+    if host.name == "ggml_host":
+        return [host, f"rounds={rounds // 100}", "repeats=100", "threads=1"]
+    return [host, f"rounds={rounds}"]
