@@ -65,7 +65,7 @@ static struct description *begin(struct api_replay *replay, const struct record_
         forget(replay, replay->descriptions);
     struct description *description = heap_new(1, sizeof *description);
     description->number = record->graph;
-    
+
     HASH_ADD(hh, replay->descriptions, number, sizeof description->number, description);
     description_begin(replay->model, description, record);
     return description;
