@@ -150,8 +150,9 @@ static uint64_t run_round(struct network *network, long round, uint64_t checksum
 {
     bool plain = scenario_is("entry", "plain"), by_backend = scenario_is("entry", "backend");
     long tokens = scenario_number("tokens", 1) ? scenario_number("tokens", 1) : 1 + round % 4;
+    size_t tensors = plain ? GRAPH_SIZE : 64 + 8 * (size_t)scenario_number("layers", 2);
     struct ggml_context *nodes =
-        ggml_init((struct ggml_init_params){(size_t)GRAPH_SIZE * TENSOR_BYTES, NULL, !plain});
+        ggml_init((struct ggml_init_params){tensors * TENSOR_BYTES, NULL, !plain});
     struct ggml_cgraph *graph =
         ggml_new_graph_custom(nodes, 16 + 6 * (size_t)scenario_number("layers", 2), false);
     struct ggml_tensor *input =

@@ -2,9 +2,11 @@
 
 import functools
 import importlib.util
+import os
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest import mock
 
 from playwright.sync_api import sync_playwright
 
@@ -33,7 +35,8 @@ class Perfetto:
         )
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
         self.address = f"http://127.0.0.1:{self.server.server_port}/"
-        self.playwright = sync_playwright().start()
+        with mock.patch.dict(os.environ, LD_PRELOAD=""):  # Chromium does not run under ASan
+            self.playwright = sync_playwright().start()
         self.page = self.playwright.chromium.launch(executable_path=self.chromium).new_page()
         self.page.route(
             "**",
