@@ -77,8 +77,11 @@ void grid_write(struct grid *grid, FILE *out, const char *indent)
         }
         int padding = widths[column] - width_of(cell->text);
         padding = padding > 0 ? padding : 0;
-        fprintf(out, "%s%*s%s", column ? "" : indent, owed + (cell->to_right ? padding : 0), "",
-                cell->text);
+        if (!column)
+            fputs_unlocked(indent, out);
+        for (owed += cell->to_right ? padding : 0; owed > 0; owed--)
+            putc_unlocked(' ', out);
+        fputs_unlocked(cell->text, out);
         owed = GAP + (cell->to_right ? 0 : padding);
         column++;
         free(cell->text);
