@@ -2,7 +2,7 @@
 #include "cli/locate.h"
 #include "cli/verbs.h"
 #include "daemon/analysis/ranking.h"
-#include "daemon/capture/reader.h"
+
 #include "daemon/folder.h"
 #include "daemon/formats/delivery.h"
 #include "daemon/formats/files.h"
@@ -24,7 +24,7 @@ static const char help[] =
     "Makes dumps from a .gtap file, or from the folder that holds one.\n"
     "\n"
     "  -p, --profile PROFILE  a file or a built-in name; default: the one stored in the capture\n"
-    "  -f, --format FORMAT    dot, svg, text, json, csv, trace, ggml or summary;\n"
+    "  -f, --format FORMAT    html, dot, svg, text, json, csv, trace, ggml or summary;\n"
     "                         default: all of the profile's dumps\n"
     "      --style S          placement or operands for a picture; ssa or table for text\n"
     "      --set KEYS         keys of a profile's dump, in place of its entry; can be repeated\n"
@@ -204,13 +204,10 @@ static int dump(const struct request *request, const char *argument)
     AUTO(model_release) struct model *model = NULL;
     if (request->profile && profile_load(request->profile, stderr, &profile) < 0)
         return -EINVAL;
-    AUTO_FREE char *capture = locate_capture(argument);
-    int result = capture ? model_load(capture, profile, &model) : -ENOENT;
-    if (result < 0) {
-        if (capture)
-            log_line("%s: %s", capture, capture_error_text(result));
-        return result;
-    }
+    model = locate_and_load(argument, profile);
+    if (!model)
+        return -ENOENT;
+    AUTO_FREE char *capture = heap_text(model->path);
     if (!model_is_complete(model))
         log_line("%s is %s; the dump has what could be read", capture,
                  model->damaged ? "damaged" : "incomplete");

@@ -1,5 +1,7 @@
 #include "cli/locate.h"
 
+#include "cli/terminal.h"
+#include "daemon/capture/reader.h"
 #include "daemon/folder.h"
 #include "daemon/heap.h"
 #include "daemon/log.h"
@@ -9,7 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-char *locate_capture(const char *argument)
+static char *locate_capture(const char *argument)
 {
     static const char *const places[] = {"/capture.gtap", "/*.gtap", "/*/capture.gtap",
                                          "/*/*.gtap"};
@@ -30,4 +32,15 @@ char *locate_capture(const char *argument)
     }
     log_line("%s holds no capture (.gtap file)", argument);
     return NULL;
+}
+
+struct model *locate_and_load(const char *argument, const struct profile *given)
+{
+    AUTO_FREE char *capture = locate_capture(argument);
+    struct model *model = NULL;
+    terminal_allow_progress();
+    int result = capture ? model_load(capture, given, &model) : 0;
+    if (result < 0)
+        log_line("%s: %s", capture, capture_error_text(result));
+    return model;
 }

@@ -14,6 +14,8 @@ static const struct verb {
     int (*run)(int argc, char **argv);
 } verbs[] = {
     {"run", "profile a command", verb_run},
+    {"report", "say why a captured program is slow", verb_report},
+    {"diff", "say what changed between two captures", verb_diff},
     {"dump", "make a dump from a capture", verb_dump},
     {"check", "check a profile", verb_check},
     {"doctor", "say what can be seen here, or in a command", verb_doctor},

@@ -1,6 +1,7 @@
 /* graphtap run */
 #include "cli/run/child.h"
 #include "cli/run/launch.h"
+#include "cli/terminal.h"
 #include "cli/verbs.h"
 #include "daemon/escape.h"
 #include "daemon/formats/formats.h"
@@ -39,7 +40,7 @@ static void write_paths(FILE *out, const char *folder, const char *names)
 
 static void describe(FILE *out, const char *folder, const struct model *model, const char *names)
 {
-    summary_write_brief(out, model);
+    summary_write_brief(out, model, terminal_has_colour(stderr));
     write_paths(out, folder, names);
 }
 
@@ -62,6 +63,7 @@ int verb_run(int argc, char **argv)
     if (optind == argc)
         return options_misuse("graphtap run", "no command was given");
     launch.argv = argv + optind;
+    terminal_prepare_progress();
     int failure = launch_run(&launch);
     return failure ? failure : child_mimic(launch.wait_status);
 }

@@ -4,6 +4,8 @@
 
 int verb_run(int argc, char **argv);
 int verb_dump(int argc, char **argv);
+int verb_report(int argc, char **argv);
+int verb_diff(int argc, char **argv);
 int verb_check(int argc, char **argv);
 int verb_doctor(int argc, char **argv);
 int verb_status(int argc, char **argv);

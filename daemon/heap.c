@@ -20,6 +20,12 @@ void *heap_new(size_t count, size_t item_bytes)
     return checked(calloc(count ? count : 1, item_bytes));
 }
 
+void *heap_copy(const void *items, size_t count, size_t item_bytes)
+{
+    void *copy = heap_new(count, item_bytes);
+    return count ? memcpy(copy, items, count * item_bytes) : copy;
+}
+
 char *heap_text(const char *text)
 {
     return checked(strdup(text));

@@ -3,11 +3,15 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Zeroed, and never NULL. */
 __attribute__((returns_nonnull)) void *heap_new(size_t count, size_t item_bytes);
 __attribute__((returns_nonnull)) char *heap_text(const char *text);
+__attribute__((returns_nonnull)) void *heap_copy(const void *items, size_t count,
+                                                 size_t item_bytes);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *heap_format(const char *format, ...);
 /* A stream into `*text`, which is valid after fclose(). */
 __attribute__((returns_nonnull)) FILE *heap_stream(char **text, size_t *size);
@@ -35,5 +39,17 @@ __attribute__((returns_nonnull)) void *heap_grow(void *items, size_t *capacity, 
     for (__typeof__(*(list).items) *item = (list).items; \
          item && item < (list).items + (list).count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
+
+#define LIST_SORT(list, compare)                                                           \
+    do {                                                                                   \
+        if ((list).items)                                                                  \
+            qsort((list).items, (list).count, sizeof(__typeof__(*(list).items)), compare); \
+    } while (0)
+
+/* For the comparisons that sort. */
+static inline int order_of(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__(*(array))))

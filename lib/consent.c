@@ -28,6 +28,11 @@ void consent_configure(void)
     allows_contents = names(list, "contents");
 }
 
+bool consent_allows_contents(void)
+{
+    return allows_contents;
+}
+
 static void refuse(uint64_t *setting, bool allowed, const char *word)
 {
     if (!*setting || allowed)

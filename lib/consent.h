@@ -6,6 +6,7 @@
 
 /* Reads the environment. Call it from the program's thread, where that is safe. */
 void consent_configure(void);
+bool consent_allows_contents(void);
 
 /* Takes out of the settings what is not allowed, and leaves a notice of that. */
 void consent_apply(struct record_settings *settings);

@@ -2,6 +2,7 @@
 
 #include "lib/clock.h"
 #include "lib/consent.h"
+#include "lib/cpus.h"
 #include "lib/futex.h"
 #include "lib/link.h"
 #include "lib/notice.h"
@@ -12,7 +13,7 @@
 enum { GREETING_LIMIT_NS = 100000000, PATIENCE_MS = 250, PATIENCE_NS = PATIENCE_MS * 1000000 };
 
 _Atomic uint64_t session_skip_runs, session_every, session_left_out, session_contents_bytes;
-atomic_bool session_serializes, session_times_threads, session_was_attached;
+atomic_bool session_serializes, session_times_threads, session_checks_values, session_was_attached;
 _Atomic uint32_t session_phase;
 
 static THREAD_LOCAL uint32_t thread_id;
@@ -49,6 +50,8 @@ static int attach(void)
     atomic_store(&session_every, settings.every ? settings.every : 1);
     atomic_store(&session_serializes, settings.serialize);
     atomic_store(&session_times_threads, settings.thread_times);
+    atomic_store(&session_checks_values, settings.check_values);
+    cpus_read_quota();
     atomic_store(&session_was_attached, true);
 
     /* In this order, all that the program does once the daemon has the memory is in the capture. */

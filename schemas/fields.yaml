@@ -67,6 +67,7 @@ fields:
   batch: {type: text, of: [graph], doc: "`single` for one token, `batch` for several (ggml)."}
   runs: {type: number, of: [graph], doc: Runs recorded.}
   runs_seen: {type: number, of: [graph], doc: Runs recorded or skipped by the profile.}
+  disturbed: {type: flag, of: [graph], doc: "Its values were checked, so its times are not the program's own."}
 
   timing:
     type: text

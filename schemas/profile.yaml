@@ -51,6 +51,12 @@ sections:
         default: "false"
         doc: Time each ggml node of the backends that show only splits, by running it alone and
           waiting for it. This slows the program, and turns off those backends' fusion.
+      check_values:
+        type: flag
+        default: "false"
+        doc: Run each ggml node alone and search its result for NaN. This slows the program a lot,
+          and turns off fusion. The inputs' ranges are recorded if the process has `contents` in
+          `GRAPHTAP_ALLOW`.
       thread_times:
         type: flag
         default: "false"
@@ -91,7 +97,7 @@ sections:
     keys:
       format:
         type: word
-        words: [binary, summary, dot, svg, text, json, csv, trace, ggml]
+        words: [binary, summary, dot, svg, text, json, csv, trace, ggml, html]
         required: true
         doc: What to write.
       style:
@@ -103,7 +109,7 @@ sections:
       to:
         type: word
         words: [file, stdout, journal]
-        only: [summary, dot, svg, text, json, csv, trace]
+        only: [summary, dot, svg, text, json, csv, trace, html]
         default: file
         doc: Where it goes. Standard output is that of `graphtap` or `graphtapd`.
       path:
@@ -114,6 +120,7 @@ sections:
           json: capture.json
           csv: nodes.csv
           trace: trace.json
+          html: report.html
           dot: '"graph-{graph}.dot"'
           svg: '"graph-{graph}.svg"'
           text: '"graph-{graph}.txt"'
@@ -123,7 +130,7 @@ sections:
       when:
         type: word
         words: [exit, new-graph, periodic]
-        only: [summary, dot, svg, text, json, csv, trace, ggml]
+        only: [summary, dot, svg, text, json, csv, trace, ggml, html]
         default: exit
         doc: When it is written, besides at the end of the process.
       every:
@@ -136,7 +143,7 @@ sections:
       graphs:
         type: integer
         min: 1
-        only: [summary, dot, svg, text, ggml]
+        only: [summary, dot, svg, text, ggml, html]
         default: "8"
         doc: How many graphs to show, taking those with the most time.
       label:

@@ -56,6 +56,7 @@ records:
       - {name: argv, type: uint, doc: 1 to send the command line.}
       - {name: contents_bytes, type: uint, doc: Room for ggml files; 0 for none.}
       - {name: armed, type: uint, doc: 1 to send nothing until a `control` says so.}
+      - {name: check_values, type: uint, doc: 1 to look for NaN in each ggml node's result.}
   attach:
     id: 3
     from: link
@@ -230,6 +231,9 @@ records:
       - {name: start_ns, type: uint, doc: Monotonic clock at the call.}
       - {name: time_ns, type: maybe, doc: Length of the call; absent if the profile skips the run.}
       - {name: commands, type: uint, doc: OpenCL commands that were enqueued for its nodes.}
+      - {name: cpus, type: maybe, doc: CPUs in the affinity masks of the threads that have computed.}
+      - {name: cpu_quota, type: maybe, doc: "The control groups' limit, in thousandths of a CPU."}
+      - {name: checked_nodes, type: uint, doc: Nodes whose results were searched for NaN.}
   ggml_steps:
     id: 39
     from: host
@@ -290,6 +294,22 @@ records:
       - {name: bytes, type: uint, doc: The size of the whole file.}
       - {name: offset, type: uint, doc: Where the piece belongs.}
       - {name: piece, type: bytes, doc: The piece.}
+  ggml_values:
+    id: 44
+    from: host
+    doc: The first node of the family's last run whose result had a NaN; or the first before it
+      with plus infinity.
+    fields:
+      - {name: family, type: uint, doc: The definition.}
+      - {name: run_start_ns, type: uint, doc: Identifies the run.}
+      - {name: node, type: uint, doc: The node.}
+      - name: tensors
+        type: rows
+        doc: Its result, then each input that could be read, by position. The least and greatest
+          finite values are the bits of 32-bit floats.
+        columns:
+          {input: maybe, elements: uint, nans: uint, infinities: uint, negative_infinities: uint,
+           min: maybe, max: maybe}
 
   opencl_device:
     id: 64

@@ -43,7 +43,8 @@ static char *preload_setting(const char *library, const struct private_daemon *d
 /* Who runs a command with such a profile has agreed. NULL if it asks for nothing. */
 static char *allow_setting(const struct profile *profile)
 {
-    bool argv = profile->capture.argv, contents = profile_contents_bytes(profile);
+    bool argv = profile->capture.argv,
+         contents = profile_contents_bytes(profile) || profile->capture.check_values;
     return argv || contents ? heap_format("GRAPHTAP_ALLOW=%s%s%s", argv ? "argv" : "",
                                           argv && contents ? "," : "", contents ? "contents" : "")
                             : NULL;

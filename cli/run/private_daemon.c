@@ -1,5 +1,7 @@
 #include "cli/run/private_daemon.h"
 
+#include "cli/terminal.h"
+
 #include "cli/run/outcome.h"
 #include "daemon/scope.h"
 #include "daemon/service/listener.h"
@@ -102,6 +104,7 @@ int private_daemon_start(struct private_daemon *daemon, struct catalog *catalog,
 bool private_daemon_stop(struct private_daemon *daemon)
 {
     int status = 0;
+    terminal_allow_progress(); /* the terminal is no longer the command's */
     close(daemon->lifeline);
     /* Someone may have stopped it. */
     while (waitpid(daemon->pid, &status, WUNTRACED) == daemon->pid && WIFSTOPPED(status))

@@ -10,12 +10,6 @@ struct likeness {
     uint64_t block;
 };
 
-static void *copy_of(const void *items, size_t count, size_t item_bytes)
-{
-    void *copy = heap_new(count, item_bytes);
-    return count ? memcpy(copy, items, count * item_bytes) : copy;
-}
-
 static bool passes_through(const struct graph *graph, const struct node *node,
                            struct fold_options options)
 {
@@ -230,17 +224,17 @@ struct folding folding_new(const struct graph *graph, const struct selected *sel
                               heap_new(graph->operands.count, sizeof *folding.sources),
                               heap_new(graph->splits.count, sizeof *folding.split_is_whole)};
     folding.graph.nodes.items =
-        copy_of(graph->nodes.items, graph->nodes.count, sizeof *graph->nodes.items);
+        heap_copy(graph->nodes.items, graph->nodes.count, sizeof *graph->nodes.items);
     folding.graph.splits.items =
-        copy_of(graph->splits.items, graph->splits.count, sizeof *graph->splits.items);
+        heap_copy(graph->splits.items, graph->splits.count, sizeof *graph->splits.items);
     EACH_ITEM (node, folding.graph.nodes) {
         node->kernels.items =
             node->kernels.count
-                ? copy_of(node->kernels.items, node->kernels.count, sizeof(struct launch_sum))
+                ? heap_copy(node->kernels.items, node->kernels.count, sizeof(struct launch_sum))
                 : NULL;
         node->transfers.items =
             node->transfers.count
-                ? copy_of(node->transfers.items, node->transfers.count, sizeof(struct launch_sum))
+                ? heap_copy(node->transfers.items, node->transfers.count, sizeof(struct launch_sum))
                 : NULL;
     }
     hide(&folding, selected, options);

@@ -3,16 +3,13 @@
  * size. */
 #include "daemon/analysis/triggers.h"
 
+#include "daemon/analysis/placements.h"
+#include "daemon/analysis/runs.h"
 #include "daemon/model/build.h"
 
 #include <stdlib.h>
 
-enum {
-    SAMPLES = 32,
-    SAMPLES_MIN = 16,
-    KINDS_MAX = 4096,
-    SIZE_STEPS_BITS = 3 /* steps of an eighth */
-};
+enum { SAMPLES = 32, SAMPLES_MIN = 16, KINDS_MAX = 4096 };
 
 /* Runs that can be compared. */
 struct kind {
@@ -72,10 +69,8 @@ static int compare_times(const void *left, const void *right)
 /* ABSENT while there are too few. Then it notes the run. */
 static uint64_t median_before(struct triggers *triggers, const struct graph_run *run)
 {
-    unsigned bits = run->size ? 64 - (unsigned)__builtin_clzll(run->size) : 0;
-    unsigned dropped = bits > SIZE_STEPS_BITS + 1 ? bits - SIZE_STEPS_BITS - 1 : 0;
     struct kind *kind =
-        kind_for(&triggers->by_time, hash_step(run->graph->id, run->size >> dropped << dropped));
+        kind_for(&triggers->by_time, hash_step(run->graph->id, runs_size_class(run->size)));
     uint64_t sorted[SAMPLES], count = kind->count < SAMPLES ? kind->count : SAMPLES;
     memcpy(sorted, kind->times_ns, sizeof sorted);
     qsort(sorted, count, sizeof *sorted, compare_times);
@@ -83,7 +78,6 @@ static uint64_t median_before(struct triggers *triggers, const struct graph_run 
     return count < SAMPLES_MIN ? ABSENT : sorted[count / 2];
 }
 
-/* Like the topology, it does not depend on the nodes' order. */
 static uint64_t placement_of(struct triggers *triggers, const struct graph *graph)
 {
     while (triggers->placements.count <= graph->id)
@@ -92,10 +86,7 @@ static uint64_t placement_of(struct triggers *triggers, const struct graph *grap
     if (*placement)
         return *placement;
     topology_hash((struct graph *)graph);
-    EACH_ITEM (node, graph->nodes)
-        if (!node->inserted && node->kind != NODE_VIEW)
-            *placement += XXH3_64bits_withSeed(node->op, strlen(node->op), node->device);
-    return *placement |= 1;
+    return *placement = placement_hash(graph);
 }
 
 static bool has_moved(struct triggers *triggers, const struct graph_run *run)

@@ -88,6 +88,16 @@ void capture_reader_free(struct capture_reader *reader)
     free(reader);
 }
 
+uint64_t capture_reader_offset(const struct capture_reader *reader)
+{
+    return reader->offset;
+}
+
+uint64_t capture_reader_file_bytes(const struct capture_reader *reader)
+{
+    return reader->file_bytes;
+}
+
 enum outcome { WHOLE, CUT, CORRUPT };
 
 static enum outcome read_block(struct capture_reader *reader, struct block_head *head)
@@ -126,7 +136,7 @@ static bool search(struct capture_reader *reader)
     }
 }
 
-bool capture_reader_next(struct capture_reader *reader, struct block *block)
+bool capture_reader_next(struct capture_reader *reader, struct capture_block *block)
 {
     struct block_head head = {0};
     block->after_damage = reader->head_damaged;

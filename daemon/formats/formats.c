@@ -11,6 +11,7 @@ static const struct dump_writer writers[] = {
     {FORMAT_CSV, -1, csv_write},
     {FORMAT_TRACE, -1, trace_write},
     {FORMAT_GGML, -1, ggml_file_write},
+    {FORMAT_HTML, -1, html_write},
 };
 
 const struct dump_writer *dump_writer_for(const struct profile_dump *dump)

@@ -17,10 +17,10 @@ struct dump_job {
 enum { DUMP_REFUSED = -ECANCELED };
 typedef int dump_function(FILE *out, const struct dump_job *job);
 dump_function placement_write, operands_write, svg_write, ssa_write, table_write, json_write,
-    csv_write, trace_write, ggml_file_write, summary_write;
+    csv_write, trace_write, ggml_file_write, summary_write, html_write;
 
 /* The summary at a length that suits a terminal. */
-void summary_write_brief(FILE *out, const struct model *model);
+void summary_write_brief(FILE *out, const struct model *model, bool in_colour);
 
 struct dump_writer {
     enum format format;

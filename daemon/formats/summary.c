@@ -1,10 +1,12 @@
-/* The summary: what was captured, and where the time of the main graphs went. */
+/* The summary: what was captured, the findings, and where the time of the main graphs went. Unlike
+ * the report, it needs no second replay. */
 #include "daemon/analysis/ranking.h"
-#include "daemon/escape.h"
+
 #include "daemon/formats/calls.h"
 #include "daemon/formats/formats.h"
 #include "daemon/formats/grid.h"
 #include "daemon/formats/phrase.h"
+#include "daemon/formats/report/report_formats.h"
 #include "daemon/formats/units.h"
 #include "daemon/scope.h"
 
@@ -13,30 +15,6 @@
 struct length {
     size_t graphs, detailed_graphs, ops, buffers;
 };
-
-static void write_line(FILE *out, const char *text)
-{
-    escape_write(out, text, ESCAPE_PLAIN);
-    fputc('\n', out);
-}
-
-static void write_head(FILE *out, const struct model *model)
-{
-    uint64_t runs = 0;
-    EACH_ITEM (graph, model->graphs)
-        runs += (*graph)->runs;
-    AUTO_FREE char *process = model->program
-                                  ? heap_format("%s (%" PRIu64 ")", model->program, model->pid)
-                                  : heap_text("unknown process");
-    AUTO_FREE char *line = heap_format("%s: %s, %s, %" PRIu64 " lost", process,
-                                       show_count(model->graphs.count, "graph").text,
-                                       show_count(runs, "run").text, model_lost(model));
-    write_line(out, line);
-    struct phrases warnings = phrase_warnings(model);
-    EACH_ITEM (warning, warnings)
-        write_line(out, *warning);
-    phrases_free(&warnings);
-}
 
 static void add_titles(struct grid *grid, const char *const *titles, size_t count, size_t on_left)
 {
@@ -149,12 +127,15 @@ static void write_buffers(FILE *out, const struct model *model, size_t limit)
         fprintf(out, "  and %zu more\n", model->buffers.count - limit);
 }
 
-static void write_summary(FILE *out, const struct model *model, const struct graph *only,
+static void write_summary(struct page page, const struct model *model, const struct graph *only,
                           struct length length)
 {
-    write_head(out, model);
+    FILE *out = page.out;
+    report_write_head(page, model);
     if (!model->graphs.count)
         return;
+    AUTO(report_fini) struct report report = report_new(model);
+    report_write_findings(page, &report);
     struct graph_ranking graphs = rank_graphs(model, length.graphs);
     if (only) {
         graphs.items[0] = only;
@@ -165,6 +146,7 @@ static void write_summary(FILE *out, const struct model *model, const struct gra
         if (graphs.items[i]->time.time_ns)
             write_ops(out, model, graphs.items[i], length.ops);
     free(graphs.items);
+    report_write_answers(page, &report);
     if (length.buffers)
         write_devices(out, model);
     if (length.buffers && model->buffers.count)
@@ -174,12 +156,12 @@ static void write_summary(FILE *out, const struct model *model, const struct gra
 
 int summary_write(FILE *out, const struct dump_job *job)
 {
-    write_summary(out, job->model, job->graph,
+    write_summary((struct page){out, .in_full = true}, job->model, job->graph,
                   (struct length){job->dump->graphs, job->dump->graphs, 20, 32});
     return 0;
 }
 
-void summary_write_brief(FILE *out, const struct model *model)
+void summary_write_brief(FILE *out, const struct model *model, bool in_colour)
 {
-    write_summary(out, model, NULL, (struct length){5, 2, 5, 0});
+    write_summary((struct page){out, in_colour}, model, NULL, (struct length){5, 2, 5, 0});
 }

@@ -107,6 +107,7 @@ static void add_node(struct grid *grid, const struct dump_job *job, size_t index
 
 static void write_head(FILE *out, const struct graph *graph)
 {
+    AUTO(memory_use_fini) struct memory_use memory = memory_use_of(graph);
     uint64_t leaves = 0, eval_bytes = 0;
     EACH_ITEM (operand, graph->operands) {
         leaves += operand_is_leaf(operand);
@@ -116,8 +117,7 @@ static void write_head(FILE *out, const struct graph *graph)
     fprintf(out,
             "magic    %x\nversion  %d\nleafs    %" PRIu64 "\nnodes    %zu\neval     %" PRIu64
             "\npeak     %" PRIu64 "\n\n",
-            GGML_MAGIC, GGML_VERSION, leaves, graph->nodes.count, eval_bytes,
-            memory_peak_bytes(graph));
+            GGML_MAGIC, GGML_VERSION, leaves, graph->nodes.count, eval_bytes, memory.peak_bytes);
 }
 
 int table_write(FILE *out, const struct dump_job *job)

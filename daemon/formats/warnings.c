@@ -45,6 +45,12 @@ struct phrases phrase_warnings(const struct model *model)
                 "gap: the process sent invalid data, and the daemon stopped listening to it"));
     if (model->ending_reason)
         LIST_APPEND(lines, heap_format("snapshot: %s", model->ending_reason));
+    uint64_t checked_runs = 0;
+    EACH_ITEM (graph, model->graphs)
+        checked_runs += (*graph)->checked_runs;
+    if (checked_runs)
+        LIST_APPEND(lines, heap_text("disturbed: each ggml node ran alone to have its values "
+                                     "checked, so the times are not the program's own"));
     if (model->opaque_commands)
         LIST_APPEND(lines, heap_format("note: %" PRIu64 " OpenCL commands are opaque: they are an "
                                        "extension's, or use memory that was not seen",

@@ -55,6 +55,7 @@ static void count_run(struct model *model, const struct open_run *run)
 {
     struct graph *graph = run->graph;
     AUTO_FREE struct timed *times = heap_new(graph->nodes.count, sizeof *times);
+    AUTO_FREE uint64_t *starts_ns = heap_new(graph->nodes.count, sizeof *starts_ns);
     EACH_ITEM (command, run->commands) {
         if (command->node >= graph->nodes.count) {
             model->lost[LOSS_UNREADABLE]++;
@@ -65,6 +66,8 @@ static void count_run(struct model *model, const struct open_run *run)
         add_to_list(model, command->is_kernel ? &node->kernels : &node->transfers, command);
         if (model->watcher && model->watcher->command)
             model->watcher->command(model->watcher, graph, command);
+        if (!time->runs)
+            starts_ns[command->node] = command->run.at.start_ns;
         if (command->run.at.time_ns == ABSENT || time->time_ns == ABSENT)
             *time = (struct timed){ABSENT, 0};
         else
@@ -75,6 +78,11 @@ static void count_run(struct model *model, const struct open_run *run)
         if (times[i].runs && (node->timing == TIMING_DEVICE || !node->time.runs)) {
             node->timing = TIMING_DEVICE;
             timed_add(&node->time, times[i].time_ns);
+            if (model->watcher && model->watcher->amend)
+                model->watcher->amend(
+                    model->watcher, graph,
+                    (struct amendment){
+                        run->start_ns, AMENDS_NODE, i, {starts_ns[i], times[i].time_ns}});
         }
     }
 }

@@ -89,6 +89,8 @@ static struct value of_graph(const struct graph *graph, enum field field)
         return number(graph->runs);
     case FIELD_RUNS_SEEN:
         return number(graph->runs_seen);
+    case FIELD_DISTURBED:
+        return only_if_true(graph->checked_runs);
     default:
         return value_of_time(&graph->time, field);
     }

@@ -40,6 +40,7 @@ struct graph *model_add_graph(struct model *model, const char *runtime, size_t s
     struct graph *graph = heap_new(1, sizeof *graph);
     graph->id = model->next_id++;
     graph->runtime = runtime;
+
     model->size += size;
     LIST_APPEND(model->graphs, graph);
     return graph;
@@ -95,6 +96,7 @@ struct buffer buffer_blank(const char *runtime, uint64_t key, uint64_t bytes)
 struct operand operand_blank(void)
 {
     return (struct operand){.producer = ABSENT,
+                            .storage = ABSENT,
                             .bytes = ABSENT,
                             .offset = ABSENT,
                             .buffer = ABSENT,
@@ -120,13 +122,19 @@ static int compare_to_id(const void *id, const void *graph)
     return (*(const uint64_t *)id > own) - (*(const uint64_t *)id < own);
 }
 
-const struct graph *model_graph(const struct model *model, uint64_t id)
+uint64_t model_graph_place(const struct model *model, uint64_t id)
 {
     struct graph **found = model->graphs.count
                                ? bsearch(&id, model->graphs.items, model->graphs.count,
                                          sizeof(struct graph *), compare_to_id)
                                : NULL;
-    return found ? *found : NULL;
+    return found ? (uint64_t)(found - model->graphs.items) : ABSENT;
+}
+
+const struct graph *model_graph(const struct model *model, uint64_t id)
+{
+    uint64_t place = model_graph_place(model, id);
+    return place == ABSENT ? NULL : model->graphs.items[place];
 }
 
 uint64_t model_lost(const struct model *model)
@@ -156,8 +164,17 @@ void graph_free(struct graph *graph)
     free(graph->splits.items);
     free(graph->order.items);
     free(graph->repeats.items);
+    free(graph->pools.items);
     free(graph->contents);
     free(graph);
+}
+
+static void activity_fini(struct activity *activity)
+{
+    spread_fini(&activity->kernels);
+    spread_fini(&activity->latency);
+    for (size_t gap = 0; gap < GAP_COUNT; gap++)
+        spread_fini(&activity->gaps[gap]);
 }
 
 void model_free(struct model *model)
@@ -169,6 +186,10 @@ void model_free(struct model *model)
     free(model->graphs.items);
     free(model->notices.items);
     free(model->path);
+    free(model->first_nan.inputs.items);
+    free(model->first_infinity.inputs.items);
+    EACH_ITEM (device, model->devices)
+        activity_fini(&device->activity);
     free(model->devices.items);
     free(model->buffers.items);
     free(model->other_buffers.items);

@@ -7,9 +7,10 @@
 #include "daemon/heap.h"
 #include "daemon/model/watcher.h"
 #include "daemon/profile/profile.h"
+#include "daemon/spread.h"
 #include "schemas/records.h"
 
-enum { SHAPE_DIMENSIONS = 4, WORK_DIMENSIONS = 3 };
+enum { WORK_DIMENSIONS = 3 };
 
 struct numbers {
     uint64_t *items;
@@ -34,10 +35,31 @@ static inline void timed_add(struct timed *timed, uint64_t time_ns)
     timed->runs++;
 }
 
+/* Why an OpenCL device stood still between two commands. */
+enum gap {
+    GAP_AFTER_WAIT, /* the program had waited for it, and only then enqueued the next */
+    GAP_HOST_WORK,  /* the program enqueued nothing for at least ACTIVITY_HOST_WORK_NS */
+    GAP_ENQUEUE,    /* it ran dry while the program was enqueueing */
+    GAP_DISPATCH,   /* the next command was in a queue already */
+    GAP_PAUSE,      /* any gap of at least ACTIVITY_PAUSE_NS */
+    GAP_COUNT
+};
+enum { ACTIVITY_HOST_WORK_NS = 100000, ACTIVITY_PAUSE_NS = 100000000 };
+
+/* Of all of an OpenCL device's timed commands, also those of runs that the profile skips. */
+struct activity {
+    uint64_t busy_ns; /* commands that overlap count once */
+    struct spread kernels, gaps[GAP_COUNT];
+    struct spread latency; /* from queued to started, of commands that found it idle */
+    struct timed transfers;
+    uint64_t transferred_bytes;
+};
+
 struct device {
     const char *runtime, *name, *description;
     enum device_kind kind;
     uint64_t peak_bytes; /* 0 if it is not known */
+    struct activity activity;
 };
 
 struct buffer {
@@ -59,6 +81,7 @@ struct operand {
     const char *name, *type;
     enum role role;
     uint64_t producer;      /* a node */
+    uint64_t storage;       /* the operand whose memory ggml says it shares */
     const char *written_by; /* the op that made it before the run */
     const char *value;
     uint64_t subgraph;
@@ -137,12 +160,22 @@ struct repeat {
     size_t first, end, series;
 };
 
+/* A graph's CPU splits that ran with so many threads on so many CPUs. */
+struct pool_use {
+    uint64_t threads, cpus, cpu_quota; /* the last in thousandths */
+    uint64_t time_ns, busy_ns, wait_ns;
+};
+
 struct graph {
     size_t id;
     const char *runtime, *name;
     char topology[17];
     enum batch batch;
     uint64_t runs, runs_seen;
+    uint64_t checked_runs;       /* of those seen: their values were searched for NaN */
+    uint64_t reshaped_runs;      /* ggml's that came with new shapes */
+    uint64_t size_min, size_max; /* of ggml's runs: the bytes of all results */
+    LIST_OF(struct pool_use) pools;
     struct timed time;
     LIST_OF(struct node) nodes;
     LIST_OF(struct operand) operands;
@@ -151,6 +184,20 @@ struct graph {
     LIST_OF(struct repeat) repeats;
     uint8_t *contents; /* its ggml file, or NULL */
     size_t contents_bytes;
+};
+
+struct value_range {
+    uint64_t operand, elements, nans, infinities, negative_infinities;
+    float min, max; /* of the finite values; NaN if they are not known */
+};
+
+/* The first node that a check of the values has caught. */
+struct bad_value {
+    uint64_t runs; /* in which some node was caught; 0 means none, and then the rest is empty */
+    const struct graph *graph;
+    uint64_t node, run, start_ns;
+    struct value_range result;
+    LIST_OF(struct value_range) inputs;
 };
 
 struct notice {
@@ -188,6 +235,7 @@ struct model {
     LIST_OF(struct leak) leaks;
     bool leaks_known; /* the program reached its exit */
     uint64_t opaque_commands;
+    struct bad_value first_nan, first_infinity;
 
     struct text *texts;
     char *path;
@@ -204,6 +252,8 @@ int model_load(const char *path, const struct profile *given, struct model **out
 void model_free(struct model *model);
 /* Replays the model's file again, and shows it to the watcher. */
 int model_watch(const struct model *model, struct watcher *watcher);
+/* If set, every replay tells it how much of its file it has read. The last call has `is_done`. */
+extern void (*model_progress)(uint64_t bytes, uint64_t file_bytes, bool is_done);
 
 static inline void model_release(struct model **model)
 {
@@ -213,6 +263,8 @@ static inline void model_release(struct model **model)
 /* NULL if there is none. Ids rise with the place in the list, and skip some only in a file that
  * continues another. */
 const struct graph *model_graph(const struct model *model, uint64_t id);
+/* Its place in that list, or ABSENT. */
+uint64_t model_graph_place(const struct model *model, uint64_t id);
 
 uint64_t model_lost(const struct model *model);
 

@@ -4,6 +4,8 @@
 #include "daemon/model/stream.h"
 #include "daemon/scope.h"
 
+void (*model_progress)(uint64_t bytes, uint64_t file_bytes, bool is_done);
+
 static void take_profile(struct model *model, struct span text)
 {
     AUTO_FREE char *mistakes = NULL;
@@ -25,7 +27,7 @@ static int replay_file(const char *path, const struct profile *given, struct wat
     struct model *model = model_stream_model(stream);
     model->path = heap_text(path);
     for (bool more = true; more;) {
-        struct block block;
+        struct capture_block block;
         more = capture_reader_next(reader, &block);
         if (block.after_damage)
             model_stream_interrupt(stream);
@@ -34,6 +36,8 @@ static int replay_file(const char *path, const struct profile *given, struct wat
         if (more && block.kind == BLOCK_RECORDS)
             model_stream_take(stream, block.raw);
         model->ended |= more && block.kind == BLOCK_END;
+        if (model_progress)
+            model_progress(capture_reader_offset(reader), capture_reader_file_bytes(reader), !more);
     }
     capture_reader_free(reader);
     *out = model_stream_finish(stream);

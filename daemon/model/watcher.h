@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { SHAPE_DIMENSIONS = 4 };
+
 struct interval {
     uint64_t start_ns, time_ns; /* either can be ABSENT */
 };
@@ -14,10 +16,15 @@ struct interval {
 struct node_run {
     struct interval at;
     uint64_t queued_ns, queue; /* of an OpenCL command; else ABSENT */
+    uint64_t work_items;       /* of an OpenCL kernel; else 0 */
 };
 
 struct thread_run {
     uint64_t node, thread, busy_ns;
+};
+
+struct operand_size {
+    uint64_t shape[SHAPE_DIMENSIONS], bytes; /* the second is ABSENT if they are not known */
 };
 
 struct graph_run {
@@ -29,6 +36,19 @@ struct graph_run {
     const struct thread_run *threads;
     size_t thread_count;
     uint64_t size; /* in bytes and work-items; runs of one graph and size do the same work */
+    /* Of each operand in this run; NULL if they are the graph's own in every run. They and the
+     * work-items stay as they are while the version does. */
+    const struct operand_size *sizes;
+    uint64_t sizes_version;
+    bool may_be_amended;
+};
+
+/* What became known of a ggml run after it was shown. */
+struct amendment {
+    uint64_t run_start_ns;
+    enum { AMENDS_RUN, AMENDS_SPLIT, AMENDS_NODE } part;
+    size_t index;
+    struct interval at; /* for the run: how much longer it was */
 };
 
 /* An OpenCL command that belongs to a ggml node. */
@@ -52,5 +72,6 @@ struct watcher {
                   struct interval at);
     /* The memory in use on a device, or in the buffers of a ggml device, has changed. */
     void (*memory)(struct watcher *watcher, const char *device, uint64_t at_ns, uint64_t bytes);
+    void (*amend)(struct watcher *watcher, const struct graph *graph, struct amendment amendment);
     bool wants_only_totals; /* so a run need not come with its splits, nodes and threads */
 };

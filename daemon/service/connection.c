@@ -99,7 +99,8 @@ static struct record_settings settings_for(const struct process *process)
                                     ~wanted & (RUNTIME_GGML | RUNTIME_OPENCL | RUNTIME_OTHER),
                                     capture->argv,
                                     contents_bytes,
-                                    capture->start != START_AT_ONCE};
+                                    capture->start != START_AT_ONCE,
+                                    capture->check_values};
 }
 
 static int admit(struct connection *connection, uint64_t buffer_bytes)

@@ -24,7 +24,7 @@ static uintptr_t on_compute(struct original *original, void *backend, void *grap
     struct backend_calls calls = {backend, atomic_load(&original->function),
                                   atomic_load(&original->synchronize)};
     struct library *cpu = atomic_load(&original->cpu);
-    bool serializes = !(cpu && cpu->at.plan_has_tick) && serialize_is_wanted();
+    bool serializes = serialize_is_wanted(cpu && cpu->at.plan_has_tick);
     struct run *run;
     KEEPING_ERRNO(run = run_begin_split(backend, graph, calls.synchronize && !serializes));
     uintptr_t status;

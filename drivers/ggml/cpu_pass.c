@@ -2,6 +2,7 @@
 #include "drivers/ggml/cpu_pass.h"
 
 #include "lib/clock.h"
+#include "lib/cpus.h"
 
 /* The start of ggml_compute_params since the node hook exists. Under another layout no worker
  * finds its pass, and the split is timed as a whole. */
@@ -56,6 +57,7 @@ static void find_pass(const struct parameters *parameters)
         struct cpu_pass *pass = &passes[__builtin_ctzll(active)];
         if (atomic_load_explicit(&pass->key, memory_order_relaxed) == parameters->work_data &&
             (size_t)parameters->thread < pass->thread_limit) {
+            cpus_note_worker();
             join(pass, (size_t)parameters->thread, parameters->pool);
             return;
         }

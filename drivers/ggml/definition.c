@@ -1,5 +1,6 @@
 /* Encodes a family's definition: its tensors by number, its splits and its copies. */
 #include "drivers/ggml/family.h"
+#include "drivers/ggml/placement.h"
 
 enum { TEXT_MAX = 256 };
 
@@ -88,21 +89,6 @@ static void encode_tensor(const struct families *families, const struct run *run
         .sources = span_between(sources, end));
 }
 
-/* ggml renumbers its device types, so they are told by what they mean: an accelerator, such as
- * BLAS, works on the host's memory. */
-static enum device_kind kind_of(const struct functions *call, struct backend *backend,
-                                const char *name)
-{
-    if (strcmp(name, "CPU") == 0)
-        return DEVICE_KIND_CPU;
-    if (!call->backend_get_default_buffer_type || !call->backend_buft_is_host ||
-        (call->backend_get_device && !call->backend_get_device(backend)))
-        return DEVICE_KIND_UNKNOWN;
-    return call->backend_buft_is_host(call->backend_get_default_buffer_type(backend))
-               ? DEVICE_KIND_ACCELERATOR
-               : DEVICE_KIND_GPU;
-}
-
 static void encode_split(const struct functions *call, const struct split *split, uint32_t number,
                          struct stage *stage)
 {
@@ -115,7 +101,7 @@ static void encode_split(const struct functions *call, const struct split *split
     STAGE_RECORD(stage, ggml_split, .family = number, .first = split->first, .count = split->count,
                  .device = span_of_text(name, TEXT_MAX),
                  .description = span_of_text(description, TEXT_MAX),
-                 .kind = kind_of(call, split->backend, name), .asynchronous = split->asynchronous);
+                 .kind = placement_kind(call, split->backend), .asynchronous = split->asynchronous);
 }
 
 void definition_encode(const struct families *families, const struct run *run, uint32_t number,

@@ -2,6 +2,7 @@
  * pass through any of them, so none holds anything that run_begin() cannot reclaim. */
 #include "drivers/ggml/backend_table.h"
 #include "drivers/ggml/cpu_call.h"
+#include "drivers/ggml/serialize.h"
 #include "drivers/ggml/steady.h"
 #include "lib/notice.h"
 #include "lib/origin.h"
@@ -107,7 +108,9 @@ uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS)
     struct run *split = run_begin_split(NULL, graph, false);
     struct cpu_call call = {0};
     library_compute_was_hooked = true;
-    if (run_current && run_current->in_split && !library_is_probing)
+    bool is_watched = run_current && run_current->in_split && !library_is_probing;
+    bool cuts = is_watched && serialize_wants_cpu_call(run_current, graph);
+    if (is_watched && !cuts)
         cpu_call_begin(&call, library_of(route), graph, plan);
     static atomic_bool told;
     if (run && run->library && !atomic_load(&told) && !atomic_exchange(&told, true))
@@ -117,7 +120,8 @@ uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS)
             "uses other devices, they are not seen, and each of its CPU splits is a graph");
     errno = kept_errno;
 
-    uintptr_t status = ((forwarded)route->target)(graph, plan, SPARE_ARGUMENTS);
+    uintptr_t status = cuts ? serialize_cpu_call(run_current, route, graph, plan, SPARE_ARGUMENTS)
+                            : ((forwarded)route->target)(graph, plan, SPARE_ARGUMENTS);
 
     KEEPING_ERRNO(cpu_call_end(&call));
     run_end_split(split);

@@ -84,6 +84,9 @@ typedef uintptr_t (*forwarded)(void *a, void *b, SPARE_PARAMETERS);
     X(uintptr_t, backend_graph_compute_async, (void *, void *, SPARE_PARAMETERS))           \
     X(void, backend_synchronize, (void *))                                                  \
     X(void, backend_tensor_copy_async, (void *, void *, struct tensor *, struct tensor *))  \
+    X(void, backend_tensor_get, (const struct tensor *, void *, size_t, size_t))            \
+    X(size_t, type_size, (int))                                                             \
+    X(int, blck_size, (int))                                                                \
     X(const char *, backend_buffer_name, (struct buffer *))                                 \
     X(int, backend_buffer_get_usage, (struct buffer *))                                     \
     X(void *, backend_get_device, (struct backend *))                                       \

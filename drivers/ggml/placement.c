@@ -37,6 +37,26 @@ const char *placement_buffer_device(const struct library *library, struct buffer
     return device ? call->backend_dev_name(device) : NULL;
 }
 
+/* ggml renumbers its device types, so they are told by what they mean: an accelerator, such as
+ * BLAS, works on the host's memory. */
+enum device_kind placement_kind(const struct functions *call, struct backend *backend)
+{
+    if (!backend || strcmp(call->backend_name(backend), "CPU") == 0)
+        return DEVICE_KIND_CPU;
+    if (!call->backend_get_default_buffer_type || !call->backend_buft_is_host ||
+        (call->backend_get_device && !call->backend_get_device(backend)))
+        return DEVICE_KIND_UNKNOWN;
+    return call->backend_buft_is_host(call->backend_get_default_buffer_type(backend))
+               ? DEVICE_KIND_ACCELERATOR
+               : DEVICE_KIND_GPU;
+}
+
+bool placement_is_on_host(const struct library *library, struct backend *backend)
+{
+    enum device_kind kind = placement_kind(&library->call, backend);
+    return kind == DEVICE_KIND_CPU || kind == DEVICE_KIND_ACCELERATOR;
+}
+
 static bool has_weights_on_cpu(const struct library *library, const struct tensor *node)
 {
     for (size_t i = 0; i < library->at.source_count; i++) {
@@ -58,15 +78,22 @@ static bool is_among(struct backend *const *backends, size_t count, const struct
     return count;
 }
 
+/* Beside a GPU, BLAS is only one more way to use the CPU. */
 void placement_find_others(const struct run *run, struct other_backends *others)
 {
-    others->count = 0;
-    for (size_t i = 0; i < run->splits.count && others->count < OTHER_BACKENDS_MAX; i++) {
+    struct other_backends all = {0};
+    for (size_t i = 0; i < run->splits.count && all.count < OTHER_BACKENDS_MAX; i++) {
         struct backend *backend = run->splits.items[i].backend;
-        if (backend && !is_among(others->items, others->count, backend) &&
+        if (backend && !is_among(all.items, all.count, backend) &&
             strcmp(run->library->call.backend_name(backend), "CPU") != 0)
-            others->items[others->count++] = backend;
+            all.items[all.count++] = backend;
     }
+    others->count = 0;
+    for (size_t i = 0; i < all.count; i++)
+        if (!placement_is_on_host(run->library, all.items[i]))
+            others->items[others->count++] = all.items[i];
+    if (!others->count)
+        *others = all;
 }
 
 enum fallback placement_fallback(const struct library *library, const struct other_backends *others,

@@ -23,3 +23,7 @@ enum fallback placement_fallback(const struct library *library, const struct oth
 enum buffer_use placement_buffer_use(const struct library *library, struct buffer *buffer);
 /* "CPU" for the host's memory; NULL if it is not known. */
 const char *placement_buffer_device(const struct library *library, struct buffer *buffer);
+
+/* The backend can be NULL, for the CPU code called directly. */
+enum device_kind placement_kind(const struct functions *call, struct backend *backend);
+bool placement_is_on_host(const struct library *library, struct backend *backend);

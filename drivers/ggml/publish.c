@@ -1,6 +1,7 @@
 /* Publishes a run: whatever its family's definition still lacks, the changed shapes, the times. */
 #include "drivers/ggml/late_wait.h"
 #include "drivers/ggml/recorder.h"
+#include "lib/cpus.h"
 #include "lib/session.h"
 
 enum {
@@ -154,17 +155,20 @@ static enum loss publish(struct recorder *recorder)
     size_t steps = wanted ? pieces_for(run->steps.count, STEPS_PER_PIECE) : 0;
     size_t nodes = wanted ? pieces_for(run->times.count, NODES_PER_PIECE) : 0;
     size_t threads = wanted ? pieces_for(run->thread_times.count, THREADS_PER_PIECE) : 0;
+    cpus_note_caller();
     stage_clear(stage);
     STAGE_RECORD(stage, ggml_run, .family = family->number, .batch = batch,
                  .pieces = steps + nodes + threads, .thread = session_thread(),
                  .start_ns = run->start.ns, .time_ns = wanted ? time_ns : ABSENT,
-                 .commands = atomic_load(&run->commands));
+                 .commands = atomic_load(&run->commands), .cpus = cpus_allowed(),
+                 .cpu_quota = cpus_quota(), .checked_nodes = run->check.nodes);
     for (size_t i = 0; i < steps; i++)
         stage_steps(stage, run, family->number, i * STEPS_PER_PIECE, ns_per_tick);
     for (size_t i = 0; i < nodes; i++)
         stage_nodes(stage, run, family->number, i * NODES_PER_PIECE, ns_per_tick);
     for (size_t i = 0; i < threads; i++)
         stage_threads(stage, run, family->number, i * THREADS_PER_PIECE, ns_per_tick);
+    check_stage(run, family->number, stage);
     if (stage->failed)
         return LOSS_HOST_LIMIT;
     if (rings_publish(run->epoch, stage_span(stage)) < stage->bytes.count)

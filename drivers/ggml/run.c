@@ -47,7 +47,8 @@ struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t
     run->epoch = epoch;
     run->frame = frame;
     run->nodes = library ? graph_nodes(library, graph) : (struct node_list){0};
-    run->in_split = run->in_copy = run->out_of_memory = false;
+    run->in_split = run->in_copy = run->is_cut = run->out_of_memory = false;
+    check_reset(&run->check);
     run->splits.count = run->copies.count = run->steps.count = run->times.count = 0;
     run->thread_times.count = 0;
     run->start = library ? clock_mark_now() : (struct clock_mark){0};

@@ -1,6 +1,7 @@
 /* One execution of a graph, as the calling thread lives through it: splits, copies and waits. */
 #pragma once
 
+#include "drivers/ggml/check.h"
 #include "drivers/ggml/cpu_pass.h"
 #include "drivers/ggml/trail.h"
 #include "lib/clock.h"
@@ -37,6 +38,7 @@ struct run {
     uintptr_t frame; /* of the hook that began it */
     struct clock_mark start;
     bool in_split, in_copy, out_of_memory;
+    bool is_cut; /* the split in progress is being computed node by node */
     ARRAY_OF(struct split) splits;
     ARRAY_OF(struct copy) copies;
     ARRAY_OF(struct step) steps;
@@ -45,6 +47,7 @@ struct run {
     struct cpu_pass *pass;
     _Atomic uint64_t commands; /* that another driver has enqueued for its nodes */
     struct trail trail;
+    struct check check;
 };
 
 /* The run that this thread is in, or NULL. */

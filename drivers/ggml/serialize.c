@@ -1,13 +1,18 @@
 #include "drivers/ggml/serialize.h"
 
+#include "drivers/ggml/cpu_call.h"
+#include "drivers/ggml/placement.h"
 #include "lib/session.h"
 
-bool serialize_is_wanted(void)
+bool serialize_is_wanted(bool has_node_times)
 {
     /* Backends return a status, not a flag, since just before the asynchronous call came. */
     const struct run *run = run_current;
-    return atomic_load_explicit(&session_serializes, memory_order_relaxed) && run && run->library &&
-           run->library->call.graph_view && run->library->call.backend_graph_compute_async;
+    bool is_asked_for =
+        check_is_wanted() ||
+        (!has_node_times && atomic_load_explicit(&session_serializes, memory_order_relaxed));
+    return is_asked_for && run && run->library && run->library->call.graph_view &&
+           run->library->call.backend_graph_compute_async;
 }
 
 static void wait_for(struct backend_calls calls)
@@ -37,16 +42,53 @@ uintptr_t serialize_split(struct run *run, struct backend_calls calls, void *gra
         return status;
     }
     /* Each piece is one working node with the views around it. */
+    bool on_device = !placement_is_on_host(run->library, run_last_split(run)->backend);
+    run->is_cut = true;
     for (size_t begin = first; begin < end && (int)status == 0;) {
         size_t next = next_working(run, node + 1, end);
         struct cgraph_with_room piece =
             run->library->call.graph_view(graph, (int)(begin - first), (int)(next - first));
+        check_before(run, node, on_device);
         uint64_t start_ticks = clock_ticks();
         status = calls.compute(calls.backend, &piece, SPARE_ARGUMENTS);
         wait_for(calls);
         run->times.items[node] =
             (struct node_time){TIMING_SERIALIZED, 0, clock_ticks() - start_ticks};
+        if ((int)status == 0)
+            check_after(run, node, on_device);
         begin = node = next;
     }
+    run->is_cut = false;
     return status;
+}
+
+struct planned_call {
+    struct library *library;
+    forwarded compute;
+    struct cplan *plan;
+};
+
+static uintptr_t compute_with_plan(void *planned, void *graph, SPARE_PARAMETERS)
+{
+    const struct planned_call *with = planned;
+    struct cpu_call call;
+    KEEPING_ERRNO(cpu_call_begin(&call, with->library, graph, with->plan));
+    uintptr_t status = with->compute(graph, with->plan, SPARE_ARGUMENTS);
+    KEEPING_ERRNO(cpu_call_end(&call));
+    return status;
+}
+
+bool serialize_wants_cpu_call(const struct run *run, const struct cgraph *graph)
+{
+    size_t first, count;
+    return check_is_wanted() && !run->is_cut && run->library->call.graph_view &&
+           run_locate(run, graph, &first, &count);
+}
+
+uintptr_t serialize_cpu_call(struct run *run, struct route *route, void *graph, void *plan,
+                             SPARE_PARAMETERS)
+{
+    struct planned_call planned = {library_of(route), (forwarded)route->target, plan};
+    return serialize_split(run, (struct backend_calls){&planned, compute_with_plan}, graph,
+                           SPARE_ARGUMENTS);
 }

@@ -14,6 +14,7 @@ void family_free(struct family *family)
     free(family->steps.items);
     free(family->thread_times.items);
     free(family->samples);
+    free(family->sizes);
     free(family);
 }
 

@@ -21,7 +21,7 @@ struct family_split {
     uint64_t only_worker; /* its one node that is no view */
 
     /* In the latest run. */
-    uint64_t start_ns, time_ns, threads;
+    uint64_t start_ns, time_ns, threads, busy_ns, wait_ns;
     bool has_node_times, time_unknown;
 };
 
@@ -50,6 +50,8 @@ struct family {
     LIST_OF(struct record_ggml_copy) copies;
     LIST_OF(struct buffer) buffers;
     uint64_t shapes_version, result_bytes;
+    struct operand_size *sizes; /* for a watcher */
+    uint64_t sizes_version, sizes_count;
     struct ggml_graph *graphs[BATCH_COUNT];
 
     /* The latest run. */
@@ -93,7 +95,10 @@ void graph_note_shapes(struct ggml_graph *entry, const struct family *family);
 /* Takes a run's records, and counts the run once it is whole. */
 void run_take(struct ggml_replay *replay, struct family *family, const struct record *record);
 
-void watch_run(struct watcher *watcher, const struct family *family, const struct graph *graph);
+void watch_run(struct watcher *watcher, struct family *family, const struct graph *graph);
+
+void values_take(struct model *model, const struct family *family,
+                 struct record_ggml_values record);
 
 void contents_take(struct ggml_replay *replay, const struct record_ggml_contents *record);
 void contents_give(struct ggml_replay *replay, uint64_t run_start_ns, struct graph *graph);

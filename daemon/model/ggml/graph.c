@@ -190,6 +190,9 @@ static struct graph *build(struct model *model, const struct family *family, enu
     EACH_ITEM (tensor, family->tensors) {
         graph->operands.items[tensor->operand].name = tensor->name;
         graph->operands.items[tensor->operand].type = tensor->type;
+        if (tensor->storage != ABSENT)
+            graph->operands.items[tensor->operand].storage =
+                family->tensors.items[tensor->storage].operand;
     }
     add_nodes(graph, family);
     assign_roles(graph, family);

@@ -44,7 +44,8 @@ void ggml_replay_take(struct ggml_replay *replay, const struct record *record, s
         graph_take_id(replay, &record->graph_id);
     if (record->type == RECORD_GGML_CONTENTS)
         contents_take(replay, &record->ggml_contents);
-    if (record->type < RECORD_GGML_FAMILY || record->type > RECORD_GGML_THREADS)
+    if (record->type < RECORD_GGML_FAMILY ||
+        (record->type > RECORD_GGML_THREADS && record->type != RECORD_GGML_VALUES))
         return;
     wire_get_uint(&body, &number); /* each of these records starts with its family */
     if (record->type == RECORD_GGML_FAMILY && number < FAMILIES_MAX) {
@@ -61,6 +62,8 @@ void ggml_replay_take(struct ggml_replay *replay, const struct record *record, s
         family->content = XXH3_64bits_withSeed(body.data, body.size, family->content);
     if (record->type < RECORD_GGML_RUN)
         family_take(replay, family, record);
+    else if (record->type == RECORD_GGML_VALUES)
+        values_take(replay->model, family, record->ggml_values);
     else
         run_take(replay, family, record);
 }

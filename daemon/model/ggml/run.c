@@ -1,7 +1,7 @@
 /* Adds a run's times to its graph. */
 #include "daemon/model/ggml/family.h"
 
-enum { THREADS_MAX = 512 };
+enum { THREADS_MAX = 512, POOLS_MAX = 1024 };
 
 static bool has_own_time(enum timing timing)
 {
@@ -57,6 +57,7 @@ static void count_nodes(struct graph *graph, const struct family *family,
                         struct family_split *split)
 {
     uint64_t last_timed = ABSENT;
+    split->busy_ns = split->wait_ns = 0;
     for (size_t i = split->first; i < split->first + split->count; i++) {
         const struct node_sample *sample = &family->samples[i];
         struct node *node = &graph->nodes.items[i];
@@ -67,9 +68,12 @@ static void count_nodes(struct graph *graph, const struct family *family,
             timed_add(&node->time, sample->time_ns);
             if (sample->wait_ns != ABSENT && split->threads != ABSENT) {
                 uint64_t available_ns = split->threads * sample->time_ns;
+                uint64_t busy_ns =
+                    available_ns > sample->wait_ns ? available_ns - sample->wait_ns : 0;
                 add_to(&node->wait_ns, sample->wait_ns);
-                add_to(&node->busy_ns,
-                       available_ns > sample->wait_ns ? available_ns - sample->wait_ns : 0);
+                add_to(&node->busy_ns, busy_ns);
+                split->wait_ns += sample->wait_ns;
+                split->busy_ns += busy_ns;
             }
         } else if (sample->timing == TIMING_DEVICE) {
             last_timed = i;
@@ -96,6 +100,26 @@ static void count_split(struct graph *graph, const struct family *family, size_t
         if (i == split->only_worker)
             timed_add(&node->time, split->time_ns);
     }
+}
+
+static void count_pool(struct graph *graph, const struct family *family,
+                       const struct family_split *split)
+{
+    if (split->threads == ABSENT || split->time_ns == ABSENT)
+        return;
+    struct pool_use use = {split->threads, family->run.cpus, family->run.cpu_quota,
+                           split->time_ns, split->busy_ns,   split->wait_ns};
+    EACH_ITEM (known, graph->pools) {
+        if (known->threads == use.threads && known->cpus == use.cpus &&
+            known->cpu_quota == use.cpu_quota) {
+            known->time_ns += use.time_ns;
+            known->busy_ns += use.busy_ns;
+            known->wait_ns += use.wait_ns;
+            return;
+        }
+    }
+    if (graph->pools.count < POOLS_MAX)
+        LIST_APPEND(graph->pools, use);
 }
 
 static void count_copy(struct node *node, const struct row_ggml_steps_steps *step)
@@ -139,6 +163,8 @@ static void count_run(struct ggml_replay *replay, struct family *family)
     }
     struct graph *graph = entry->graph;
     graph->runs_seen++;
+    graph->checked_runs += family->run.checked_nodes != 0;
+
     contents_give(replay, family->run.start_ns, graph);
     if (family->run.time_ns == ABSENT)
         return;
@@ -153,6 +179,7 @@ static void count_run(struct ggml_replay *replay, struct family *family)
         take_step(graph, family, step);
     for (size_t i = 0; i < family->splits.count; i++) {
         count_nodes(graph, family, &family->splits.items[i]);
+        count_pool(graph, family, &family->splits.items[i]);
         count_split(graph, family, i);
     }
     count_threads(graph, family);
@@ -183,17 +210,24 @@ static void take_late_wait(struct watcher *watcher, struct family *family,
     if (watcher && watcher->wait)
         watcher->wait(watcher, family->run.thread, "ggml_backend_synchronize",
                       (struct interval){wait->start_ns, wait->time_ns});
+    struct interval at = {family->run.start_ns + split->start_ns, split->time_ns};
     if (watcher && watcher->split && !counted && !split->time_unknown)
-        watcher->split(watcher, graph, family->run.thread, step.index,
-                       (struct interval){family->run.start_ns + split->start_ns, split->time_ns});
+        watcher->split(watcher, graph, family->run.thread, step.index, at);
+    if (watcher && watcher->amend && !counted && !split->time_unknown)
+        watcher->amend(watcher, graph,
+                       (struct amendment){wait->run_start_ns, AMENDS_SPLIT, step.index, at});
 
-    uint64_t end_ns = step.start_ns + step.time_ns;
+    uint64_t end_ns = step.start_ns + step.time_ns, longer_ns = 0;
     if (wait->kind == STEP_KIND_BLIND_WAIT) {
-        graph->time.time_ns += wait->time_ns;
+        longer_ns = wait->time_ns;
     } else if (end_ns > family->end_ns) {
-        graph->time.time_ns += end_ns - family->end_ns;
+        longer_ns = end_ns - family->end_ns;
         family->end_ns = end_ns;
     }
+    graph->time.time_ns += longer_ns;
+    if (watcher && watcher->amend)
+        watcher->amend(watcher, graph,
+                       (struct amendment){wait->run_start_ns, AMENDS_RUN, 0, {ABSENT, longer_ns}});
 }
 
 void run_take(struct ggml_replay *replay, struct family *family, const struct record *record)

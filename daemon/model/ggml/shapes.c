@@ -65,8 +65,15 @@ static void show_threads(struct graph *graph, const struct family *family)
 
 void graph_note_shapes(struct ggml_graph *entry, const struct family *family)
 {
-    if (entry->shapes_noted != family->shapes_version)
-        note_extremes(entry->graph, family);
+    struct graph *graph = entry->graph;
+    if (!entry->shapes_noted || family->result_bytes < graph->size_min)
+        graph->size_min = family->result_bytes;
+    if (family->result_bytes > graph->size_max)
+        graph->size_max = family->result_bytes;
+    if (entry->shapes_noted != family->shapes_version) {
+        note_extremes(graph, family);
+        graph->reshaped_runs++;
+    }
     entry->shapes_noted = family->shapes_version;
 
     if (entry->shapes_shown && (family->result_bytes < entry->shown_bytes ||
@@ -74,8 +81,8 @@ void graph_note_shapes(struct ggml_graph *entry, const struct family *family)
                                  family->run.time_ns >= entry->shown_time_ns)))
         return;
     if (entry->shapes_shown != family->shapes_version)
-        show_sizes(entry->graph, family);
-    show_threads(entry->graph, family);
+        show_sizes(graph, family);
+    show_threads(graph, family);
     entry->shapes_shown = family->shapes_version;
     entry->shown_bytes = family->result_bytes;
     entry->shown_time_ns = family->run.time_ns;

@@ -36,7 +36,31 @@ static void place_split(const struct family *family, size_t index, struct interv
     }
 }
 
-void watch_run(struct watcher *watcher, const struct family *family, const struct graph *graph)
+static void note_sizes(struct family *family, const struct graph *graph)
+{
+    if (family->sizes_version == family->shapes_version &&
+        family->sizes_count == graph->operands.count)
+        return;
+    free(family->sizes);
+    family->sizes = heap_new(graph->operands.count, sizeof *family->sizes);
+    family->sizes_count = graph->operands.count;
+    family->sizes_version = family->shapes_version;
+    EACH_ITEM (tensor, family->tensors) {
+        const struct row_ggml_shapes_tensors *row = &tensor->shape;
+        family->sizes[tensor->operand] = (struct operand_size){
+            {row->ne0, row->ne1, row->ne2, row->ne3}, tensor->has_shape ? row->bytes : ABSENT};
+    }
+}
+
+static bool may_be_amended(const struct family *family)
+{
+    EACH_ITEM (split, family->splits)
+        if (split->asynchronous)
+            return true;
+    return family->run.commands;
+}
+
+void watch_run(struct watcher *watcher, struct family *family, const struct graph *graph)
 {
     if (watcher->memory && family->buffers.count <= WATCHED_BUFFERS_MAX)
         show_memory(watcher, family);
@@ -68,6 +92,8 @@ void watch_run(struct watcher *watcher, const struct family *family, const struc
         const struct row_ggml_threads_times *row = &family->thread_times.items[i];
         threads[i] = (struct thread_run){row->node, row->thread, row->busy_ns};
     }
+    note_sizes(family, graph);
     watcher->run(watcher, &(struct graph_run){graph, run.thread, run.at, splits, nodes, threads,
-                                              family->thread_times.count, run.size});
+                                              family->thread_times.count, run.size, family->sizes,
+                                              family->sizes_version, may_be_amended(family)});
 }

@@ -71,6 +71,7 @@ struct command {
     size_t dimensions;
     uint64_t global_size[WORK_DIMENSIONS], local_size[WORK_DIMENSIONS];
     bool awaits_times, opaque, aligned;
+    bool follows_wait; /* the program has waited for a device since it enqueued the one before */
     /* On the device's clock; the time is ABSENT if none came. The last two lie before the start. */
     uint64_t start_ns, time_ns, queued_ns, submitted_ns;
     int64_t to_host_ns;
@@ -134,9 +135,11 @@ static inline uint64_t command_earlier_ns(const struct command *command, uint64_
 
 static inline struct node_run command_run(const struct command *command)
 {
-    return (struct node_run){{command_start_ns(command), command->time_ns},
-                             command_earlier_ns(command, command->queued_ns),
-                             command->queue};
+    return (struct node_run){
+        {command_start_ns(command), command->time_ns},
+        command_earlier_ns(command, command->queued_ns),
+        command->queue,
+        command->dimensions ? numbers_product(command->global_size, command->dimensions) : 0};
 }
 
 static inline bool use_reads(const struct use *use)

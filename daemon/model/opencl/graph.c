@@ -208,13 +208,22 @@ static void add_span(struct timed *timed, struct command *const *commands, size_
 }
 
 static void show_to_watcher(struct watcher *watcher, const struct graph *graph,
-                            struct command *const *commands, uint64_t size)
+                            const struct outline *outline, struct command *const *commands,
+                            uint64_t size)
 {
+    AUTO_FREE struct operand_size *sizes = heap_new(graph->operands.count, sizeof *sizes);
+    uint64_t version = 0;
+    for (size_t i = 0; i < graph->operands.count; i++) {
+        uint64_t bytes = outline->operands.items[i].use->bytes;
+        sizes[i] = (struct operand_size){{bytes, 1, 1, 1}, bytes};
+        version = hash_step(version, bytes);
+    }
     AUTO_FREE struct interval *splits = heap_new(graph->splits.count, sizeof *splits);
     AUTO_FREE struct node_run *nodes = heap_new(graph->nodes.count, sizeof *nodes);
     for (size_t i = 0, split_first = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];
         nodes[i] = command_run(commands[i]);
+        version = hash_step(version, nodes[i].work_items);
         if (i + 1 == graph->nodes.count || node[1].split != node->split) {
             splits[node->split] = span_of(commands + split_first, i + 1 - split_first);
             split_first = i + 1;
@@ -222,7 +231,7 @@ static void show_to_watcher(struct watcher *watcher, const struct graph *graph,
     }
     watcher->run(watcher, &(struct graph_run){graph, commands[0]->thread,
                                               span_of(commands, graph->nodes.count), splits, nodes,
-                                              .size = size});
+                                              .size = size, sizes, version});
 }
 
 static void add_times(struct graph *graph, struct command *const *commands)
@@ -262,7 +271,7 @@ void graphs_count_run(struct graphs *graphs, struct command *const *commands, si
         uint64_t size = note_shapes(entry, &graphs->outline, commands);
         add_times(entry->graph, commands);
         if (graphs->model->watcher && graphs->model->watcher->run)
-            show_to_watcher(graphs->model->watcher, entry->graph, commands, size);
+            show_to_watcher(graphs->model->watcher, entry->graph, &graphs->outline, commands, size);
     }
     for (size_t i = 0; i < count; i++)
         command_free(commands[i]);

@@ -12,6 +12,7 @@ struct sequencer {
     struct versions *versions;
     struct loops *loops;
     struct attribution *attribution;
+    struct activities *activities;
     bool started;
     uint64_t next;
     size_t held;
@@ -19,12 +20,14 @@ struct sequencer {
     uint64_t occupied[WINDOW / 64]; /* so that a gap is crossed a word at a time */
 };
 
-struct sequencer *order_new(struct loops *loops, struct attribution *attribution)
+struct sequencer *order_new(struct loops *loops, struct attribution *attribution,
+                            struct activities *activities)
 {
     struct sequencer *order = heap_new(1, sizeof *order);
     order->versions = versions_new();
     order->loops = loops;
     order->attribution = attribution;
+    order->activities = activities;
     return order;
 }
 
@@ -51,6 +54,7 @@ static void pass_on(struct sequencer *order, struct command *command)
         command_free(command);
         return;
     }
+    activities_add(order->activities, command);
     if (command->kind == COMMAND_KIND_EXTENSION)
         versions_forget(order->versions);
     if (command->run_start_ns) {

@@ -22,6 +22,8 @@ struct opencl_replay {
     struct graphs *graphs;
     struct loops *loops;
     struct sequencer *order;
+    struct activities *activities;
+    bool has_waited; /* since the last command that does work */
 };
 
 struct opencl_replay *opencl_replay_new(struct model *model, struct attribution *attribution)
@@ -31,7 +33,8 @@ struct opencl_replay *opencl_replay_new(struct model *model, struct attribution 
     replay->memories = memories_new(model);
     replay->graphs = graphs_new(model);
     replay->loops = loops_new(replay->graphs);
-    replay->order = order_new(replay->loops, attribution);
+    replay->activities = activities_new(model);
+    replay->order = order_new(replay->loops, attribution, replay->activities);
     return replay;
 }
 
@@ -43,6 +46,7 @@ static void known_kernel_fini(struct known_kernel *known)
 void opencl_replay_finish(struct opencl_replay *replay)
 {
     order_finish(replay->order);
+    activities_finish(replay->activities);
     loops_finish(replay->loops);
     graphs_finish(replay->graphs);
     memories_finish(replay->memories);
@@ -170,6 +174,9 @@ static void take_command(struct opencl_replay *replay, struct record_opencl_comm
     command->blocked_ns = record.blocked_ns == ABSENT ? 0 : record.blocked_ns;
     if (record.blocked_ns != ABSENT)
         calls_add_blocked(replay->model, WAIT_KIND_TRANSFER, record.blocked_ns);
+    command->follows_wait = replay->has_waited;
+    replay->has_waited = record.blocked_ns != ABSENT ||
+                         (replay->has_waited && command_node_kind(command) == NODE_SYNC);
     command->dimensions = 0;
     for (; packed && command->dimensions < WORK_DIMENSIONS && *packed; packed++) {
         command->global_size[command->dimensions] = (uint32_t)*packed;
@@ -221,6 +228,7 @@ static void take_wait(struct opencl_replay *replay, const struct record_opencl_w
     const char *call = calls_add_blocked(replay->model, wait->kind, wait->time_ns);
     struct watcher *watcher = replay->model->watcher;
     model_note_start(replay->model, wait->start_ns);
+    replay->has_waited = true;
     if (watcher && watcher->wait)
         watcher->wait(watcher, wait->thread, call,
                       (struct interval){wait->start_ns, wait->time_ns});

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/model/attribution.h"
-#include "daemon/model/opencl/command.h"
+#include "daemon/model/opencl/activity.h"
 
 enum { LOOSE_MAX = 256 /* commands in a run that is no round of a loop */ };
 
@@ -39,7 +39,8 @@ void versions_write(struct versions *versions, const struct command *command, st
 /* A command is missing or cannot be seen into, and may have written anything. */
 void versions_forget(struct versions *versions);
 
-struct sequencer *order_new(struct loops *loops, struct attribution *attribution);
+struct sequencer *order_new(struct loops *loops, struct attribution *attribution,
+                            struct activities *activities);
 void order_add(struct sequencer *order, struct command *command);
 /* NULL if the command is not held any more, or never came. */
 struct command *order_find(struct sequencer *order, uint64_t sequence);

@@ -1,0 +1,41 @@
+/* The changes within one pair of graphs. */
+#pragma once
+
+#include "daemon/analysis/diff/diff.h"
+#include "daemon/analysis/diff/noise.h"
+#include "daemon/analysis/diff/samples.h"
+
+/* A node of the first graph and its counterpart; either can be ABSENT. */
+struct couple {
+    uint64_t key; /* equal within a group */
+    uint64_t nodes[SIDES];
+    uint64_t leader; /* the first graph's node whose time includes it on one side; or its own */
+    double mean_ns[SIDES];
+};
+
+struct couples {
+    struct couple *items;
+    size_t count, capacity;
+};
+
+struct pairing {
+    struct diff *diff;
+    size_t comparison;
+    const struct graph *const *graphs;
+    struct samples *samples[SIDES];
+    struct couples couples;
+    double total_ns; /* of the first capture's paired graphs */
+};
+
+/* Each adds to the diff's changes. The second also fills in the comparison's times. */
+void changes_find_structural(const struct pairing *pairing);
+void changes_find_timed(const struct pairing *pairing);
+
+/* Puts the couples of equal keys together. */
+void couples_sort(struct couples *couples);
+/* Of sorted couples: the group that starts at `first`. It shares their memory. */
+struct couples couples_group(struct couples couples, size_t first);
+/* The level of the couples' summed time on one side. */
+struct typical couples_level(const struct pairing *pairing, struct couples couples, enum side side);
+/* A change with the group's count, and the couple whose time changed most. */
+struct change couples_change(const struct pairing *pairing, struct couples couples);

@@ -1,0 +1,14 @@
+/* Divides a transformer into its blocks: attention, feed-forward and output.
+ *
+ * Names cannot be relied on, so it goes by the structure. A block ends with the addition that
+ * joins it to the residual stream. */
+#pragma once
+
+#include "daemon/model/model.h"
+
+enum part { PART_INPUT, PART_ATTENTION, PART_FEED_FORWARD, PART_OUTPUT, PART_OTHER, PART_COUNT };
+
+extern const char *const part_names[PART_COUNT];
+
+/* The part of each node, which the caller frees; NULL if the graph has no attention. */
+uint8_t *parts_find(const struct graph *graph);

@@ -1,0 +1,43 @@
+#include "daemon/analysis/trust.h"
+
+#include "daemon/analysis/flow.h"
+#include "daemon/scope.h"
+
+/* Fitted to the benchmarks of docs/overhead.md, with the daemon's share. */
+enum { GGML_RUN_NS = 8000, GGML_NODE_NS = 110, GGML_NEW_SHAPE_NS = 200, OPENCL_COMMAND_NS = 500 };
+
+static uint64_t cost_of_graph(const struct graph *graph)
+{
+    if (strcmp(graph->runtime, "ggml") != 0)
+        return 0;
+    uint64_t cost_ns =
+        graph->runs * GGML_RUN_NS + graph->reshaped_runs * graph->nodes.count * GGML_NEW_SHAPE_NS;
+    EACH_ITEM (node, graph->nodes)
+        cost_ns += node->timing == TIMING_DEVICE ? 0 : node->time.runs * GGML_NODE_NS;
+    return cost_ns;
+}
+
+struct trust trust_of(const struct model *model)
+{
+    struct trust trust = {0};
+    EACH_ITEM (item, model->graphs) {
+        const struct graph *graph = *item;
+        AUTO_FREE uint64_t *costs_ns = flow_costs_ns(graph);
+        trust.runs += graph->runs;
+        trust.runs_seen += graph->runs_seen;
+        trust.checked_runs += graph->checked_runs;
+        trust.own_cost_ns += cost_of_graph(graph);
+        for (size_t i = 0; graph->runs && i < graph->nodes.count; i++) {
+            const struct node *node = &graph->nodes.items[i];
+            trust.by_timing[node->timing].nodes += node->kind != NODE_VIEW;
+            trust.by_timing[node->timing].time_ns += costs_ns[i];
+        }
+    }
+    EACH_ITEM (device, model->devices)
+        trust.own_cost_ns +=
+            (device->activity.kernels.count + device->activity.transfers.runs) * OPENCL_COMMAND_NS;
+    trust.is_disturbed = trust.checked_runs || trust.by_timing[TIMING_SERIALIZED].nodes;
+    if (trust.is_disturbed || !trust.own_cost_ns)
+        trust.own_cost_ns = ABSENT;
+    return trust;
+}

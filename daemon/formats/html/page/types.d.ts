@@ -1,0 +1,88 @@
+/* The page's data as data.c writes it, and what the scripts make of it. */
+
+/** Objects as rows. Null is absent. */
+interface Rows { columns: string[]; rows: unknown[][] }
+
+/* These have the fields of `dump -f json`; only those that the scripts name are listed. */
+interface Device { name: string }
+interface Memory { name?: string }
+interface Split { index: number; device?: number }
+interface Operand {
+  index: number; name?: string; type?: string; shape?: number[]; bytes?: number; role: string;
+  buffer?: number; offset?: number;
+  producer?: GraphNode; readers: GraphNode[];
+}
+interface GraphNode {
+  index: number; kind: string; op: string; name?: string; device?: number; split?: number;
+  layer?: number; queue?: number; fallback?: string; timing: string; time_ns?: number;
+  timed_runs?: number; fused_into?: number; inputs?: number[]; outputs?: number[];
+  after?: number[]; works_on?: number;
+  /** The drawn nodes that it depends on. Views lead through to them. */
+  sources: GraphNode[];
+  isDrawn: boolean; repeat?: Repeat; mean_ns?: number; share?: number;
+}
+
+/** `first` and `end` are places in the graph's order. Repeats of one likeness are alike. */
+interface Repeat {
+  first: number; end: number; series: number; likeness?: number;
+  number: number; nodes: GraphNode[];
+}
+
+/** An index, a start and a length. */
+type Bar = [number, number, number];
+
+interface GraphFacts {
+  id: number; title: string; runs: number; time_ns?: number; timed_runs?: number;
+  disturbed?: boolean; order: number[]; repeats: Repeat[];
+  run?: { number: number; time_ns?: number; splits: Bar[]; nodes: Bar[] };
+  memory?: { peak_bytes: number; peak_node: number; live_bytes: number[]; alive: number[][] };
+}
+interface PackedGraph extends GraphFacts {
+  splits: Rows; nodes: Rows; operands: Rows; extras: { index: number }[];
+}
+interface Graph extends GraphFacts { splits: Split[]; nodes: GraphNode[]; operands: Operand[] }
+
+interface Shaped { type?: string; shape?: number[] }
+interface TimeRow {
+  op?: string; device?: string; whole_splits?: boolean; graph?: number; layer?: number;
+  block?: string; inputs?: Shaped[]; result?: Shaped; work_items?: number; count?: number;
+  time_ns: number; share: number; median_ns?: number; p95_ns?: number; max_ns?: number;
+  gb_per_s?: number; gflop_per_s?: number;
+}
+interface Phase {
+  phase: string; graphs: number[]; count?: number; time_ns?: number; median_ns?: number;
+  p95_ns?: number; unaccounted_ns?: number;
+  ops: TimeRow[]; shapes: TimeRow[]; layers: TimeRow[]; blocks: TimeRow[];
+}
+interface Finding {
+  kind: string; message: string; advice: string;
+  evidence: { graph?: number; node?: { index: number } };
+}
+interface PageData {
+  report: {
+    process: { program?: string; pid?: number }; warnings: string[]; findings: Finding[];
+    phases: Phase[];
+  };
+  answers: string; device_colours: string[]; heat_colours: string[]; devices: Rows; buffers: Rows;
+  graph_count: number; graphs: PackedGraph[];
+}
+
+/** What is drawn as one box: a node, or closed repeats that are alike. */
+interface Box {
+  node?: GraphNode; closed: Repeat[]; sources: Box[]; width: number; height: number;
+  rank: number; x: number; y: number;
+}
+/** Boxes that keep together: an open repeat, closed ones, or the nodes between repeats. */
+interface Stretch { open?: Repeat; boxes: Box[] }
+interface Area { x: number; y: number; width: number; height: number }
+interface Layout { edges: string[]; frames: (Area & { repeat: Repeat })[]; area: Area }
+/** A place in a row of the layout: a box, or the lane in which its edges pass that row. */
+interface Slot { x: number; width: number; above: Slot[]; below: Slot[] }
+
+interface Column<Row> {
+  title: string;
+  value: (row: Row) => number | string | undefined;
+  /** For a column of numbers. */
+  show?: (value: number) => string;
+}
+type Select = (node: GraphNode) => void;

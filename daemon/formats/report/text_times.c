@@ -1,0 +1,181 @@
+/* The report's tables of time. */
+#include "daemon/analysis/flow.h"
+#include "daemon/analysis/parts.h"
+#include "daemon/formats/grid.h"
+#include "daemon/formats/report/report_formats.h"
+#include "daemon/formats/report/words.h"
+#include "daemon/formats/units.h"
+
+#include <inttypes.h>
+
+enum { BRIEF_PHASES = 2, BRIEF_ROWS = 4, FULL_ROWS = 20, DEVICE_NAME_MAX = 16 };
+
+static char *subject_of(const struct time_key *key)
+{
+    if (key->table == TABLE_OPS || key->table == TABLE_SHAPES) {
+        if (key->is_whole)
+            return key->op ? heap_format("%s (splits)", key->op) : heap_text("(whole splits)");
+        return key->table == TABLE_OPS
+                   ? heap_text(key->op)
+                   : heap_format("%s %s", key->op, words_for_form(&key->form).text);
+    }
+    if (key->number == ABSENT)
+        return heap_text("(several)");
+    return key->table == TABLE_BLOCKS
+               ? heap_text(part_names[key->number])
+               : heap_format("%" PRIu64 " of graph %" PRIu64, key->number, key->graph);
+}
+
+static char *rate_or_null(double amount, uint64_t time_ns)
+{
+    return time_ns ? heap_format("%.1f", amount / (double)time_ns) : NULL;
+}
+
+static char *share_of(const struct phase *phase, uint64_t time_ns)
+{
+    return heap_format("%.1f%%", percent_of(time_ns, phase->time_ns));
+}
+
+/* Shapes are long, so they go last. */
+static void add_row(struct grid *grid, const struct model *model, const struct phase *phase,
+                    const struct time_row *row)
+{
+    const struct spread *times = &row->times;
+    if (row->key.table != TABLE_SHAPES)
+        grid_add(grid, subject_of(&row->key));
+    grid_add_right(grid, share_of(phase, times->sum));
+    grid_add_right(grid, heap_format("%" PRIu64, times->count));
+    grid_add_right(grid, heap_text(show_time(spread_quantile(times, 50)).text));
+    grid_add_right(grid, heap_text(show_time(spread_quantile(times, 95)).text));
+    grid_add_right(grid, heap_text(show_time(times->max).text));
+    if (row->key.table <= TABLE_SHAPES) {
+        grid_add_right(grid, rate_or_null(row->work.bytes, row->bytes_ns));
+        grid_add_right(grid, rate_or_null(row->work.flops, row->flops_ns));
+        grid_add(grid, row->key.device == ABSENT
+                           ? NULL
+                           : heap_format("%.*s", DEVICE_NAME_MAX,
+                                         words_for_device(model, row->key.device)));
+    }
+    if (row->key.table == TABLE_SHAPES)
+        grid_add(grid, subject_of(&row->key));
+    grid_end_row(grid);
+}
+
+static void add_titles(struct grid *grid, enum table table)
+{
+    static const char *const subjects[] = {"op", "op, types and shapes", "layer", "block"};
+    static const char *const titles[] = {"share", "count", "median", "p95",
+                                         "max",   "GB/s",  "GFLOP/s"};
+    if (table != TABLE_SHAPES)
+        grid_add(grid, heap_text(subjects[table]));
+    for (size_t i = 0; i < COUNT_OF(titles) - (table <= TABLE_SHAPES ? 0 : 2); i++)
+        grid_add_right(grid, heap_text(titles[i]));
+    if (table <= TABLE_SHAPES)
+        grid_add(grid, heap_text("device"));
+    if (table == TABLE_SHAPES)
+        grid_add(grid, heap_text(subjects[table]));
+    grid_end_row(grid);
+}
+
+static void add_remainder(struct grid *grid, const struct phase *phase, const char *name,
+                          uint64_t time_ns)
+{
+    if (!time_ns)
+        return;
+    grid_add(grid, heap_text(name));
+    grid_add_right(grid, share_of(phase, time_ns));
+    grid_end_row(grid);
+}
+
+static void write_table(struct page page, const struct model *model, const struct phase *phase,
+                        enum table table)
+{
+    const struct time_rows *rows = &phase->tables[table];
+    size_t limit = !page.in_full ? BRIEF_ROWS : table == TABLE_SHAPES ? FULL_ROWS : SIZE_MAX;
+    struct grid grid = {0};
+    uint64_t others_ns = 0;
+    add_titles(&grid, table);
+    for (size_t i = 0; i < rows->count; i++) {
+        if (i < limit)
+            add_row(&grid, model, phase, rows->items[i]);
+        else
+            others_ns += rows->items[i]->times.sum;
+    }
+    if (table == TABLE_OPS) {
+        add_remainder(&grid, phase, "(other ops)", others_ns);
+        add_remainder(&grid, phase, "(in no node)", phase->unaccounted_ns);
+    }
+    grid_write(&grid, page.out, "    ");
+    if (table == TABLE_SHAPES && rows->count > limit)
+        fprintf(page.out, "    and %zu more, which --json gives\n", rows->count - limit);
+}
+
+static void write_in_brief(struct page page, const struct phase *phase)
+{
+    const char *lead = "    blocks:";
+    EACH_ITEM (row, phase->tables[TABLE_BLOCKS]) {
+        double share = percent_of((*row)->times.sum, phase->time_ns);
+        if (share < 0.5)
+            continue;
+        fprintf(page.out, "%s %s %s", lead,
+                (*row)->key.number == ABSENT ? "in splits of several"
+                                             : part_names[(*row)->key.number],
+                words_for_share(share).text);
+        lead = ",";
+    }
+    fputs(*lead == ',' ? "\n" : "", page.out);
+
+    const struct time_row *slowest = NULL;
+    struct spread medians = {0};
+    EACH_ITEM (row, phase->tables[TABLE_LAYERS])
+        if ((*row)->key.number != ABSENT && (!slowest || (*row)->times.sum > slowest->times.sum))
+            slowest = *row;
+    EACH_ITEM (row, phase->tables[TABLE_LAYERS])
+        if (slowest && (*row)->key.number != ABSENT && (*row)->key.graph == slowest->key.graph)
+            spread_add(&medians, spread_quantile(&(*row)->times, 50));
+    if (slowest)
+        fprintf(page.out,
+                "    layers: %" PRIu64 " timed, typically %s each; layer %" PRIu64
+                " took the most, %s of the time\n",
+                medians.count, show_time(spread_quantile(&medians, 50)).text, slowest->key.number,
+                words_for_share(percent_of(slowest->times.sum, phase->time_ns)).text);
+    spread_fini(&medians);
+}
+
+static void write_phase(struct page page, const struct model *model, const struct phase *phase)
+{
+    fputc('\n', page.out);
+    page_put(page, INK_BOLD, "  %s", phase_name(phase->runtime, phase->batch));
+    fprintf(page.out, ": %s", show_time(phase->time_ns).text);
+    if (phase->runs.count)
+        fprintf(page.out, " in %s of %s; median %s, p95 %s, max %s",
+                show_count(phase->runs.count, "run").text,
+                show_count(phase->graphs.count, "graph").text,
+                show_time(spread_quantile(&phase->runs, 50)).text,
+                show_time(spread_quantile(&phase->runs, 95)).text, show_time(phase->runs.max).text);
+    fputc('\n', page.out);
+    write_table(page, model, phase, TABLE_OPS);
+    for (enum table table = TABLE_SHAPES; page.in_full && table < TABLE_COUNT; table++) {
+        if (phase->tables[table].count) {
+            fputc('\n', page.out);
+            write_table(page, model, phase, table);
+        }
+    }
+    if (!page.in_full)
+        write_in_brief(page, phase);
+}
+
+void report_write_times(struct page page, const struct report *report)
+{
+    const struct times *times = &report->times;
+    for (size_t i = 0; i < times->phases.count; i++) {
+        const struct phase *phase = &times->phases.items[i];
+        if (page.in_full || i < BRIEF_PHASES) {
+            write_phase(page, report->model, phase);
+        } else {
+            page_put(page, INK_PLAIN, "  and %s: %s", phase_name(phase->runtime, phase->batch),
+                     show_time(phase->time_ns).text);
+            fputc('\n', page.out);
+        }
+    }
+}
