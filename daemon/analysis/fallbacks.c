@@ -19,6 +19,7 @@ struct search {
     const struct graph *graph;
     uint64_t device;
     uint64_t *sources, *costs_ns, *charged; /* by operand, by node and by node */
+    bool has_weights_on_cpu;                /* then the cache is there because its layers are */
 };
 
 static bool is_on_cpu(const struct search *search, const struct operand *operand)
@@ -44,7 +45,9 @@ static enum cause cause_of(const struct search *search, const struct node *node)
         return CAUSE_UNSUPPORTED;
     if (node->fallback == FALLBACK_WEIGHTS_ON_CPU || reads_from_cpu(search, node, ROLE_CONSTANT))
         return CAUSE_WEIGHTS_ON_CPU;
-    return reads_from_cpu(search, node, ROLE_STATE) ? CAUSE_STATE_ON_CPU : CAUSE_UNKNOWN;
+    if (!reads_from_cpu(search, node, ROLE_STATE))
+        return CAUSE_UNKNOWN;
+    return search->has_weights_on_cpu ? CAUSE_WEIGHTS_ON_CPU : CAUSE_STATE_ON_CPU;
 }
 
 static bool is_lookup(const struct search *search, const struct node *node)
@@ -148,6 +151,10 @@ static void search_graph(const struct model *model, const struct graph *graph, u
                        *charged = heap_new(graph->nodes.count, sizeof *charged);
     struct search search = {model, costs, graph, device, sources, costs_ns, charged};
     memset(charged, 0xff, graph->nodes.count * sizeof *charged);
+    EACH_ITEM (node, graph->nodes)
+        search.has_weights_on_cpu |= flow_is_work(node) && !is_lookup(&search, node) &&
+                                     node->fallback != FALLBACK_UNSUPPORTED &&
+                                     reads_from_cpu(&search, node, ROLE_CONSTANT);
     for (size_t first = 0, end = 0; end <= graph->nodes.count; end++) {
         const struct node *node = end < graph->nodes.count ? &graph->nodes.items[end] : NULL;
         if (node && !node->inserted && node->device != ABSENT &&

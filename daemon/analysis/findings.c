@@ -108,13 +108,22 @@ static bool judge_uploads(struct report *report, const struct device_use *use)
     return report->findings.count > earlier;
 }
 
+/* One that waits while another device works is not the one to speed up. */
+static bool is_starved(const struct report *report, const struct device_use *use)
+{
+    EACH_ITEM (other, report->devices.devices)
+        if (other != use && other->activity && other->busy_ns * 2 >= use->starved_ns)
+            return false;
+    return use->starved_gaps >= STARVED_GAPS_MIN &&
+           percent_of(use->starved_ns, use->starved_ns + use->busy_ns) >= STARVED_PERCENT &&
+           use->starved_gaps * STARVED_GAPS_MIN >= use->activity->kernels.count;
+}
+
 static void judge_devices(struct report *report)
 {
     EACH_ITEM (use, report->devices.devices) {
         uint64_t whole_ns = use->busy_ns + use->idle_ns;
-        if (use->starved_gaps >= STARVED_GAPS_MIN &&
-            percent_of(use->starved_ns, use->starved_ns + use->busy_ns) >= STARVED_PERCENT &&
-            use->starved_gaps * STARVED_GAPS_MIN >= use->activity->kernels.count)
+        if (is_starved(report, use))
             add(report,
                 (struct finding){FINDING_DEVICE_STARVED,
                                  use->activity->gaps[GAP_AFTER_WAIT].sum +
@@ -130,7 +139,6 @@ static void judge_devices(struct report *report)
 
 static void judge_memory(struct report *report)
 {
-
     const struct memory_use *highest = report->memory.count ? report->memory.items : NULL;
     if (highest && highest->peak_bytes >= PEAK_MIN_BYTES &&
         percent_of(highest->peak_bytes, memory_held_bytes(report->model, highest->graph)) >=

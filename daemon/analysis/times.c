@@ -91,7 +91,7 @@ static void merge(struct traits *all, struct traits one)
 }
 
 static void place_item(struct measurer *measurer, struct item *item, struct time_key key,
-                       const struct traits *traits, bool has_parts)
+                       const struct traits *traits)
 {
     item->rows[TABLE_OPS] = entry_for(measurer, (struct time_key){key.phase, TABLE_OPS, traits->op,
                                                                   traits->device, key.is_whole});
@@ -102,34 +102,55 @@ static void place_item(struct measurer *measurer, struct item *item, struct time
         item->rows[TABLE_LAYERS] =
             entry_for(measurer, (struct time_key){key.phase, TABLE_LAYERS, .graph = key.graph,
                                                   .number = traits->layer});
-    if (has_parts)
-        item->rows[TABLE_BLOCKS] =
-            entry_for(measurer, (struct time_key){key.phase, TABLE_BLOCKS, .number = traits->part});
+    item->rows[TABLE_BLOCKS] =
+        entry_for(measurer, (struct time_key){key.phase, TABLE_BLOCKS, .number = traits->part});
 }
 
+static struct traits traits_of(const struct graph *graph, size_t index, const uint8_t *parts)
+{
+    const struct node *node = &graph->nodes.items[index];
+    return (struct traits){true,
+                           node->op,
+                           node->device,
+                           node->layer,
+                           parts ? parts[index] : PART_OTHER,
+                           node->layer != ABSENT};
+}
+
+static bool shares_split(const struct node *node)
+{
+    return node->timing == TIMING_SPLIT && !node->time.runs;
+}
+
+/* A layer that shares a split with others has no time of its own, so all of it counts with them. */
 static void make_plan(struct measurer *measurer, struct plan *plan, const struct graph *graph)
 {
     AUTO_FREE uint8_t *parts = parts_find(graph);
     AUTO_FREE struct traits *wholes = heap_new(graph->splits.count, sizeof *wholes);
+    AUTO_FREE bool *is_shared = heap_new(graph->repeats.count, sizeof *is_shared); /* by layer */
+    const struct node *nodes = graph->nodes.items;
     plan->phase = phase_for(measurer->times, graph);
     plan->nodes = heap_new(graph->nodes.count, sizeof *plan->nodes);
     plan->splits = heap_new(graph->splits.count, sizeof *plan->splits);
-    struct time_key key = {plan->phase, .graph = graph->id};
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        const struct node *node = &graph->nodes.items[i];
-        struct traits traits = {
-            true, node->op, node->device, node->layer, parts ? parts[i] : 0, node->layer != ABSENT};
-        if (node->time.runs)
-            place_item(measurer, &plan->nodes[i], key, &traits, parts);
-        else if (node->timing == TIMING_SPLIT)
-            merge(&wholes[node->split], traits);
-        else if (node->fused_into != ABSENT)
-            plan->nodes[node->fused_into].has_fused = true;
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        if (shares_split(&nodes[i]))
+            merge(&wholes[nodes[i].split], traits_of(graph, i, parts));
+    EACH_ITEM (node, graph->nodes)
+        if (shares_split(node) && node->layer != ABSENT && wholes[node->split].layer == ABSENT)
+            is_shared[node->layer] = true;
+    for (size_t i = 0; i < graph->nodes.count + graph->splits.count; i++) {
+        bool is_whole = i >= graph->nodes.count;
+        size_t index = is_whole ? i - graph->nodes.count : i;
+        struct traits traits = is_whole ? wholes[index] : traits_of(graph, i, parts);
+        if (traits.is_set && traits.layer != ABSENT && is_shared[traits.layer])
+            traits.layer = ABSENT;
+        if (is_whole ? traits.is_set : nodes[i].time.runs != 0)
+            place_item(measurer, is_whole ? &plan->splits[index] : &plan->nodes[i],
+                       (struct time_key){plan->phase, .is_whole = is_whole, .graph = graph->id},
+                       &traits);
+        else if (!is_whole && nodes[i].fused_into != ABSENT)
+            plan->nodes[nodes[i].fused_into].has_fused = true;
     }
-    key.is_whole = true;
-    for (size_t i = 0; i < graph->splits.count; i++)
-        if (wholes[i].is_set)
-            place_item(measurer, &plan->splits[i], key, &wholes[i], parts);
 }
 
 /* Only whole splits of one op have a rate. */
@@ -227,6 +248,12 @@ static int compare_phases(const void *left, const void *right)
     return order_of(((const struct phase *)right)->time_ns, ((const struct phase *)left)->time_ns);
 }
 
+static void row_free(struct time_row *row)
+{
+    spread_fini(&row->times);
+    free(row);
+}
+
 static void hand_over(struct measurer *measurer)
 {
     struct entry *entry = measurer->entries, *next;
@@ -239,9 +266,13 @@ static void hand_over(struct measurer *measurer)
         else
             free(entry);
     }
-    EACH_ITEM (phase, measurer->times->phases)
+    EACH_ITEM (phase, measurer->times->phases) {
+        struct time_rows *blocks = &phase->tables[TABLE_BLOCKS];
+        if (blocks->count == 1 && blocks->items[0]->key.number == PART_OTHER) /* no transformer */
+            row_free(blocks->items[--blocks->count]);
         for (size_t table = 0; table < TABLE_COUNT; table++)
             LIST_SORT(phase->tables[table], compare_rows);
+    }
     LIST_SORT(measurer->times->phases, compare_phases);
 }
 
@@ -264,10 +295,8 @@ void times_fini(struct times *times)
 {
     EACH_ITEM (phase, times->phases) {
         for (size_t table = 0; table < TABLE_COUNT; table++) {
-            EACH_ITEM (row, phase->tables[table]) {
-                spread_fini(&(*row)->times);
-                free(*row);
-            }
+            EACH_ITEM (row, phase->tables[table])
+                row_free(*row);
             free(phase->tables[table].items);
         }
         spread_fini(&phase->runs);

@@ -19,7 +19,7 @@ static uint64_t cost_of_graph(const struct graph *graph)
 
 struct trust trust_of(const struct model *model)
 {
-    struct trust trust = {0};
+    struct trust trust = {.recorded_ns = flow_total_ns(model)};
     EACH_ITEM (item, model->graphs) {
         const struct graph *graph = *item;
         AUTO_FREE uint64_t *costs_ns = flow_costs_ns(graph);
@@ -31,11 +31,18 @@ struct trust trust_of(const struct model *model)
             const struct node *node = &graph->nodes.items[i];
             trust.by_timing[node->timing].nodes += node->kind != NODE_VIEW;
             trust.by_timing[node->timing].time_ns += costs_ns[i];
+            trust.in_splits_ns += node->time.runs ? 0 : costs_ns[i];
         }
     }
-    EACH_ITEM (device, model->devices)
+    EACH_ITEM (device, model->devices) {
+        const struct activity *activity = &device->activity;
+        uint64_t span_ns = activity->busy_ns;
+        for (enum gap gap = 0; gap < GAP_PAUSE; gap++)
+            span_ns += activity->gaps[gap].sum;
+        trust.recorded_ns = span_ns > trust.recorded_ns ? span_ns : trust.recorded_ns;
         trust.own_cost_ns +=
-            (device->activity.kernels.count + device->activity.transfers.runs) * OPENCL_COMMAND_NS;
+            (activity->kernels.count + activity->transfers.runs) * OPENCL_COMMAND_NS;
+    }
     trust.is_disturbed = trust.checked_runs || trust.by_timing[TIMING_SERIALIZED].nodes;
     if (trust.is_disturbed || !trust.own_cost_ns)
         trust.own_cost_ns = ABSENT;

@@ -5,6 +5,7 @@
  *     entry=scheduler|backend|plain   how the graph is computed
  *     tokens=N                        0 goes through 1, 2, 3, 4 in turn
  *     spin=US tasks=N                 adds an op that clocks itself, and prints its own times
+ *     steps=N                         adds an op that takes so many steps of arithmetic
  *     repeats=N                       computes each round's graph N times
  *     rename=N                        renames its output by hand before the Nth of those
  *     names=hostile  callback=eval|abort  fork=N (before that round)
@@ -47,6 +48,18 @@ static void spin(struct ggml_tensor *result, const struct ggml_tensor *input, in
         continue;
     network->spin_start_ns[thread] = start_ns;
     network->spin_end_ns[thread] = scenario_now_ns();
+}
+
+static void step(struct ggml_tensor *result, const struct ggml_tensor *input, int thread,
+                 int threads, void *data)
+{
+    (void)threads, (void)data;
+    const float *from = ggml_get_data(input);
+    float *to = ggml_get_data(result), sum = from[0];
+    for (long left = thread ? 0 : scenario_number("steps", 0); left > 0; left--)
+        sum = 0.5F * sum + 1;
+    for (size_t i = 0; thread == 0 && i < ggml_nbytes(input) / sizeof(float); i++)
+        to[i] = from[i] + sum;
 }
 
 static void count_spin(struct network *network)
@@ -136,6 +149,8 @@ static struct ggml_tensor *build(struct network *network, struct ggml_context *n
     if (scenario_number("spin", 0))
         x = ggml_set_name(
             ggml_map_custom1(nodes, x, spin, (int)scenario_number("tasks", 1), network), "spin");
+    if (scenario_number("steps", 0))
+        x = ggml_set_name(ggml_map_custom1(nodes, x, step, 1, NULL), "steps");
     if (scenario_is("names", "hostile"))
         ggml_set_name(x, "\"q\" \\n <b>&amp; \n\x1b[31m \xff\xc3 é {a|b} \\");
     ggml_set_output(x);

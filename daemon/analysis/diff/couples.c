@@ -23,15 +23,30 @@ struct couples couples_group(struct couples couples, size_t first)
     return (struct couples){couples.items + first, end - first};
 }
 
-struct typical couples_level(const struct pairing *pairing, struct couples couples, enum side side)
+static struct typical typical_sum(const struct samples *samples, struct couples couples,
+                                  enum side side, bool of_rest)
 {
-    const struct samples *samples = pairing->samples[side];
     AUTO_FREE float *times_ns = heap_new(samples->count, sizeof *times_ns);
-    for (size_t run = 0; run < samples->count; run++)
+    for (size_t i = 0; i < samples->count; i++) {
+        const struct sampled_run *run = &samples->items[i];
+        double sum_ns = 0;
         EACH_ITEM (couple, couples)
-            if (couple->nodes[side] != ABSENT)
-                times_ns[run] += samples->items[run].nodes_ns[couple->nodes[side]];
-    return level_of(times_ns, samples->count);
+            sum_ns += couple->nodes[side] == ABSENT ? 0 : run->nodes_ns[couple->nodes[side]];
+        times_ns[i] = (float)(of_rest ? fmax(run->time_ns - sum_ns, 0) : sum_ns);
+    }
+    return typical_of(times_ns, samples->count);
+}
+
+struct typical couples_typical(const struct pairing *pairing, struct couples couples,
+                               enum side side)
+{
+    return typical_sum(pairing->samples[side], couples, side, false);
+}
+
+struct typical couples_typical_rest(const struct pairing *pairing, struct couples couples,
+                                    enum side side)
+{
+    return typical_sum(pairing->samples[side], couples, side, true);
 }
 
 struct change couples_change(const struct pairing *pairing, struct couples couples)

@@ -54,12 +54,12 @@ static struct couples couple_nodes(const struct graph *const *graphs)
 }
 
 /* The pool that took the most time. */
-static uint64_t threads_of(const struct graph *graph)
+static struct pool_use main_pool_of(const struct graph *graph)
 {
-    const struct pool_use *most = NULL;
+    struct pool_use most = {ABSENT, ABSENT, ABSENT};
     EACH_ITEM (use, graph->pools)
-        most = !most || use->time_ns > most->time_ns ? use : most;
-    return most ? most->threads : ABSENT;
+        most = use->time_ns >= most.time_ns ? *use : most;
+    return most;
 }
 
 static double graph_time_ns(const struct graph *graph)
@@ -78,16 +78,21 @@ static void compare_pair(struct pairing *pairing)
     if (sampled)
         comparison->weight = (double)pairing->graphs[BEFORE]->runs *
                              (double)pairing->samples[BEFORE]->count / (double)sampled;
+    struct pool_use pools[SIDES];
     for (enum side side = 0; side < SIDES; side++) {
+        pools[side] = main_pool_of(pairing->graphs[side]);
         comparison->runs[side] = pairing->samples[side]->count;
-        comparison->threads[side] = threads_of(pairing->graphs[side]);
+        comparison->threads[side] = pools[side].threads;
     }
+    pairing->pools_differ = pools[BEFORE].threads != pools[AFTER].threads ||
+                            pools[BEFORE].cpus != pools[AFTER].cpus ||
+                            pools[BEFORE].cpu_quota != pools[AFTER].cpu_quota;
     pairing->couples = couple_nodes(pairing->graphs);
     EACH_ITEM (couple, pairing->couples)
         comparison->matched_nodes +=
             couple->nodes[BEFORE] != ABSENT && couple->nodes[AFTER] != ABSENT;
-    changes_find_timed(pairing);
     changes_find_structural(pairing);
+    changes_find_timed(pairing);
     free(pairing->couples.items);
 }
 

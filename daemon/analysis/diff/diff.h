@@ -46,7 +46,8 @@ struct change {
     uint64_t nodes[SIDES]; /* the one that changed most; ABSENT where there is none */
     double time_ns[SIDES]; /* NaN where it is not known */
     double noise;          /* for slower and faster */
-    double effect_ns;      /* on the whole capture; NaN if it is not known */
+    double peers_change; /* the part by which nodes alike have changed; its effect is without it */
+    double effect_ns;    /* on the whole capture; NaN if it is not known */
 };
 
 struct diff {

@@ -53,7 +53,7 @@ static double time_of(const struct pairing *pairing, struct couples group, enum 
         if (couple->nodes[side] != ABSENT &&
             !pairing->graphs[side]->nodes.items[couple->nodes[side]].time.runs)
             return NAN;
-    return couples_level(pairing, group, side).time_ns;
+    return couples_typical(pairing, group, side).time_ns;
 }
 
 static void add_change(const struct pairing *pairing, struct couples group, enum change_kind kind)
@@ -71,13 +71,19 @@ static void add_change(const struct pairing *pairing, struct couples group, enum
 
 void changes_find_structural(const struct pairing *pairing)
 {
+    /* Shapes are those of the largest run, which need not be among the runs that are compared. */
+    const struct samples *before = pairing->samples[BEFORE], *after = pairing->samples[AFTER];
+    bool sizes_differ =
+        before->count && after->count && before->items->size_class != after->items->size_class;
     for (enum change_kind kind = CHANGE_ADDED; kind < CHANGE_KIND_COUNT; kind++) {
         struct couples changed = {0}, group;
         EACH_ITEM (couple, pairing->couples) {
             struct couple own = *couple;
             own.leader = own.nodes[BEFORE];
-            if (has_changed(pairing, &own, kind))
-                LIST_APPEND(changed, own);
+            if (!has_changed(pairing, &own, kind))
+                continue;
+            couple->is_altered |= kind != CHANGE_RESIZED || sizes_differ;
+            LIST_APPEND(changed, own);
         }
         couples_sort(&changed);
         for (size_t first = 0; first < changed.count; first += group.count)

@@ -1,7 +1,4 @@
-/* What became slower or faster: a whole run, an op, else one of its shapes, else a single node.
- *
- * A machine's speed differs from one process to the next, and that moves all ops alike. So a small
- * change of an op counts only if the other ops did not change with it. */
+/* What became slower or faster: a whole run, an op, else one of its shapes, else a single node. */
 #include "daemon/analysis/diff/changes.h"
 #include "daemon/analysis/work.h"
 #include "daemon/scope.h"
@@ -9,64 +6,90 @@
 
 #include <math.h>
 
-/* Parts of a time, fitted to pairs of equal runs (the `diff` benchmark). */
-static const double RUN_FLOOR = 0.15, OP_FLOOR = 0.10;
-/* A change must be so much of its run, and of its capture. */
-static const double RUN_SHARE_MIN = 0.01, CAPTURE_SHARE_MIN = 0.005;
-/* Where a thread runs and what its cache holds move a node's time by this much. */
-static const double NODE_NOISE_NS = 1000;
+enum { PEERS_MIN = 3 };
+
+/* Parts of a run. A change must also be so much of its capture. */
+static const double CHANGE_SHARE_MIN = 0.01, CAPTURE_SHARE_MIN = 0.005, WITNESS_SHARE_MIN = 0.002;
+static const double ALTERED_SHARE_MIN = 0.1;
+/* A part that has so much of a change stands for it. */
+static const double MOST = 0.7;
+/* The state of the caches moves a node's time by this much, and the way between cores by more. */
+static const double NODE_NOISE_NS = 300, SHARED_NODE_NOISE_NS = 2000;
 
 struct judge {
     const struct pairing *pairing;
     struct comparison *comparison;
-    double timed_ns[SIDES]; /* of all couples with a time on both sides */
-    bool run_changed;
-    double confirmed_ns;
+    double node_noise_ns, confirmed_ns;
 };
 
-/* How much greater the greater one is. */
-static double excess(double a, double b)
-{
-    return a == b ? 0 : a > b ? a / b - 1 : b / a - 1;
-}
+struct group {
+    struct couples couples;
+    struct shift shift;
+};
+
+struct groups {
+    struct group *items;
+    size_t count, capacity;
+};
 
 static bool matters(const struct judge *judge, double change_ns)
 {
-    return fabs(change_ns) >= RUN_SHARE_MIN * judge->comparison->time_ns[BEFORE] &&
+    return fabs(change_ns) >= CHANGE_SHARE_MIN * fmax(judge->comparison->time_ns[BEFORE],
+                                                      judge->comparison->time_ns[AFTER]) &&
            fabs(change_ns) * judge->comparison->weight >=
                CAPTURE_SHARE_MIN * judge->pairing->total_ns;
 }
 
-static bool stands_out(const struct judge *judge, const struct change *change)
+static double difference_ns(const struct shift *shift)
 {
-    double before_ns = change->time_ns[BEFORE], after_ns = change->time_ns[AFTER];
-    double others_before_ns = judge->timed_ns[BEFORE] - before_ns,
-           others_after_ns = judge->timed_ns[AFTER] - after_ns;
-    if (judge->run_changed || others_before_ns < before_ns / 10 || others_after_ns < after_ns / 10)
-        return judge->run_changed ||
-               excess(before_ns, after_ns) > change->noise + RUN_FLOOR - OP_FLOOR;
-    double expected_ns = before_ns * others_after_ns / others_before_ns;
-    return (after_ns > expected_ns) == (after_ns > before_ns) &&
-           excess(expected_ns, after_ns) > OP_FLOOR / 2;
+    return shift->sides[AFTER].time_ns - shift->sides[BEFORE].time_ns;
 }
 
-/* Adds the change if it counts. */
-static bool judge_change(struct judge *judge, struct change change, const struct typical *levels,
-                         double floor)
+static struct shift shift_of(const struct pairing *pairing, struct couples couples)
 {
-    double change_ns = levels[AFTER].time_ns - levels[BEFORE].time_ns;
-    change.kind = change_ns > 0 ? CHANGE_SLOWER : CHANGE_FASTER;
-    change.time_ns[BEFORE] = levels[BEFORE].time_ns;
-    change.time_ns[AFTER] = levels[AFTER].time_ns;
-    change.noise = noise_between(levels[BEFORE], levels[AFTER], floor);
-    change.effect_ns = change_ns * judge->comparison->weight;
-    if (!matters(judge, change_ns) || fabs(change_ns) <= NODE_NOISE_NS * (double)change.count ||
-        excess(levels[BEFORE].time_ns, levels[AFTER].time_ns) <= change.noise ||
-        (change.extent != EXTENT_GRAPH && !stands_out(judge, &change)))
-        return false;
-    judge->confirmed_ns += change.extent == EXTENT_GRAPH ? 0 : change_ns;
+    return (struct shift){
+        {couples_typical(pairing, couples, BEFORE), couples_typical(pairing, couples, AFTER)}};
+}
+
+/* Fills in the change, and tells whether it counts. `common` is what its peers have moved by. */
+static bool weigh(const struct judge *judge, struct change *change, const struct shift *shift,
+                  double limit, double common)
+{
+    double change_ns = shift->sides[AFTER].time_ns / exp(common) - shift->sides[BEFORE].time_ns;
+    change->kind = change_ns > 0 ? CHANGE_SLOWER : CHANGE_FASTER;
+    change->time_ns[BEFORE] = shift->sides[BEFORE].time_ns;
+    change->time_ns[AFTER] = shift->sides[AFTER].time_ns;
+    change->noise = expm1(limit);
+    change->peers_change = expm1(common);
+    change->effect_ns = change_ns * judge->comparison->weight;
+    return matters(judge, change_ns) && change_ns * difference_ns(shift) > 0 &&
+           fabs(change_ns) > judge->node_noise_ns * (double)change->count &&
+           fabs(shift_change(shift) - common) > limit;
+}
+
+static void confirm(struct judge *judge, struct change change)
+{
+    judge->confirmed_ns += change.effect_ns / judge->comparison->weight;
     LIST_APPEND(judge->pairing->diff->changes, change);
-    return true;
+}
+
+/* Whether the captures show a reason why these take another time. */
+static bool has_reason(const struct judge *judge, struct couples couples, const double *time_ns)
+{
+    double altered_ns[SIDES] = {0};
+    EACH_ITEM (couple, couples) {
+        for (enum side side = 0; couple->is_altered && side < SIDES; side++) {
+            if (couple->nodes[side] == ABSENT)
+                continue;
+            const struct node *node =
+                &judge->pairing->graphs[side]->nodes.items[couple->nodes[side]];
+            altered_ns[side] +=
+                node->timing == TIMING_SPLIT && !node->time.runs ? INFINITY : couple->mean_ns[side];
+        }
+    }
+    return judge->pairing->pools_differ ||
+           altered_ns[BEFORE] > ALTERED_SHARE_MIN * time_ns[BEFORE] ||
+           altered_ns[AFTER] > ALTERED_SHARE_MIN * time_ns[AFTER];
 }
 
 static uint64_t key_at(const struct pairing *pairing, const struct couple *couple,
@@ -80,59 +103,108 @@ static uint64_t key_at(const struct pairing *pairing, const struct couple *coupl
     return XXH3_64bits(&form, sizeof form);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): it goes down three extents
-static void judge_groups(struct judge *judge, struct couples couples, enum extent extent)
+/* Leaves out the groups that are too small to tell anything. So there are at most a thousand. */
+static struct groups divide(const struct judge *judge, struct couples couples, enum extent extent)
 {
-    const struct pairing *pairing = judge->pairing;
+    struct groups groups = {0};
+    struct group group;
     EACH_ITEM (couple, couples)
-        couple->key = key_at(pairing, couple, extent);
+        couple->key = key_at(judge->pairing, couple, extent);
     couples_sort(&couples);
-    struct couples group;
-    for (size_t first = 0; first < couples.count; first += group.count) {
-        group = couples_group(couples, first);
-        struct change change = couples_change(pairing, group);
-        const struct typical levels[SIDES] = {couples_level(pairing, group, BEFORE),
-                                              couples_level(pairing, group, AFTER)};
-        change.extent = extent;
-        /* There are many more shapes and nodes than ops, and so more chances of a fluke. */
-        if (matters(judge, fmax(levels[BEFORE].time_ns, levels[AFTER].time_ns)) &&
-            !judge_change(judge, change, levels, extent == EXTENT_OP ? OP_FLOOR : RUN_FLOOR) &&
-            change.count > 1 && extent != EXTENT_NODE)
-            judge_groups(judge, group, extent + 1);
+    for (size_t first = 0; first < couples.count; first += group.couples.count) {
+        group.couples = couples_group(couples, first);
+        group.shift = shift_of(judge->pairing, group.couples);
+        for (enum side side = 0; side < SIDES; side++) {
+            if (groups.count < 2 / WITNESS_SHARE_MIN &&
+                group.shift.sides[side].time_ns >
+                    WITNESS_SHARE_MIN * judge->comparison->time_ns[side]) {
+                LIST_APPEND(groups, group);
+                break;
+            }
+        }
     }
+    return groups;
 }
 
-/* Of the runs, without the couples' nodes. */
-static struct typical level_without(const struct pairing *pairing, struct couples couples,
-                                    enum side side)
+/* An op whose change is nearly all in one node is reported as that node. */
+static struct change narrowed(const struct judge *judge, struct change change,
+                              struct couples couples)
 {
-    const struct samples *samples = pairing->samples[side];
-    AUTO_FREE float *times_ns = heap_new(samples->count, sizeof *times_ns);
-    for (size_t run = 0; run < samples->count; run++) {
-        double time_ns = samples->items[run].time_ns;
-        EACH_ITEM (couple, couples)
-            if (couple->nodes[side] != ABSENT)
-                time_ns -= samples->items[run].nodes_ns[couple->nodes[side]];
-        times_ns[run] = (float)fmax(time_ns, 0);
+    struct groups nodes = divide(judge, couples, EXTENT_NODE);
+    double whole_ns = change.time_ns[AFTER] - change.time_ns[BEFORE];
+    EACH_ITEM (group, nodes) {
+        if (difference_ns(&group->shift) / whole_ns < MOST)
+            continue;
+        double limit = log1p(change.noise);
+        change = couples_change(judge->pairing, group->couples);
+        change.extent = EXTENT_NODE;
+        weigh(judge, &change, &group->shift, limit, 0);
+        break;
     }
-    return level_of(times_ns, samples->count);
+    free(nodes.items);
+    return change;
 }
 
-static bool judge_without(struct judge *judge, struct couples couples, enum extent extent)
+/* `others` ends with the group's siblings. */
+static bool judge_group(struct judge *judge, const struct group *group, enum extent extent,
+                        struct shifts others, size_t siblings)
+{
+    const struct shift *shift = &group->shift;
+    struct change change = couples_change(judge->pairing, group->couples);
+    const double time_ns[SIDES] = {shift->sides[BEFORE].time_ns, shift->sides[AFTER].time_ns};
+    double common = 0, limit = has_reason(judge, group->couples, time_ns)
+                                   ? noise_limit_with_reason(shift)
+                                   : noise_limit(shift, others);
+    if (extent == EXTENT_NODE && siblings >= PEERS_MIN) {
+        struct shifts peers = {others.items + others.count - siblings, siblings};
+        common = shifts_median_change(peers);
+        limit = noise_limit_among_peers(shift, peers);
+    }
+    change.extent = extent;
+    if (!weigh(judge, &change, shift, limit, common))
+        return false;
+    confirm(judge, change.count > 1 ? narrowed(judge, change, group->couples) : change);
+    return true;
+}
+
+/* `others` holds what lies outside these couples, and is left as it was. */
+// NOLINTNEXTLINE(misc-no-recursion): it goes down three extents
+static void judge_groups(struct judge *judge, struct couples couples, enum extent extent,
+                         struct shifts *others)
+{
+    struct groups groups = divide(judge, couples, extent);
+    size_t outside = others->count;
+    EACH_ITEM (group, groups) {
+        const struct typical *sides = group->shift.sides;
+        if (!matters(judge, fmax(sides[BEFORE].time_ns, sides[AFTER].time_ns)))
+            continue;
+        EACH_ITEM (sibling, groups)
+            if (sibling != group)
+                LIST_APPEND(*others, sibling->shift);
+        if (!judge_group(judge, group, extent, *others, groups.count - 1) &&
+            group->couples.count > 1 && extent != EXTENT_NODE)
+            judge_groups(judge, group->couples, extent + 1, others);
+        others->count = outside;
+    }
+    free(groups.items);
+}
+
+/* The runs, without the couples' nodes. Tells whether the change counts. */
+static bool weigh_runs(struct judge *judge, struct change *change, struct couples without)
 {
     const struct pairing *pairing = judge->pairing;
-    const struct typical levels[SIDES] = {level_without(pairing, couples, BEFORE),
-                                          level_without(pairing, couples, AFTER)};
-    if (extent == EXTENT_GRAPH) {
-        judge->comparison->time_ns[BEFORE] = levels[BEFORE].time_ns;
-        judge->comparison->time_ns[AFTER] = levels[AFTER].time_ns;
-        judge->comparison->noise = noise_between(levels[BEFORE], levels[AFTER], RUN_FLOOR);
+    struct comparison *comparison = judge->comparison;
+    struct shift shift;
+    for (enum side side = 0; side < SIDES; side++) {
+        shift.sides[side] = couples_typical_rest(pairing, without, side);
+        if (change->extent == EXTENT_GRAPH)
+            comparison->time_ns[side] = shift.sides[side].time_ns;
     }
-    struct change change = {.extent = extent,
-                            pairing->comparison,
-                            extent == EXTENT_GRAPH ? pairing->couples.count : 0,
-                            {ABSENT, ABSENT}};
-    return judge_change(judge, change, levels, RUN_FLOOR);
+    return weigh(judge, change, &shift,
+                 has_reason(judge, pairing->couples, comparison->time_ns)
+                     ? noise_limit_with_reason(&shift)
+                     : noise_limit(&shift, (struct shifts){0}),
+                 0);
 }
 
 static bool is_timed(const struct pairing *pairing, const struct couple *couple, enum side side)
@@ -144,7 +216,9 @@ static bool is_timed(const struct pairing *pairing, const struct couple *couple,
 
 void changes_find_timed(const struct pairing *pairing)
 {
-    struct judge judge = {pairing, &pairing->diff->comparisons.items[pairing->comparison]};
+    struct comparison *comparison = &pairing->diff->comparisons.items[pairing->comparison];
+    bool shares_nodes = comparison->threads[BEFORE] != ABSENT && comparison->threads[BEFORE] > 1;
+    struct judge judge = {pairing, comparison, shares_nodes ? SHARED_NODE_NOISE_NS : NODE_NOISE_NS};
     struct couples timed = {0}, lone = {0};
     EACH_ITEM (couple, pairing->couples) {
         if (couple->nodes[BEFORE] == ABSENT || couple->nodes[AFTER] == ABSENT)
@@ -152,20 +226,31 @@ void changes_find_timed(const struct pairing *pairing)
         else if (is_timed(pairing, couple, BEFORE) && is_timed(pairing, couple, AFTER))
             LIST_APPEND(timed, *couple);
     }
-    judge.run_changed = judge_without(&judge, (struct couples){0}, EXTENT_GRAPH);
-    for (enum side side = 0; side < SIDES; side++)
-        judge.timed_ns[side] = couples_level(pairing, timed, side).time_ns;
-    judge_groups(&judge, timed, EXTENT_OP);
+    struct change run = {.extent = EXTENT_GRAPH,
+                         pairing->comparison,
+                         pairing->couples.count,
+                         {ABSENT, ABSENT}},
+                  rest = {.extent = EXTENT_REST, pairing->comparison, 0, {ABSENT, ABSENT}};
+    bool run_changed = weigh_runs(&judge, &run, (struct couples){0});
+    struct shifts others = {0};
+    judge_groups(&judge, timed, EXTENT_OP, &others);
 
-    double lone_ns =
-        couples_level(pairing, lone, AFTER).time_ns - couples_level(pairing, lone, BEFORE).time_ns;
-    judge.confirmed_ns += matters(&judge, lone_ns) ? lone_ns : 0;
+    struct shift lone_shift = shift_of(pairing, lone);
+    judge.confirmed_ns +=
+        matters(&judge, difference_ns(&lone_shift)) ? difference_ns(&lone_shift) : 0;
     EACH_ITEM (couple, lone)
         LIST_APPEND(timed, *couple);
-    if (judge.run_changed)
-        judge_without(&judge, timed, EXTENT_REST);
-    double change_ns = judge.comparison->time_ns[AFTER] - judge.comparison->time_ns[BEFORE];
-    judge.comparison->confirmed_ns = judge.run_changed ? change_ns : judge.confirmed_ns;
+    if (run_changed && weigh_runs(&judge, &rest, timed))
+        confirm(&judge, rest);
+    double change_ns = run.time_ns[AFTER] - run.time_ns[BEFORE];
+    if (run_changed && judge.confirmed_ns / change_ns < MOST)
+        LIST_APPEND(pairing->diff->changes, run);
+    comparison->noise = run.noise;
+    /* Where much was altered, what is slower can be made up for by what did not quite count. */
+    if (has_reason(&judge, pairing->couples, comparison->time_ns))
+        judge.confirmed_ns = fmax(fmin(change_ns, 0), fmin(judge.confirmed_ns, fmax(change_ns, 0)));
+    comparison->confirmed_ns = run_changed ? change_ns : judge.confirmed_ns;
+    free(others.items);
     free(timed.items);
     free(lone.items);
 }

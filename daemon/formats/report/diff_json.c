@@ -2,6 +2,8 @@
 #include "daemon/formats/report/report_formats.h"
 #include "daemon/scope.h"
 
+#include <math.h>
+
 static const char *const side_names[SIDES] = {"before", "after"};
 
 static void write_comparison(struct json *json, const struct comparison *comparison)
@@ -47,6 +49,7 @@ static void write_change(struct json *json, const struct diff *diff, const struc
     json_rounded(json, "after_ns", change->time_ns[AFTER]);
     json_real(json, "change_percent", 100 * (change->time_ns[AFTER] / change->time_ns[BEFORE] - 1));
     json_real(json, "noise_percent", 100 * change->noise);
+    json_real(json, "peers_percent", change->peers_change ? 100 * change->peers_change : NAN);
     json_rounded(json, "effect_ns", change->effect_ns);
     for (enum side side = 0; side < SIDES; side++)
         if (change->nodes[side] != ABSENT)

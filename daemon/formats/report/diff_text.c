@@ -76,6 +76,8 @@ char *change_message(const struct diff *diff, const struct change *change)
         fprintf(out, ", %s to %s a run%s%s%s", time_of(time_ns[BEFORE]).text,
                 time_of(time_ns[AFTER]).text, growth ? " (" : "", growth ? growth : "",
                 growth ? ")" : "");
+        if (fabs(change->peers_change) >= 0.05)
+            fprintf(out, ", against %+.0f%% for the nodes like it", 100 * change->peers_change);
     } else if (change->kind <= CHANGE_REMOVED && !isnan(change->effect_ns)) {
         fprintf(out, ", %s a run", time_of(time_ns[BEFORE] + time_ns[AFTER]).text);
     }
@@ -143,6 +145,22 @@ static void write_changes(struct page page, const struct diff *diff)
         fprintf(page.out, "  and %zu more, which --all shows\n", count - BRIEF_CHANGES);
 }
 
+/* A large difference that does not count needs a word. */
+static void write_doubt(struct page page, const struct diff *diff)
+{
+    EACH_ITEM (comparison, diff->comparisons) {
+        double before_ns = comparison->time_ns[BEFORE];
+        if (comparison->graphs[BEFORE] && comparison->graphs[AFTER] &&
+            fabs(comparison->time_ns[AFTER] - before_ns - comparison->confirmed_ns) >
+                before_ns / 5) {
+            fputs("The machine alone could have made some of the difference, so that part does not "
+                  "count.\nMore runs, or a quieter machine, narrow the noise.\n",
+                  page.out);
+            return;
+        }
+    }
+}
+
 void diff_write_text(struct page page, const struct diff *diff)
 {
     for (enum side side = 0; side < SIDES; side++) {
@@ -162,4 +180,5 @@ void diff_write_text(struct page page, const struct diff *diff)
                  diff->changes.count ? "No slower overall, beyond the noise."
                                      : "No change beyond the noise.");
     fputc('\n', page.out);
+    write_doubt(page, diff);
 }

@@ -93,10 +93,10 @@ static void say_starved(FILE *out, const struct model *model, const struct findi
 {
     const struct device_use *use = finding->device;
     const struct spread *gaps = &use->activity->gaps[use->starved_by];
-    fprintf(out, "%s had nothing to do for %s of the time (%s): %s of about %s %s",
+    fprintf(out, "%s had nothing to do for %s of the time (%s): %s of about %s (at most %s) %s",
             words_for_device(model, use->device), words_for_share(finding->share).text,
             show_time(finding->cost_ns).text, show_count(gaps->count, "gap").text,
-            show_time(spread_quantile(gaps, 50)).text,
+            show_time(spread_quantile(gaps, 50)).text, show_time(gaps->max).text,
             use->starved_by == GAP_AFTER_WAIT ? "after the program had waited for it"
                                               : "while the program was busy elsewhere");
     if (use->activity->kernels.count)
@@ -115,15 +115,12 @@ static void say_transfers(FILE *out, const struct model *model, const struct dev
 static void say_upload(FILE *out, const struct model *model, const struct finding *finding)
 {
     const struct upload *upload = finding->upload;
-    const struct operand *target =
-        node_result(upload->graph, &upload->graph->nodes.items[upload->node]);
     if (upload->is_constant)
         fprintf(out, "the same weights were uploaded in every run, in %s",
                 show_count(upload->count, "transfer").text);
     else
-        fprintf(out, "%s (%s) was uploaded %" PRIu64 " times",
-                target->buffer == ABSENT ? "a buffer" : model->buffers.items[target->buffer].name,
-                show_bytes(target->bytes).text, upload->count);
+        fprintf(out, "%s was uploaded %" PRIu64 " times", words_for_upload(model, upload).text,
+                upload->count);
     fprintf(out, " to %s: %s in %s, %s of its time", words_for_device(model, upload->device),
             show_bytes(upload->bytes).text, show_time(upload->time_ns).text,
             words_for_share(finding->share).text);

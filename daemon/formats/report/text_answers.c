@@ -105,7 +105,7 @@ static void answer_threads(struct answer *answer)
                 SHARE(balance->serial_ns, balance->time_ns),
                 words_for_node(serial->graph, serial->node).text);
         if (waiting->graph && (answer->page.in_full || balance->lost_ns * 5 > balance->time_ns))
-            SAY(answer, "%s: %s is lost to uneven work, most in %s", phase,
+            SAY(answer, "%s: %s is spent waiting for the slowest thread, most in %s", phase,
                 SHARE(balance->lost_ns, balance->time_ns),
                 words_for_node(waiting->graph, waiting->node).text);
     }
@@ -151,8 +151,8 @@ static void answer_devices(struct answer *answer)
     for (size_t i = 0; answer->page.in_full && i < report->devices.uploads.count && i < FULL_ITEMS;
          i++) {
         const struct upload *upload = &report->devices.uploads.items[i];
-        SAY(answer, "%s uploads again and again: %s in %s",
-            words_for_node(upload->graph, upload->node).text, show_bytes(upload->bytes).text,
+        SAY(answer, "uploaded again and again: %s, %s in %s",
+            words_for_upload(report->model, upload).text, show_bytes(upload->bytes).text,
             show_count(upload->count, "transfer").text);
     }
     size_t paths = answer->page.in_full ? BRIEF_ITEMS : report->devices.devices.count != 0;
@@ -180,8 +180,8 @@ static void answer_values(struct answer *answer)
 static void answer_trust(struct answer *answer)
 {
     static const char *const ways[TIMING_COUNT] = {
-        "have no time", "by hooks",          "by the device's clock", "by whole splits",
-        "one by one",   "fused into others", "by the program"};
+        "not at all", "by hooks",          "by the device's clock", "by whole splits",
+        "one by one", "fused into others", "by the program"};
     const struct trust *trust = &answer->report->trust;
     char *text;
     size_t size;
@@ -202,8 +202,10 @@ static void answer_trust(struct answer *answer)
     if (trust->is_disturbed)
         SAY(answer, "the times are disturbed: nodes ran one by one, without fusion");
     else if (trust->own_cost_ns != ABSENT)
-        SAY(answer, "graphtap's own cost is an estimated %s, or %s of the graphs' time",
-            show_time(trust->own_cost_ns).text, SHARE(trust->own_cost_ns, answer->report->time_ns));
+        SAY(answer, "graphtap's own cost is an estimated %s, or %s of the recorded time",
+            show_time(trust->own_cost_ns).text, SHARE(trust->own_cost_ns, trust->recorded_ns));
+    if (trust->in_splits_ns * 2 > answer->report->time_ns)
+        SAY(answer, "most time is in whole splits; `graphtap run -p serialized` times each node");
 }
 
 void report_write_answers(struct page page, const struct report *report)

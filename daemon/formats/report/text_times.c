@@ -5,6 +5,7 @@
 #include "daemon/formats/report/report_formats.h"
 #include "daemon/formats/report/words.h"
 #include "daemon/formats/units.h"
+#include "daemon/scope.h"
 
 #include <inttypes.h>
 
@@ -101,45 +102,49 @@ static void write_table(struct page page, const struct model *model, const struc
         else
             others_ns += rows->items[i]->times.sum;
     }
-    if (table == TABLE_OPS) {
+    if (table == TABLE_OPS)
         add_remainder(&grid, phase, "(other ops)", others_ns);
+    if (table == TABLE_OPS || table == TABLE_BLOCKS)
         add_remainder(&grid, phase, "(in no node)", phase->unaccounted_ns);
-    }
     grid_write(&grid, page.out, "    ");
     if (table == TABLE_SHAPES && rows->count > limit)
         fprintf(page.out, "    and %zu more, which --json gives\n", rows->count - limit);
 }
 
-static void write_in_brief(struct page page, const struct phase *phase)
+static void write_blocks_in_brief(FILE *out, const struct phase *phase)
 {
     const char *lead = "    blocks:";
     EACH_ITEM (row, phase->tables[TABLE_BLOCKS]) {
         double share = percent_of((*row)->times.sum, phase->time_ns);
-        if (share < 0.5)
+        if (share < 0.5 || (*row)->key.number == ABSENT)
             continue;
-        fprintf(page.out, "%s %s %s", lead,
-                (*row)->key.number == ABSENT ? "in splits of several"
-                                             : part_names[(*row)->key.number],
-                words_for_share(share).text);
+        fprintf(out, "%s %s %s", lead, part_names[(*row)->key.number], words_for_share(share).text);
         lead = ",";
     }
-    fputs(*lead == ',' ? "\n" : "", page.out);
+    fputs(*lead == ',' ? "\n" : "", out);
+}
 
-    const struct time_row *slowest = NULL;
-    struct spread medians = {0};
+/* Of the graph whose layer took the most. Medians keep a warm-up out of it. */
+static void write_layers_in_brief(FILE *out, const struct phase *phase)
+{
+    const struct time_row *heaviest = NULL;
     EACH_ITEM (row, phase->tables[TABLE_LAYERS])
-        if ((*row)->key.number != ABSENT && (!slowest || (*row)->times.sum > slowest->times.sum))
-            slowest = *row;
-    EACH_ITEM (row, phase->tables[TABLE_LAYERS])
-        if (slowest && (*row)->key.number != ABSENT && (*row)->key.graph == slowest->key.graph)
-            spread_add(&medians, spread_quantile(&(*row)->times, 50));
-    if (slowest)
-        fprintf(page.out,
-                "    layers: %" PRIu64 " timed, typically %s each; layer %" PRIu64
-                " took the most, %s of the time\n",
-                medians.count, show_time(spread_quantile(&medians, 50)).text, slowest->key.number,
-                words_for_share(percent_of(slowest->times.sum, phase->time_ns)).text);
-    spread_fini(&medians);
+        if ((*row)->key.number != ABSENT && (!heaviest || (*row)->times.sum > heaviest->times.sum))
+            heaviest = *row;
+    if (!heaviest)
+        return;
+    AUTO(spread_fini) struct spread medians = {0};
+    uint64_t slowest = 0;
+    EACH_ITEM (row, phase->tables[TABLE_LAYERS]) {
+        if ((*row)->key.number == ABSENT || (*row)->key.graph != heaviest->key.graph)
+            continue;
+        uint64_t median_ns = spread_quantile(&(*row)->times, 50);
+        slowest = median_ns > medians.max ? (*row)->key.number : slowest;
+        spread_add(&medians, median_ns);
+    }
+    fprintf(out, "    layers: %" PRIu64 " timed in graph %" PRIu64 ", about %s each;",
+            medians.count, heaviest->key.graph, show_time(spread_quantile(&medians, 50)).text);
+    fprintf(out, " the slowest is %" PRIu64 ", with %s\n", slowest, show_time(medians.max).text);
 }
 
 static void write_phase(struct page page, const struct model *model, const struct phase *phase)
@@ -161,8 +166,10 @@ static void write_phase(struct page page, const struct model *model, const struc
             write_table(page, model, phase, table);
         }
     }
-    if (!page.in_full)
-        write_in_brief(page, phase);
+    if (!page.in_full) {
+        write_blocks_in_brief(page.out, phase);
+        write_layers_in_brief(page.out, phase);
+    }
 }
 
 void report_write_times(struct page page, const struct report *report)

@@ -1,6 +1,7 @@
 #include "daemon/formats/report/words.h"
 
 #include "daemon/formats/units.h"
+#include "daemon/model/fields.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -135,6 +136,19 @@ struct words words_for_cpus(const struct pool *pool)
     append(&words, "%s", show_count(pool->usable_cpus, "usable CPU").text);
     if (pool->usable_cpus < pool->use.cpus)
         append(&words, " (a quota of %g)", (double)pool->use.cpu_quota / 1000);
+    return words;
+}
+
+struct words words_for_upload(const struct model *model, const struct upload *upload)
+{
+    const struct operand *target =
+        node_result(upload->graph, &upload->graph->nodes.items[upload->node]);
+    const char *name = target->buffer == ABSENT ? NULL : model->buffers.items[target->buffer].name;
+    struct words words = {""};
+    if (upload->is_constant)
+        append(&words, "weights");
+    else
+        append(&words, "%.120s (%s)", name ? name : "a buffer", show_bytes(target->bytes).text);
     return words;
 }
 

@@ -24,6 +24,8 @@ struct words words_for_range(const struct graph *graph, const struct value_range
 struct words words_for_share(double percent);
 /* "2 usable CPUs", with the reason if that is a quota */
 struct words words_for_cpus(const struct pool *pool);
+/* "weights", or "buffer 3 (4.0 MiB)" */
+struct words words_for_upload(const struct model *model, const struct upload *upload);
 
 const char *words_for_device(const struct model *model, uint64_t device);
 

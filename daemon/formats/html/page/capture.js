@@ -67,7 +67,13 @@ function unpackGraph(packed) {
     splits: unpack(packed.splits), nodes: unpack(packed.nodes), operands: unpack(packed.operands),
   };
   for (const extra of packed.extras) Object.assign(graph.nodes[extra.index], extra);
+  for (const split of graph.splits) split.sharers = [];
+  /* BLAS refuses most ops, and that is no fault. */
+  const fellBack = data.report.fallbacks.some((fallback) => fallback.graphs.includes(graph.id));
   for (const node of graph.nodes) {
+    node.isRefused = fellBack && node.fallback === "unsupported";
+    if (node.timing === "split" && !node.timed_runs && node.split !== undefined)
+      (node.timedWith = graph.splits[node.split]).sharers.push(node);
     if (node.time_ns === undefined || !node.timed_runs) continue;
     node.mean_ns = node.time_ns / node.timed_runs;
     if (graph.time_ns) node.share = 100 * node.time_ns / graph.time_ns;
@@ -78,14 +84,16 @@ function unpackGraph(packed) {
 }
 
 /**
- * In a mean run. Undefined if some of them were timed only with a split, or none was timed.
+ * In a mean run. Undefined if they share a split's time with other nodes, or none was timed.
  * @param {GraphNode[]} nodes
  */
 function timeOfAll(nodes) {
-  const timed = nodes.filter((node) => node.mean_ns !== undefined);
-  if (!timed.length || nodes.some((node) => node.timing === "split" && node.mean_ns === undefined))
+  const own = new Set(nodes), splits = [...new Set(nodes.flatMap((node) => node.timedWith || []))];
+  if (splits.some((split) => !split.timed_runs || split.sharers.some((node) => !own.has(node))))
     return undefined;
-  return timed.reduce((sum, node) => sum + Number(node.mean_ns), 0);
+  const times_ns = [...nodes.flatMap((node) => node.mean_ns === undefined ? [] : node.mean_ns),
+    ...splits.map((split) => Number(split.time_ns) / Number(split.timed_runs))];
+  return times_ns.length ? times_ns.reduce((sum, time_ns) => sum + time_ns) : undefined;
 }
 
 /** @param {(number | undefined)[]} values */

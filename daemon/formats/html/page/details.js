@@ -1,7 +1,8 @@
 /* All that is known of one node. */
 
 const FIELDS_SHOWN_OTHERWISE = new Set(["op", "name", "inputs", "outputs", "sources", "isDrawn",
-  "repeat", "works_on", "mean_ns", "share", "queued_ns", "submitted_ns", "start_ns", "end_ns"]);
+  "isRefused", "repeat", "timedWith", "works_on", "mean_ns", "share",
+  "queued_ns", "submitted_ns", "start_ns", "end_ns"]);
 const READERS_MAX = 8;
 
 /**

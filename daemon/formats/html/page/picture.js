@@ -41,11 +41,8 @@ function drawNode(box, node, look) {
   const { x, y, width, height } = box;
   const colour = look.byTime ? heatColour(node.mean_ns, look.slowestNode_ns)
     : deviceColour(workplace(node));
-  const isFallback = node.fallback === "unsupported";
-  const group = svg("g", {
-    class: `node ${node.kind}${isFallback ? " fallback" : ""}${look.matches.has(node) ? " match" : ""}`,
-    "data-node": node.index,
-  }, [
+  const marks = (node.isRefused ? " fallback" : "") + (look.matches.has(node) ? " match" : "");
+  const group = svg("g", { class: `node ${node.kind}${marks}`, "data-node": node.index }, [
     tooltip(`${showNode(node)} on ${deviceName(node.device)}`),
     svg("rect", { x, y, width, height, rx: 5, fill: colour }),
     ...drawLines(box, cut(showNode(node), 21), showNodeTime(node)),
@@ -64,12 +61,13 @@ function drawCell(repeat, { x, y }, look) {
   const time_ns = timeOfAll(repeat.nodes), side = CELL - 3;
   const parts = new Map();
   for (const node of repeat.nodes) {
-    const colour = look.byTime ? heatColour(time_ns, look.slowestRepeat_ns) : deviceColour(workplace(node));
+    const colour = look.byTime ? heatColour(time_ns, look.slowestRepeat_ns)
+      : deviceColour(workplace(node));
     parts.set(colour, (parts.get(colour) || 0) + side / repeat.nodes.length);
   }
   let top = y;
   const marks = (repeat.nodes.some((node) => look.matches.has(node)) ? " match" : "") +
-    (repeat.nodes.some((node) => node.fallback === "unsupported") ? " fallback" : "");
+    (repeat.nodes.some((node) => node.isRefused) ? " fallback" : "");
   const cell = svg("g", { class: `cell${marks}` }, [
     tooltip(showRepeats([repeat]) + (time_ns === undefined ? "" : `: ${showTime(time_ns)}`)),
     ...[...parts].map(([colour, height]) =>
@@ -151,4 +149,6 @@ function drawLegend(graph, look) {
     key.style.background = colour;
     return key;
   }));
+  if (graph.nodes.some((node) => node.isRefused))
+    byId("legend").append(html("span", ["unsupported by the device"], "fallback"));
 }

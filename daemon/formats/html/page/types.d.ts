@@ -6,7 +6,11 @@ interface Rows { columns: string[]; rows: unknown[][] }
 /* These have the fields of `dump -f json`; only those that the scripts name are listed. */
 interface Device { name: string }
 interface Memory { name?: string }
-interface Split { index: number; device?: number }
+interface Split {
+  device?: number; time_ns?: number; timed_runs?: number;
+  /** Its nodes that have no time but the split's. */
+  sharers: GraphNode[];
+}
 interface Operand {
   index: number; name?: string; type?: string; shape?: number[]; bytes?: number; role: string;
   buffer?: number; offset?: number;
@@ -19,7 +23,8 @@ interface GraphNode {
   after?: number[]; works_on?: number;
   /** The drawn nodes that it depends on. Views lead through to them. */
   sources: GraphNode[];
-  isDrawn: boolean; repeat?: Repeat; mean_ns?: number; share?: number;
+  isDrawn: boolean; isRefused: boolean; repeat?: Repeat; timedWith?: Split;
+  mean_ns?: number; share?: number;
 }
 
 /** `first` and `end` are places in the graph's order. Repeats of one likeness are alike. */
@@ -61,7 +66,7 @@ interface Finding {
 interface PageData {
   report: {
     process: { program?: string; pid?: number }; warnings: string[]; findings: Finding[];
-    phases: Phase[];
+    phases: Phase[]; fallbacks: { graphs: number[] }[];
   };
   answers: string; device_colours: string[]; heat_colours: string[]; devices: Rows; buffers: Rows;
   graph_count: number; graphs: PackedGraph[];
