@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support.product import Daemon, Product, read_json
+from support.reports import report_of
 
 
 def cannot_run(reason):
@@ -115,6 +116,10 @@ class Profiled:
     @property
     def dump(self):
         return read_json(self.product, self.folder)
+
+    @property
+    def report(self):
+        return report_of(self.product, self.folder)
 
     def text(self, *arguments):
         """What `graphtap dump` prints for this capture."""

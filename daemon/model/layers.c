@@ -5,7 +5,7 @@
 #include "daemon/model/tandem.h"
 #include "daemon/scope.h"
 
-enum { SERIES_MAX = 64, PERIOD_OF_TWO_MIN = 4, COPIES_OF_ONE_MIN = 8 };
+enum { SERIES_MAX = 64, STARTS_MAX = 4, PERIOD_OF_TWO_MIN = 4, COPIES_OF_ONE_MIN = 8 };
 
 struct finder {
     struct graph *graph;
@@ -42,24 +42,61 @@ static void list_working_nodes(struct finder *finder)
     }
 }
 
-/* What comes before a series can look like the end of a repeat. A repeat begins where the fewest
- * results are handed on, and of such places at the first. */
-static size_t best_start(const struct finder *finder, struct tandem tandem)
+struct range {
+    size_t begin, end;
+};
+
+/* The bounds of the repeats of the pattern at `start`, one more than there are repeats. */
+static struct numbers find_bounds(const struct finder *finder, struct range range, size_t start,
+                                  size_t period)
 {
-    size_t base = tandem.start + tandem.period, best = 0, fewest = SIZE_MAX;
-    size_t choices = tandem.length - 2 * tandem.period < tandem.period
-                         ? tandem.length - 2 * tandem.period + 1
-                         : tandem.period;
-    for (size_t shift = 0; shift < choices; shift++) {
-        size_t crossing = 0;
-        for (size_t i = base + shift - tandem.period; i < base + shift; i++)
-            crossing += finder->last_read[i] >= base + shift;
-        if (crossing < fewest) {
-            fewest = crossing;
-            best = shift;
-        }
+    const uint64_t *pattern = finder->tokens + start;
+    struct numbers earlier = {0}, bounds = {0};
+    for (size_t at = start, length;
+         at > range.begin &&
+         (length = tandem_match(pattern + period - 1, period, finder->tokens + at - 1,
+                                at - range.begin, -1));)
+        LIST_APPEND(earlier, at -= length);
+    while (earlier.count)
+        LIST_APPEND(bounds, earlier.items[--earlier.count]);
+    free(earlier.items);
+    LIST_APPEND(bounds, start);
+    for (size_t at = start, length;
+         (length = tandem_match(pattern, period, finder->tokens + at, range.end - at, 1));)
+        LIST_APPEND(bounds, at += length);
+    return bounds;
+}
+
+static size_t count_crossing(const struct finder *finder, size_t start, size_t period)
+{
+    size_t crossing = 0;
+    for (size_t i = start; i < start + period; i++)
+        crossing += finder->last_read[i] >= start + period;
+    return crossing;
+}
+
+/* What comes before a series can look like the end of a repeat. A repeat begins where the fewest
+ * results are handed on. A transformer has two such places, and if its first layer is odd, the
+ * exact repetition starts at the wrong one. So the first place that gives the most repeats wins. */
+static struct numbers best_bounds(const struct finder *finder, struct range range,
+                                  struct tandem tandem)
+{
+    size_t period = tandem.period, spare = tandem.length - 2 * period, fewest = SIZE_MAX;
+    size_t end = tandem.start + (spare < period ? spare + 1 : period);
+    for (size_t start = tandem.start; start < end; start++) {
+        size_t crossing = count_crossing(finder, start, period);
+        fewest = crossing < fewest ? crossing : fewest;
     }
-    return tandem.start + best;
+    struct numbers best = {0};
+    for (size_t start = tandem.start, tried = 0; start < end && tried < STARTS_MAX; start++) {
+        if (count_crossing(finder, start, period) != fewest)
+            continue;
+        tried++;
+        struct numbers bounds = find_bounds(finder, range, start, period);
+        free(bounds.count > best.count ? best.items : bounds.items);
+        best = bounds.count > best.count ? bounds : best;
+    }
+    return best;
 }
 
 static void mark(struct finder *finder, size_t begin, size_t end, size_t number)
@@ -84,22 +121,13 @@ static void find_series(struct finder *finder, size_t begin, size_t end)
                                                       : 2))
         return;
     tandem.start += begin;
-    size_t first = best_start(finder, tandem), period = tandem.period, last = first, number = 0;
-    const uint64_t *pattern = finder->tokens + first;
-
-    struct numbers earlier = {0};
-    for (size_t length;
-         first > begin && (length = tandem_match(pattern + period - 1, period,
-                                                 finder->tokens + first - 1, first - begin, -1));
-         first -= length)
-        LIST_APPEND(earlier, length);
-    for (size_t at = first; earlier.count; at += earlier.items[earlier.count])
-        mark(finder, at, at + earlier.items[--earlier.count], number++);
-    free(earlier.items);
-    for (size_t length;
-         (length = tandem_match(pattern, period, finder->tokens + last, end - last, 1));
-         last += length)
-        mark(finder, last, last + length, number++);
+    struct numbers bounds = best_bounds(finder, (struct range){begin, end}, tandem);
+    if (!bounds.count)
+        return;
+    for (size_t i = 0; i + 1 < bounds.count; i++)
+        mark(finder, bounds.items[i], bounds.items[i + 1], i);
+    size_t first = bounds.items[0], last = bounds.items[bounds.count - 1];
+    free(bounds.items);
     finder->series++;
     find_series(finder, begin, first);
     find_series(finder, last, end);

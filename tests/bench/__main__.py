@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from bench.answers import bench_diff, bench_page
 from bench.ggml import bench_ggml, bench_start
 from bench.load import bench_crowd, bench_idle, bench_large_dump, bench_turnover
 from bench.opencl import bench_null_icd, bench_opencl_daemon, bench_pocl
@@ -19,6 +20,8 @@ BENCHMARKS = {
     "opencl-daemon": bench_opencl_daemon,
     "replay": bench_replay,
     "dumps": bench_dumps,
+    "diff": bench_diff,
+    "page": bench_page,
     "crowd": bench_crowd,
     "large-dump": bench_large_dump,
     "turnover": bench_turnover,

@@ -37,11 +37,12 @@ def bench_replay(folder):
         capture, timings = capture_of(
             folder / str(runs), host, "layers=40", "threads=1", "rounds=1", f"repeats={runs}"
         )
-        seconds, memory = cost_of(PRODUCT.cli, "dump", capture, "-f", "summary")
-        print(
-            f"  {runs:>8,} runs{seconds:7.2f} s"
-            f"{timings / seconds / 1e6:7.1f} million timings a second{memory / 2**20:7.1f} MiB"
-        )
+        for verb, *options in (["dump", "-f", "summary"], ["report"], ["diff", capture]):
+            seconds, memory = cost_of(PRODUCT.cli, verb, capture, *options)
+            print(
+                f"  {verb:8}{runs:>8,} runs{seconds:7.2f} s"
+                f"{timings / seconds / 1e6:7.1f} million timings a second{memory / 2**20:7.1f} MiB"
+            )
 
 
 def bench_dumps(folder):

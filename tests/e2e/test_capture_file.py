@@ -11,6 +11,7 @@ import xxhash
 from support import gtap
 from support.graphs import executions
 from support.product import execute
+from support.reports import diff_of, report_of
 
 TESTS = Path(__file__).parents[1]
 SAMPLES = sorted((TESTS / "samples").glob("version-*/*.gtap"))
@@ -28,6 +29,9 @@ def is_within(expected, found):
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_stored_capture_opens_whole(product, sample, tmp_path):
     assert is_within(json.loads(sample.with_suffix(".json").read_text()), product.read(sample))
+    assert (
+        report_of(product, sample)["phases"] and diff_of(product, sample, sample)["changes"] == []
+    )
     result = product.graphtap("dump", sample, "-o", tmp_path)
     assert (
         result.returncode == 0

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import select
 import signal
 import subprocess
@@ -88,16 +89,28 @@ def test_unwritable_folder_gets_one_line_before_the_program_starts(product, fold
         "dump a -f dot --style ssa",
         "dump a --graph x",
         "check",
+        "report",
+        "report a b",
+        "diff a",
+        "diff a b --fail-above x",
+        "diff a b --fail-above -1",
     ],
 )
 def test_wrong_usage_gets_one_line_and_status_2(product, arguments):
     assert_one_line(product.graphtap(*arguments.split()), 2, "graphtap: ")
 
 
-@pytest.mark.parametrize("verb", ["run", "dump", "check", "doctor"])
-def test_help_has_an_example(product, verb):
-    result = product.graphtap(verb, "--help")
-    assert result.returncode == 0 and f"example:\n  graphtap {verb} " in result.stdout
+def test_every_verb_has_help_with_an_example(product):
+    verbs = re.findall(r"^  ([a-z]+) ", product.graphtap("--help").stdout.split("example")[0], re.M)
+    assert {"run", "report", "diff", "get"} < set(verbs)
+    for verb in verbs:
+        result = product.graphtap(verb, "--help")
+        assert result.returncode == 0 and f"example:\n  graphtap {verb}" in result.stdout
+
+
+@pytest.mark.parametrize("words", [["report"], ["diff", "/dev/null"]])
+def test_answer_about_a_missing_capture_gets_one_line(product, tmp_path, words):
+    assert_one_line(product.graphtap(words[0], tmp_path / "none", *words[1:]), 1, "No such file")
 
 
 def test_nothing_hooked_is_said_and_nothing_is_written(profiled):

@@ -15,7 +15,7 @@ from support.perfetto import Perfetto
 from support.product import Daemon, execute
 from support.witnesses import laid_out
 
-HOSTILE = '=1+1 "q" \\N <b>&amp; \\x0a\\x1b[31m \\xff, é ]]> \\'
+HOSTILE = '=1+1 "q" \\N <b>&amp; \\x0a\\x1b[31m \\xff, é ]]> </script><img src=x> \\'
 
 
 def node_times(dump):

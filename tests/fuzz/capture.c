@@ -1,9 +1,11 @@
-/* The capture reader, the model behind it, and every dump. Checksums would stop nearly all changes
- * to a file at the door, so an input that does not start like one is taken for a block of records.
+/* The capture reader, the model behind it, and every dump and answer. Checksums would stop nearly
+ * all changes to a file at the door, so an input that does not start like one is taken for a block
+ * of records.
  */
 #include "daemon/capture/layout.h"
 #include "daemon/capture/writer.h"
 #include "daemon/formats/formats.h"
+#include "daemon/formats/report/report_formats.h"
 #include "daemon/scope.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -32,10 +34,23 @@ static void write_capture(int fd, const uint8_t *data, size_t size)
     capture_writer_free(writer);
 }
 
+static void answer(const struct model *model, FILE *out)
+{
+    AUTO(report_fini) struct report report = report_new(model);
+    AUTO(diff_fini) struct diff diff = {0};
+    if (report_add_times(&report) < 0 || diff_make(model, model, &diff) < 0)
+        return;
+    report_write_text((struct page){out}, &report);
+    report_write_text((struct page){out, .in_full = true}, &report);
+    diff_write_text((struct page){out}, &diff);
+    diff_write_json(&(struct json){out, 1}, &diff);
+}
+
 static void dump_all(const struct model *model)
 {
     static const char text[] =
-        "dumps: [{format: summary}, {format: json}, {format: csv, order: bytes}, {format: trace}, "
+        "dumps: [{format: summary}, {format: html}, "
+        "{format: json}, {format: csv, order: bytes}, {format: trace}, "
         "{format: dot},"
         " {format: dot, stage: logical, color: time, select: {index: '<3'}, neighbours: 2},"
         " {format: dot, style: operands, fold: auto}, {format: text}, {format: text, style: "
@@ -45,6 +60,7 @@ static void dump_all(const struct model *model)
     if (!profile && (profile_load_text("", text, strlen(text), stderr, &profile) < 0 ||
                      !(nowhere = fopen("/dev/null", "we"))))
         abort();
+    answer(model, nowhere);
     for (size_t i = 0; i < profile->dumps.count; i++) {
         struct dump_job job = {model, profile_dump_at(profile, i)};
         bool by_graph = format_holds_one_graph(job.dump->format);

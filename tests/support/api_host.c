@@ -56,7 +56,7 @@ static graphtap_graph *with_features(void)
 
 static graphtap_graph *with_hostile_texts(void)
 {
-    const char *text = "=1+1 \"q\" \\N <b>&amp; \n\x1b[31m \xff, é ]]> \\";
+    const char *text = "=1+1 \"q\" \\N <b>&amp; \n\x1b[31m \xff, é ]]> </script><img src=x> \\";
     graphtap_graph *graph = graphtap_graph_new(text, text);
     int x = graphtap_add_operand(graph, text, GRAPHTAP_INPUT, text, shape, 2, 64),
         y = operand(graph, text, GRAPHTAP_OUTPUT);

@@ -5,8 +5,10 @@
  *     entry=scheduler|backend|plain   how the graph is computed
  *     tokens=N                        0 goes through 1, 2, 3, 4 in turn
  *     spin=US tasks=N                 adds an op that clocks itself, and prints its own times
+ *     others=US                       how long its tasks but the first spin
  *     steps=N                         adds an op that takes so many steps of arithmetic
  *     repeats=N                       computes each round's graph N times
+ *     nan=N                           puts a NaN into one weight before that round
  *     rename=N                        renames its output by hand before the Nth of those
  *     names=hostile  callback=eval|abort  fork=N (before that round)
  */
@@ -15,6 +17,7 @@
 #include "tests/support/scenario.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -41,7 +44,10 @@ static void spin(struct ggml_tensor *result, const struct ggml_tensor *input, in
     struct network *network = data;
     if (thread >= scenario_number("tasks", 1))
         return;
-    uint64_t start_ns = scenario_now_ns(), length_ns = 1000 * (uint64_t)scenario_number("spin", 0);
+    long length_us = scenario_number("spin", 0);
+    uint64_t start_ns = scenario_now_ns(),
+             length_ns =
+                 1000 * (uint64_t)(thread ? scenario_number("others", length_us) : length_us);
     for (size_t i = 0; thread == 0 && i < ggml_nbytes(input) / sizeof(float); i++)
         ((float *)ggml_get_data(result))[i] = ((const float *)ggml_get_data(input))[i];
     while (scenario_now_ns() - start_ns < length_ns)
@@ -207,6 +213,8 @@ static uint64_t work(long worker)
         scenario_before_round(round);
         if (round == scenario_number("fork", -1) && fork() > 0)
             wait(NULL);
+        if (round == scenario_number("nan", -1))
+            *(float *)ggml_get_data(network.matrix) = NAN;
         checksum = run_round(&network, round, checksum);
     }
     network_fini(&network);

@@ -6,6 +6,7 @@
  *     buffers=same|swap|fresh
  *     kernels=one               the same kernel at all three places
  *     marks=N                   marks every N rounds as one run
+ *     upload=MIB download=MIB   writes or reads a buffer of its own before each round
  *     tour=NAME                 one of those in main(), instead of the chain
  */
 #include "tests/support/opencl_host.h"
@@ -39,6 +40,24 @@ static void run_round(cl_command_queue queue, cl_kernel *kernels, cl_mem *buffer
         CHECK(clFinish(queue));
 }
 
+/* Nothing looks at the bytes, so one piece of memory serves all rounds. */
+static void transfer(cl_command_queue queue)
+{
+    static cl_mem buffer;
+    static void *memory;
+    size_t bytes = (size_t)(scenario_number("upload", 0) + scenario_number("download", 0)) << 20;
+    if (!bytes)
+        return;
+    if (!buffer) {
+        memory = calloc(1, bytes);
+        buffer = clCreateBuffer(setup.context, CL_MEM_COPY_HOST_PTR, bytes, memory, NULL);
+    }
+    if (scenario_number("upload", 0))
+        CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, bytes, memory, NO_EVENTS));
+    else
+        CHECK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, bytes, memory, NO_EVENTS));
+}
+
 static uint64_t work(long worker)
 {
     static const char *const names[] = {"first", "second", "third"};
@@ -60,6 +79,7 @@ static uint64_t work(long worker)
         long marks = scenario_number("marks", 0);
         if (marks && round % marks == 0)
             graphtap_opencl_begin_run("step");
+        transfer(queue);
         run_round(queue, kernels, buffers, round);
         if (marks && round + 1 == scenario_number("rounds", 10))
             graphtap_opencl_end_run();

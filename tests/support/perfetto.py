@@ -2,13 +2,11 @@
 
 import functools
 import importlib.util
-import os
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from unittest import mock
 
-from playwright.sync_api import sync_playwright
+from support.browser import chromium_page
 
 ASK = """async (sql) => {
     const result = await window.app.trace.engine.query(sql), rows = [];
@@ -35,9 +33,8 @@ class Perfetto:
         )
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
         self.address = f"http://127.0.0.1:{self.server.server_port}/"
-        with mock.patch.dict(os.environ, LD_PRELOAD=""):  # Chromium does not run under ASan
-            self.playwright = sync_playwright().start()
-        self.page = self.playwright.chromium.launch(executable_path=self.chromium).new_page()
+        self.browser = chromium_page(self.chromium)
+        self.page = self.browser.__enter__()
         self.page.route(
             "**",
             lambda route: (
@@ -57,7 +54,7 @@ class Perfetto:
     def ask(self, sql):
         return self.page.evaluate(ASK, sql)
 
-    def __exit__(self, *_):
-        self.playwright.stop()
+    def __exit__(self, *details):
+        self.browser.__exit__(*details)
         self.server.shutdown()
         self.server.server_close()

@@ -31,13 +31,13 @@ def add_vocabulary(writer, size):
     writer.add_token_types(kinds)
 
 
-def add_weights(writer, shape):
+def add_weights(writer, shape, types):
     random = np.random.default_rng(1)
-    q8_0 = gguf.GGMLQuantizationType.Q8_0
 
     def matrix(name, *sizes):
         values = random.standard_normal(sizes, dtype=np.float32) / np.sqrt(sizes[-1])
-        writer.add_tensor(f"{name}.weight", gguf.quantize(values, q8_0), raw_dtype=q8_0)
+        kind = gguf.GGMLQuantizationType[types.get(name.split(".")[-1], "Q8_0")]
+        writer.add_tensor(f"{name}.weight", gguf.quantize(values, kind), raw_dtype=kind)
 
     def norm(name):
         writer.add_tensor(f"{name}.weight", np.ones(shape.width, dtype=np.float32))
@@ -85,8 +85,9 @@ def finish_llama(writer, path):
     return path
 
 
-def write_model(path, shape=TINY):
+def write_model(path, shape=TINY, types=None):
+    """`types` gives some matrices another type than Q8_0, as in {"ffn_up": "Q4_0"}."""
     writer = start_llama(path, shape)
     add_vocabulary(writer, shape.vocabulary)
-    add_weights(writer, shape)
+    add_weights(writer, shape, types or {})
     return finish_llama(writer, path)

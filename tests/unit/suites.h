@@ -11,6 +11,7 @@ TCase *profile_tests(void);
 TCase *text_tests(void);
 TCase *ggml_model_tests(void);
 TCase *opencl_model_tests(void);
+TCase *statistics_tests(void);
 
 /* A number below `limit` from a seeded sequence (splitmix64). */
 static inline uint64_t random_below(uint64_t *state, uint64_t limit)
