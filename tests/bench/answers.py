@@ -15,9 +15,9 @@ WHEN_DRAWN = """new Promise((done) =>
     requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"""
 
 
-def captured(folder, *command):
+def captured(folder, *command, env=None):
     shutil.rmtree(folder, ignore_errors=True)
-    execute(PRODUCT.cli, "run", "-p", "binary", "-o", folder, "--", *command, check=True)
+    execute(PRODUCT.cli, "run", "-p", "binary", "-o", folder, "--", *command, env=env, check=True)
     return folder
 
 
@@ -43,7 +43,8 @@ def bench_diff(folder):
 def bench_page(folder):
     print("\nThe HTML page of a graph with the shape of a 30-layer llama")
     chromium = shutil.which("chromium") or sys.exit("this needs Chromium")
-    capture = captured(folder / "out", PRODUCT.program("ggml_decode"), "shape=135m", "rounds=20")
+    host = [PRODUCT.program("ggml_decode"), "shape=135m", "rounds=20", "shapes=changing"]
+    capture = captured(folder / "out", *host, env={"LD_BIND_NOW": 1})
     page_file, empty_file = folder / "page.html", folder / "empty.html"
     subprocess.run([PRODUCT.cli, "dump", capture, "-f", "html", "-o", page_file], check=True)
     empty_file.write_text("<!DOCTYPE html>")

@@ -9,8 +9,7 @@ enum { JITTER_RUNS_MIN = 5, OTHERS_MIN = 2, OUTLIER_IN = 5 /* one of so many is 
 /* Fitted to pairs of equal runs on a busy virtual machine; the `diff` benchmark checks them. */
 static const double FLOOR = 0.09, MACHINE_MAX = 0.85, JITTER_MAX = 0.4;
 static const double PER_JITTER = 7, PER_OTHERS = 2.5;
-/* An op that holds so still while the others vary so much more does not feel the machine. */
-static const double STEADY_JITTER_MAX = 0.085, STEADY_FACTOR = 2.5;
+static const double STEADY_JITTER_MAX = 0.12, STEADY_FACTOR = 2.5, STEADY_CHANGE_MAX = 0.3;
 
 static int compare_floats(const void *left, const void *right)
 {
@@ -77,6 +76,17 @@ static double furthest(struct shifts shifts, bool upwards)
     return ranked(shifts, shift_change, upwards ? shifts.count - 1 - outliers : outliers);
 }
 
+/* An op that holds still while the others vary does not feel the machine. That is not believed of
+ * one that has moved far, and along with them. */
+static bool is_steady(const struct shift *shift, struct shifts others, double change, double common)
+{
+    size_t middle = others.count / 2;
+    return jitter_of(shift) < STEADY_JITTER_MAX &&
+           (ranked(others, jitter_before, middle) > STEADY_FACTOR * jitter_before(shift) ||
+            ranked(others, jitter_after, middle) > STEADY_FACTOR * jitter_after(shift)) &&
+           (change < STEADY_CHANGE_MAX || common < FLOOR || change < common * 2 / 3);
+}
+
 double noise_limit(const struct shift *shift, struct shifts others)
 {
     double jitter = jitter_of(shift), machine = fmin(MACHINE_MAX, PER_JITTER * jitter);
@@ -85,11 +95,8 @@ double noise_limit(const struct shift *shift, struct shifts others)
     double change = shift_change(shift), way = change > 0 ? 1 : -1;
     double moved = fmax(0, way * furthest(others, change > 0)),
            common = way * shifts_median_change(others);
-    double their_jitter = fmax(ranked(others, jitter_before, others.count / 2),
-                               ranked(others, jitter_after, others.count / 2));
-    bool goes_along = common > FLOOR && way * change > common * 2 / 3;
-    if (jitter < STEADY_JITTER_MAX && their_jitter > STEADY_FACTOR * jitter && !goes_along)
-        return noise_limit_with_reason(shift);
+    if (is_steady(shift, others, way * change, common))
+        return least_limit(shift) + jitter / 3;
     machine = fmax(machine, fmin(PER_JITTER * jitter, 2 * common));
     return least_limit(shift) + fmin(machine, PER_OTHERS * moved + fmin(jitter, JITTER_MAX));
 }
