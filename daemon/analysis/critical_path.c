@@ -1,5 +1,6 @@
 #include "daemon/analysis/critical_path.h"
 
+#include "daemon/analysis/flow.h"
 #include "daemon/scope.h"
 
 struct chain {
@@ -39,7 +40,7 @@ struct critical_path critical_path_of(const struct graph *graph)
     size_t last = 0;
     EACH_ITEM (index, graph->order) {
         const struct node *node = &graph->nodes.items[*index];
-        if (node->timing == TIMING_SPLIT && !node->time.runs)
+        if (flow_shares_split(node))
             return (struct critical_path){graph};
         EACH_ITEM (input, node->inputs) {
             const struct operand *operand = &graph->operands.items[*input];

@@ -34,7 +34,7 @@ uint64_t *flow_costs_ns(const struct graph *graph)
     }
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];
-        if (node->timing != TIMING_SPLIT || node->time.runs)
+        if (!flow_shares_split(node))
             continue;
         uint64_t split_ns = graph->splits.items[node->split].time.time_ns;
         costs_ns[i] = split_ns > taken_ns[node->split] ? split_ns - taken_ns[node->split] : 0;

@@ -8,6 +8,12 @@ static inline bool flow_is_work(const struct node *node)
     return node->kind != NODE_VIEW && !node->inserted;
 }
 
+/* It was timed only with the other nodes of its split. */
+static inline bool flow_shares_split(const struct node *node)
+{
+    return node->timing == TIMING_SPLIT && !node->time.runs;
+}
+
 static inline bool flow_is_op(const struct node *node, const char *op)
 {
     return strcmp(node->op, op) == 0;

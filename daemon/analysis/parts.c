@@ -123,3 +123,21 @@ uint8_t *parts_find(const struct graph *graph)
     free(parts);
     return NULL;
 }
+
+bool parts_sum(const struct graph *graph, uint64_t time_ns[PART_COUNT])
+{
+    AUTO_FREE uint8_t *parts = parts_find(graph);
+    AUTO_FREE uint64_t *costs_ns = flow_costs_ns(graph);
+    AUTO_FREE uint8_t *of_split = heap_new(graph->splits.count, sizeof *of_split); /* plus one */
+    memset(time_ns, 0, PART_COUNT * sizeof *time_ns);
+    for (size_t i = 0; parts && i < graph->nodes.count; i++) {
+        const struct node *node = &graph->nodes.items[i];
+        time_ns[parts[i]] += costs_ns[i];
+        if (!flow_shares_split(node))
+            continue;
+        if (of_split[node->split] && of_split[node->split] != parts[i] + 1)
+            return false;
+        of_split[node->split] = parts[i] + 1;
+    }
+    return parts;
+}

@@ -12,3 +12,6 @@ extern const char *const part_names[PART_COUNT];
 
 /* The part of each node, which the caller frees; NULL if the graph has no attention. */
 uint8_t *parts_find(const struct graph *graph);
+
+/* Each part's time over all runs. False if there are no parts, or some share a split's time. */
+bool parts_sum(const struct graph *graph, uint64_t time_ns[PART_COUNT]);

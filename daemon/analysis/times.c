@@ -117,11 +117,6 @@ static struct traits traits_of(const struct graph *graph, size_t index, const ui
                            node->layer != ABSENT};
 }
 
-static bool shares_split(const struct node *node)
-{
-    return node->timing == TIMING_SPLIT && !node->time.runs;
-}
-
 /* A layer that shares a split with others has no time of its own, so all of it counts with them. */
 static void make_plan(struct measurer *measurer, struct plan *plan, const struct graph *graph)
 {
@@ -133,10 +128,10 @@ static void make_plan(struct measurer *measurer, struct plan *plan, const struct
     plan->nodes = heap_new(graph->nodes.count, sizeof *plan->nodes);
     plan->splits = heap_new(graph->splits.count, sizeof *plan->splits);
     for (size_t i = 0; i < graph->nodes.count; i++)
-        if (shares_split(&nodes[i]))
+        if (flow_shares_split(&nodes[i]))
             merge(&wholes[nodes[i].split], traits_of(graph, i, parts));
     EACH_ITEM (node, graph->nodes)
-        if (shares_split(node) && node->layer != ABSENT && wholes[node->split].layer == ABSENT)
+        if (flow_shares_split(node) && node->layer != ABSENT && wholes[node->split].layer == ABSENT)
             is_shared[node->layer] = true;
     for (size_t i = 0; i < graph->nodes.count + graph->splits.count; i++) {
         bool is_whole = i >= graph->nodes.count;

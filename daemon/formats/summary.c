@@ -1,7 +1,7 @@
 /* The summary: what was captured, the findings, and where the time of the main graphs went. Unlike
  * the report, it needs no second replay. */
+#include "daemon/analysis/parts.h"
 #include "daemon/analysis/ranking.h"
-
 #include "daemon/formats/calls.h"
 #include "daemon/formats/formats.h"
 #include "daemon/formats/grid.h"
@@ -90,6 +90,9 @@ static void write_ops(FILE *out, const struct model *model, const struct graph *
     fputc('\n', out);
     grid_write(&grid, out, "  ");
     free(ops.items);
+    uint64_t parts_ns[PART_COUNT];
+    if (parts_sum(graph, parts_ns))
+        report_write_blocks(out, "  blocks:", parts_ns, graph->time.time_ns);
 }
 
 static void write_devices(FILE *out, const struct model *model)

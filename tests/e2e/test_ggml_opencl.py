@@ -8,6 +8,7 @@ import pytest
 from support.ggml_builds import BINDINGS_SCRIPT, llama_cpp_python
 from support.graphs import device_name, executions
 from support.product import execute
+from support.reports import findings
 from support.witnesses import other_layers_launches, pocl_tracing, read_pocl_trace, rendered
 
 pytestmark = pytest.mark.matrix
@@ -95,5 +96,7 @@ def test_opencl_backend_on_intels_runtime(product, profiled, conda, cache, tiny_
     assert copies and all(
         node["transfers"][0]["copied_bytes"] == node["copied_bytes"] for node in copies
     )
+    causes = [finding["evidence"] for finding in findings(run.report, "fallback")]
+    assert {one["op"] for one in causes if one["reason"] == "unsupported"} == {"SOFT_MAX"}
     labels, _ = rendered(run.folder / f"graph-{graph['id']}.dot")
     assert any("kernel_rms_norm" in line for lines in labels.values() for line in lines)

@@ -1,6 +1,7 @@
 """The ggml driver on other builds of ggml, compiled from source packages on PyPI."""
 
 import functools
+import os
 import re
 import sys
 
@@ -15,6 +16,7 @@ from support.ggml_builds import (
 )
 from support.graphs import accounted_ns, check_pool, named
 from support.product import execute
+from support.reports import findings
 from support.witnesses import logged_schedules, schedule_of
 
 pytestmark = pytest.mark.matrix
@@ -87,6 +89,23 @@ def test_timing_steps_down_to_what_the_build_shows_and_doctor_says_so(
         "doctor", "--", host_for(build), env={"GRAPHTAP_SOCKET": tmp_path / "none"}
     )
     assert report.returncode == 0 and ("remedy:" in report.stdout) != sees_threads
+
+
+@pytest.mark.parametrize("build", SEEN)
+@pytest.mark.parametrize("entry", ["scheduler", "backend"])
+def test_first_nan_is_found_on_every_build(profiled, host_for, build, entry):
+    command = [host_for(build), f"entry={entry}", "nan=3"]
+    run = profiled(*command, profile="extends: nan")
+    assert [f["evidence"]["node"]["name"] for f in findings(run.report, "nan")] == ["product-0"]
+    assert run.result.stdout == execute(*command).stdout
+
+
+@pytest.mark.parametrize("build", SEEN)
+def test_too_many_threads_are_found_on_every_build(profiled, host_for, build):
+    cpu = min(os.sched_getaffinity(0))
+    run = profiled("taskset", "-c", cpu, host_for(build), "threads=3", "rounds=1", "layers=1")
+    (finding,) = findings(run.report, "oversubscribed")
+    assert (finding["evidence"]["threads"], finding["evidence"]["usable_cpus"]) == (3, 1)
 
 
 @pytest.mark.parametrize("threads", [1, 7, 64, 512])

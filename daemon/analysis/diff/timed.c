@@ -1,5 +1,6 @@
 /* What became slower or faster: a whole run, an op, else one of its shapes, else a single node. */
 #include "daemon/analysis/diff/changes.h"
+#include "daemon/analysis/flow.h"
 #include "daemon/analysis/work.h"
 #include "daemon/scope.h"
 #include "daemon/table.h"
@@ -83,8 +84,7 @@ static bool has_reason(const struct judge *judge, struct couples couples, const 
                 continue;
             const struct node *node =
                 &judge->pairing->graphs[side]->nodes.items[couple->nodes[side]];
-            altered_ns[side] +=
-                node->timing == TIMING_SPLIT && !node->time.runs ? INFINITY : couple->mean_ns[side];
+            altered_ns[side] += flow_shares_split(node) ? INFINITY : couple->mean_ns[side];
         }
     }
     return judge->pairing->pools_differ ||

@@ -17,6 +17,8 @@ void report_write_head(struct page page, const struct model *model);
 void report_write_findings(struct page page, const struct report *report);
 void report_write_times(struct page page, const struct report *report);
 void report_write_answers(struct page page, const struct report *report);
+/* One line with the share of each `enum part`. */
+void report_write_blocks(FILE *out, const char *lead, const uint64_t *time_ns, uint64_t whole_ns);
 
 /* Into an open object. The second gives the phases, at most so many rows of each table. */
 void report_write_json(struct json *json, const struct report *report);

@@ -111,17 +111,25 @@ static void write_table(struct page page, const struct model *model, const struc
         fprintf(page.out, "    and %zu more, which --json gives\n", rows->count - limit);
 }
 
-static void write_blocks_in_brief(FILE *out, const struct phase *phase)
+void report_write_blocks(FILE *out, const char *lead, const uint64_t *time_ns, uint64_t whole_ns)
 {
-    const char *lead = "    blocks:";
-    EACH_ITEM (row, phase->tables[TABLE_BLOCKS]) {
-        double share = percent_of((*row)->times.sum, phase->time_ns);
-        if (share < 0.5 || (*row)->key.number == ABSENT)
+    for (enum part part = 0; part < PART_COUNT; part++) {
+        double share = percent_of(time_ns[part], whole_ns);
+        if (share < 0.5)
             continue;
-        fprintf(out, "%s %s %s", lead, part_names[(*row)->key.number], words_for_share(share).text);
+        fprintf(out, "%s %s %s", lead, part_names[part], words_for_share(share).text);
         lead = ",";
     }
     fputs(*lead == ',' ? "\n" : "", out);
+}
+
+static void write_blocks_in_brief(FILE *out, const struct phase *phase)
+{
+    uint64_t time_ns[PART_COUNT] = {0};
+    EACH_ITEM (row, phase->tables[TABLE_BLOCKS])
+        if ((*row)->key.number != ABSENT)
+            time_ns[(*row)->key.number] = (*row)->times.sum;
+    report_write_blocks(out, "    blocks:", time_ns, phase->time_ns);
 }
 
 /* Of the graph whose layer took the most. Medians keep a warm-up out of it. */
