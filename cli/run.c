@@ -41,6 +41,9 @@ static void write_paths(FILE *out, const char *folder, const char *names)
 static void describe(FILE *out, const char *folder, const struct model *model, const char *names)
 {
     summary_write_brief(out, model, terminal_has_colour(stderr));
+    if (strstr(names, ".gtap\n"))
+        fputs("\n  `graphtap report` says more, and `graphtap dump -f html` makes one page of it.",
+              out);
     write_paths(out, folder, names);
 }
 

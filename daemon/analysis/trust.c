@@ -3,7 +3,8 @@
 #include "daemon/analysis/flow.h"
 #include "daemon/scope.h"
 
-/* Fitted to the benchmarks of docs/overhead.md, with the daemon's share. */
+/* Fitted to the benchmarks of docs/overhead.md, with the daemon's share. The manual repeats them.
+ */
 enum { GGML_RUN_NS = 8000, GGML_NODE_NS = 110, GGML_NEW_SHAPE_NS = 200, OPENCL_COMMAND_NS = 500 };
 
 static uint64_t cost_of_graph(const struct graph *graph)

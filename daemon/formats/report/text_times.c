@@ -126,9 +126,12 @@ void report_write_blocks(FILE *out, const char *lead, const uint64_t *time_ns, u
 static void write_blocks_in_brief(FILE *out, const struct phase *phase)
 {
     uint64_t time_ns[PART_COUNT] = {0};
-    EACH_ITEM (row, phase->tables[TABLE_BLOCKS])
+    EACH_ITEM (row, phase->tables[TABLE_BLOCKS]) {
         if ((*row)->key.number != ABSENT)
             time_ns[(*row)->key.number] = (*row)->times.sum;
+        else if (percent_of((*row)->times.sum, phase->time_ns) > 1)
+            return; /* it cannot be divided, so the others would mislead */
+    }
     report_write_blocks(out, "    blocks:", time_ns, phase->time_ns);
 }
 

@@ -168,8 +168,10 @@ function layOut(stretches) {
   for (const [box, [slot]] of chains)
     Object.assign(box, { x: slot.x - box.width / 2, y: rows[box.rank].top });
   const frames = stretches.flatMap(({ open, boxes: own }) => {
-    const area = around(own, FRAME_PADDING);
-    return open ? [{ ...area, y: area.y - FRAME_HEAD, height: area.height + FRAME_HEAD, repeat: open }] : [];
+    const { x, y, width, height } = around(own, FRAME_PADDING), lanes = 2 * SLOT_GAP;
+    return !open ? [] : [{
+      x: x - lanes, y: y - FRAME_HEAD, width: width + 2 * lanes, height: height + FRAME_HEAD, repeat: open,
+    }];
   });
   return { edges: routeEdges(boxes, chains, rows), frames, area: around([...boxes, ...frames], 16) };
 }

@@ -13,13 +13,14 @@ const UNTIMED_COLOUR = "#e4e7ea";
  */
 
 /**
+ * By the root, or one slow node would leave all others white.
  * @param {number | undefined} time_ns
  * @param {number} most_ns
  */
 function heatColour(time_ns, most_ns) {
   const steps = data.heat_colours.length - 1;
   return time_ns === undefined ? UNTIMED_COLOUR
-    : data.heat_colours[Math.round(steps * time_ns / (most_ns || 1))];
+    : data.heat_colours[Math.round(steps * Math.sqrt(time_ns / (most_ns || 1)))];
 }
 
 /**
@@ -140,7 +141,7 @@ function drawPicture(stretches, layout, look) {
 function drawLegend(graph, look) {
   const most_ns = look.slowestNode_ns;
   const keys = look.byTime
-    ? [...[0, most_ns / 2, most_ns].map((ns) => [showTime(ns), heatColour(ns, most_ns)]),
+    ? [...[most_ns / 100, most_ns / 10, most_ns].map((ns) => [showTime(ns), heatColour(ns, most_ns)]),
       ["no time of its own", UNTIMED_COLOUR]]
     : [...new Set(graph.nodes.filter((node) => node.isDrawn).map(workplace))]
       .map((device) => [cut(deviceName(device), 32), deviceColour(device)]);
