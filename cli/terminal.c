@@ -1,11 +1,11 @@
 #include "cli/terminal.h"
 
 #include "daemon/model/model.h"
+#include "daemon/monotonic.h"
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { QUIET_MS = 300, PERIOD_MS = 100 };
@@ -24,29 +24,23 @@ bool terminal_has_colour(FILE *stream)
     return is_capable(stream) && !(refusal && *refusal);
 }
 
-static uint64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 /* It wipes its line with spaces, so that it needs no escape sequence. */
 static void show_progress(uint64_t bytes, uint64_t file_bytes, bool is_done)
 {
     static uint64_t next_ms;
     static int width;
+    uint64_t now_ms = monotonic_ns() / 1000000;
     if (is_done && width) {
         fprintf(stderr, "\r%*s\r", width, "");
         width = 0;
     }
     if (!next_ms)
-        next_ms = now_ms() + QUIET_MS;
-    if (is_done || !file_bytes || !atomic_load(is_allowed) || now_ms() < next_ms)
+        next_ms = now_ms + QUIET_MS;
+    if (is_done || !file_bytes || !atomic_load(is_allowed) || now_ms < next_ms)
         return;
     width = fprintf(stderr, "\r%s: replaying, %3.0f%%", program_invocation_short_name,
                     100 * (double)bytes / (double)file_bytes);
-    next_ms = now_ms() + PERIOD_MS;
+    next_ms = now_ms + PERIOD_MS;
 }
 
 void terminal_prepare_progress(void)

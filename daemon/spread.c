@@ -27,7 +27,7 @@ static void widen(struct spread *spread, size_t bucket)
         end = spread->first + spread->length > end ? spread->first + spread->length : end;
     }
     uint64_t *buckets = heap_new(end - first, sizeof *buckets);
-    if (spread->length)
+    if (spread->buckets)
         memcpy(buckets + spread->first - first, spread->buckets, spread->length * sizeof *buckets);
     free(spread->buckets);
     spread->buckets = buckets;

@@ -106,16 +106,14 @@ static void charge_stretch(struct search *search, size_t first, size_t end)
     }
     if (current == NOT_CHARGED && first_work != ABSENT)
         current = search->charged[first_work] = cost_for(search, CAUSE_UNKNOWN, first_work);
-    for (size_t i = first; i < end; i++) {
-        if (search->charged[i] < BY_DESIGN) {
-            current = search->charged[i];
-        } else if (search->charged[i] == NOT_CHARGED && nodes[i].kind != NODE_VIEW &&
-                   current < BY_DESIGN) {
-            search->charged[i] = current;
-            search->costs->items[current].followers++;
-        }
-        if (search->charged[i] < BY_DESIGN)
-            search->costs->items[search->charged[i]].time_ns += search->costs_ns[i];
+    struct fallback_cost *costs = search->costs->items;
+    for (size_t i = first; i < end && costs && current < BY_DESIGN; i++) {
+        if (nodes[i].kind == NODE_VIEW || search->charged[i] == BY_DESIGN)
+            continue;
+        bool follows = search->charged[i] == NOT_CHARGED;
+        current = search->charged[i] = follows ? current : search->charged[i];
+        costs[current].followers += follows;
+        costs[current].time_ns += search->costs_ns[i];
     }
 }
 

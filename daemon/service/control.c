@@ -1,5 +1,6 @@
 #include "daemon/service/control.h"
 
+#include "daemon/monotonic.h"
 #include "daemon/scope.h"
 #include "daemon/service/snapshot.h"
 #include "daemon/service/store.h"
@@ -94,10 +95,8 @@ static void steer(const struct connection *asker, const struct record_request *r
                   struct session *session)
 {
     const struct process *process = &session->process;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
     if (request->verb == VERB_START) {
-        uint64_t now_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+        uint64_t now_ns = monotonic_ns();
         session_start(session, request->runs,
                       request->time_ns > ABSENT - now_ns ? ABSENT : now_ns + request->time_ns);
         reply(asker, false, -1, "capturing %s (%" PRIu64 ")", process->program, process->pid);

@@ -1,6 +1,7 @@
 #include "daemon/service/snapshot.h"
 
 #include "daemon/log.h"
+#include "daemon/monotonic.h"
 #include "daemon/scope.h"
 #include "daemon/service/flight.h"
 #include "daemon/service/live.h"
@@ -57,9 +58,7 @@ void snapshot_if_triggered(struct recording *recording)
     AUTO_FREE char *alarm = recording->live->alarm;
     recording->live->alarm = NULL;
     const struct profile_triggers *triggers = &recording->process->profile->profile->triggers;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    uint64_t now_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    uint64_t now_ns = monotonic_ns();
     if (recording->triggered >= triggers->at_most ||
         (recording->triggered && now_ns - recording->last_triggered_ns < triggers->pause))
         return;

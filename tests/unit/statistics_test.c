@@ -19,7 +19,8 @@ START_TEST(quantiles_are_near_those_of_the_sorted_values)
         spread_add(&spread, values[i] = random_below(&seed, 1ULL << random_below(&seed, 64)));
     qsort(values, count, sizeof *values, compare_values);
     for (unsigned percent = 1; percent <= 100; percent++) {
-        double exact = (double)values[(count * percent + 99) / 100 - 1];
+        size_t rank = (count * percent + 99) / 100;
+        double exact = (double)values[rank - 1];
         ck_assert_double_le(fabs((double)spread_quantile(&spread, percent) - exact), 0.004 * exact);
     }
     ck_assert_uint_eq(spread.max, values[count - 1]);

@@ -165,8 +165,9 @@ int diff_make(const struct model *before, const struct model *after, struct diff
     struct samples *samples[SIDES] = {samples_new(before), samples_new(after)};
     AUTO_FREE struct pairing *pairings = heap_new(out->comparisons.count, sizeof *pairings);
     double total_ns = 0;
-    for (size_t i = 0; i < out->comparisons.count; i++) {
-        const struct graph *const *graphs = out->comparisons.items[i].graphs;
+    EACH_ITEM (comparison, out->comparisons) {
+        const struct graph *const *graphs = comparison->graphs;
+        size_t i = (size_t)(comparison - out->comparisons.items);
         if (!graphs[BEFORE] || !graphs[AFTER])
             continue;
         pairings[i] = (struct pairing){out,

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { PEERS_MIN = 3 };
+enum { PEERS_MIN = 3, GROUPS_MAX = 1000 };
 
 /* Parts of a run. A change must also be so much of its capture. */
 static const double CHANGE_SHARE_MIN = 0.01, CAPTURE_SHARE_MIN = 0.005, WITNESS_SHARE_MIN = 0.002;
@@ -103,7 +103,7 @@ static uint64_t key_at(const struct pairing *pairing, const struct couple *coupl
     return XXH3_64bits(&form, sizeof form);
 }
 
-/* Leaves out the groups that are too small to tell anything. So there are at most a thousand. */
+/* Leaves out the groups that are too small to tell anything. */
 static struct groups divide(const struct judge *judge, struct couples couples, enum extent extent)
 {
     struct groups groups = {0};
@@ -115,7 +115,7 @@ static struct groups divide(const struct judge *judge, struct couples couples, e
         group.couples = couples_group(couples, first);
         group.shift = shift_of(judge->pairing, group.couples);
         for (enum side side = 0; side < SIDES; side++) {
-            if (groups.count < 2 / WITNESS_SHARE_MIN &&
+            if (groups.count < GROUPS_MAX &&
                 group.shift.sides[side].time_ns >
                     WITNESS_SHARE_MIN * judge->comparison->time_ns[side]) {
                 LIST_APPEND(groups, group);

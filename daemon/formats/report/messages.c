@@ -186,8 +186,7 @@ const char *finding_advice(const struct finding *finding)
         "Keep the cache on the device (llama.cpp: leave out --no-kv-offload).",
         "GGML_SCHED_DEBUG=2 makes ggml log where it puts each node."};
     static const char *const by_kind[FINDING_KIND_COUNT] = {
-        [FINDING_NAN] = "If a weight has it, the model file is bad; else look at the op and its "
-                        "inputs' ranges.",
+        [FINDING_NAN] = "If a weight has it, the model file is bad; else see the inputs' ranges.",
         [FINDING_INFINITY] = "Something overflowed. If the type is f16, try f32 or bf16 there.",
         [FINDING_LOSS] = "The warnings give the causes.",
         [FINDING_PLACEMENT_CHANGED] =
@@ -200,8 +199,8 @@ const char *finding_advice(const struct finding *finding)
             "Enqueue more work between waits, wait only for results, or merge small kernels.",
         [FINDING_TRANSFER_BOUND] = "Keep data on the device between kernels.",
         [FINDING_REPEATED_UPLOAD] = "What does not change can stay on the device.",
-        [FINDING_MEMORY_PEAK] = "It grows with the batch and the context (llama.cpp: a smaller "
-                                "-ub, or flash attention)."};
+        [FINDING_MEMORY_PEAK] =
+            "Try a smaller batch or context, or flash attention (llama.cpp: -ub, -fa)."};
     return finding->kind == FINDING_FALLBACK ? by_cause[finding->fallback->cause]
                                              : by_kind[finding->kind];
 }
