@@ -142,21 +142,27 @@ static void charge_copies(struct search *search)
     }
 }
 
+static bool runs_on_cpu(const struct model *model, const struct node *node)
+{
+    return !node->inserted && node->device != ABSENT &&
+           !flow_is_offload_device(model, node->device);
+}
+
 static void search_graph(const struct model *model, const struct graph *graph, uint64_t device,
                          struct fallback_costs *costs)
 {
     AUTO_FREE uint64_t *sources = flow_sources(graph), *costs_ns = flow_costs_ns(graph),
                        *charged = heap_new(graph->nodes.count, sizeof *charged);
     struct search search = {model, costs, graph, device, sources, costs_ns, charged};
-    memset(charged, 0xff, graph->nodes.count * sizeof *charged);
-    EACH_ITEM (node, graph->nodes)
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = &graph->nodes.items[i];
+        charged[i] = NOT_CHARGED;
         search.has_weights_on_cpu |= flow_is_work(node) && !is_lookup(&search, node) &&
                                      node->fallback != FALLBACK_UNSUPPORTED &&
                                      reads_from_cpu(&search, node, ROLE_CONSTANT);
+    }
     for (size_t first = 0, end = 0; end <= graph->nodes.count; end++) {
-        const struct node *node = end < graph->nodes.count ? &graph->nodes.items[end] : NULL;
-        if (node && !node->inserted && node->device != ABSENT &&
-            !flow_is_offload_device(model, node->device))
+        if (end < graph->nodes.count && runs_on_cpu(model, &graph->nodes.items[end]))
             continue;
         charge_stretch(&search, first, end);
         first = end + 1;
