@@ -31,7 +31,7 @@ struct row {
 static int compare_rows(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
-    return (a->time.time_ns < b->time.time_ns) - (a->time.time_ns > b->time.time_ns);
+    return order_of(b->time.time_ns, a->time.time_ns);
 }
 
 /* A file that has rotated or is a flight recorder's does not continue the one before. */

@@ -124,7 +124,7 @@ static void charge_copies(struct search *search)
     AUTO_FREE uint64_t *readers = heap_new(graph->operands.count, sizeof *readers); /* plus one */
     for (size_t i = graph->nodes.count; i-- > 0;)
         EACH_ITEM (input, graph->nodes.items[i].inputs)
-            if (flow_is_work(&graph->nodes.items[i]))
+            if (node_is_work(&graph->nodes.items[i]))
                 readers[*input] = i + 1;
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *copy = &graph->nodes.items[i];
@@ -157,7 +157,7 @@ static void search_graph(const struct model *model, const struct graph *graph, u
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];
         charged[i] = NOT_CHARGED;
-        search.has_weights_on_cpu |= flow_is_work(node) && !is_lookup(&search, node) &&
+        search.has_weights_on_cpu |= node_is_work(node) && !is_lookup(&search, node) &&
                                      node->fallback != FALLBACK_UNSUPPORTED &&
                                      reads_from_cpu(&search, node, ROLE_CONSTANT);
     }

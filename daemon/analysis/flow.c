@@ -9,7 +9,7 @@ uint64_t *flow_sources(const struct graph *graph)
         sources[i] = i;
     EACH_ITEM (index, graph->order) {
         const struct node *node = &graph->nodes.items[*index];
-        if (!flow_is_work(node) && node->inputs.count && node->outputs.count)
+        if (!node_is_work(node) && node->inputs.count && node->outputs.count)
             sources[node->outputs.items[0]] = sources[node->inputs.items[0]];
     }
     return sources;

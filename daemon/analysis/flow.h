@@ -3,11 +3,6 @@
 
 #include "daemon/model/fields.h"
 
-static inline bool flow_is_work(const struct node *node)
-{
-    return node->kind != NODE_VIEW && !node->inserted;
-}
-
 /* It was timed only with the other nodes of its split. */
 static inline bool flow_shares_split(const struct node *node)
 {

@@ -56,8 +56,7 @@ static void trace_lives(const struct graph *graph, struct life *lives)
 static int compare_changes(const void *left, const void *right)
 {
     const struct change *a = left, *b = right;
-    return a->place != b->place ? (a->place > b->place) - (a->place < b->place)
-                                : b->begins - a->begins;
+    return a->place != b->place ? order_of(a->place, b->place) : b->begins - a->begins;
 }
 
 static struct site *site_of(struct site **sites, const struct operand *operand, size_t index)

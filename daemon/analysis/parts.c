@@ -58,7 +58,7 @@ static const struct stream *residual_of(const struct finder *finder, const struc
 
 static void follow(struct finder *finder, const struct node *node, size_t place)
 {
-    if (!flow_is_work(node) || !node->inputs.count || !node->outputs.count)
+    if (!node_is_work(node) || !node->inputs.count || !node->outputs.count)
         return;
     uint64_t first = finder->sources[node->inputs.items[0]], result = node->outputs.items[0];
     if (multiplies_weights(finder, node)) {

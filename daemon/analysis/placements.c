@@ -14,7 +14,7 @@ uint64_t placement_hash(const struct graph *graph)
 {
     uint64_t hash = 0;
     EACH_ITEM (node, graph->nodes)
-        if (flow_is_work(node))
+        if (node_is_work(node))
             hash += XXH3_64bits_withSeed(node->op, strlen(node->op), node->device);
     return hash | 1;
 }
@@ -22,7 +22,7 @@ uint64_t placement_hash(const struct graph *graph)
 static void count_nodes(const struct graph *graph, int64_t *by_device, int64_t each)
 {
     EACH_ITEM (node, graph->nodes)
-        if (flow_is_work(node) && node->device != ABSENT)
+        if (node_is_work(node) && node->device != ABSENT)
             by_device[node->device] += each;
 }
 

@@ -4,7 +4,7 @@
 
 static int descending(uint64_t a, uint64_t b)
 {
-    return (a < b) - (a > b);
+    return order_of(b, a);
 }
 
 static int compare_graphs(const void *left, const void *right)

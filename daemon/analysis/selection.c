@@ -107,7 +107,7 @@ struct selected select_nodes(const struct model *model, const struct graph *grap
 static int compare_ranks(const void *left, const void *right, void *ranks)
 {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right, *rank = ranks;
-    return rank[a] != rank[b] ? (rank[a] < rank[b]) - (rank[a] > rank[b]) : (a > b) - (a < b);
+    return rank[a] != rank[b] ? order_of(rank[b], rank[a]) : order_of(a, b);
 }
 
 struct numbers selected_in_order(const struct selected *selected, const struct graph *graph,

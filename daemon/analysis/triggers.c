@@ -62,8 +62,7 @@ static struct kind *kind_for(struct kind **kinds, uint64_t key)
 
 static int compare_times(const void *left, const void *right)
 {
-    return (*(const uint64_t *)left > *(const uint64_t *)right) -
-           (*(const uint64_t *)left < *(const uint64_t *)right);
+    return order_of(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 /* ABSENT while there are too few. Then it notes the run. */

@@ -43,9 +43,7 @@ static void add_shape(struct grid *grid, const struct operand *operand, const ch
 {
     static const struct operand unknown;
     operand = operand ? operand : &unknown;
-    size_t dimensions = operand->dimensions;
-    while (dimensions > 1 && operand->shape[dimensions - 1] == 1)
-        dimensions--;
+    size_t dimensions = shape_dimensions(operand->shape, operand->dimensions, 1);
     grid_add(grid, operand->type ? heap_text(operand->type) : NULL);
     grid_add(grid, heap_text(op));
     grid_add_right(grid, number_or_null(dimensions, dimensions));

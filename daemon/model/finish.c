@@ -67,7 +67,7 @@ static void number_buffer(struct model *model, struct known_buffer **known,
 static int compare_ids(const void *left, const void *right)
 {
     size_t a = (*(struct graph *const *)left)->id, b = (*(struct graph *const *)right)->id;
-    return (a > b) - (a < b);
+    return order_of(a, b);
 }
 
 void model_finish(struct model *model)

@@ -16,11 +16,6 @@ struct finder {
     size_t series;
 };
 
-static bool works(const struct node *node)
-{
-    return node->kind != NODE_VIEW && !node->inserted;
-}
-
 static void list_working_nodes(struct finder *finder)
 {
     const struct graph *graph = finder->graph;
@@ -29,7 +24,7 @@ static void list_working_nodes(struct finder *finder)
     for (size_t place = 0; place < graph->order.count; place++) {
         const struct node *node = &graph->nodes.items[graph->order.items[place]];
         size_t made_by = node->inputs.count ? source[node->inputs.items[0]] : 0;
-        if (works(node)) {
+        if (node_is_work(node)) {
             EACH_ITEM (input, node->inputs)
                 if (source[*input])
                     finder->last_read[source[*input] - 1] = finder->count;

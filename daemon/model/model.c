@@ -119,7 +119,7 @@ void operand_note_shape(struct operand *operand, const uint64_t *shape, size_t d
 static int compare_to_id(const void *id, const void *graph)
 {
     size_t own = (*(struct graph *const *)graph)->id;
-    return (*(const uint64_t *)id > own) - (*(const uint64_t *)id < own);
+    return order_of(*(const uint64_t *)id, own);
 }
 
 uint64_t model_graph_place(const struct model *model, uint64_t id)

@@ -25,6 +25,14 @@ static inline uint64_t numbers_product(const uint64_t *factors, size_t count)
     return product;
 }
 
+/* Without the trailing ones, but no fewer than `least`. */
+static inline size_t shape_dimensions(const uint64_t *shape, size_t dimensions, size_t least)
+{
+    while (dimensions > least && shape[dimensions - 1] == 1)
+        dimensions--;
+    return dimensions;
+}
+
 struct timed {
     uint64_t time_ns, runs;
 };
@@ -148,6 +156,11 @@ struct node {
     struct launch_sums kernels, transfers;
 };
 
+static inline bool node_is_work(const struct node *node)
+{
+    return node->kind != NODE_VIEW && !node->inserted;
+}
+
 struct split {
     uint64_t device;
     struct timed time;
@@ -265,6 +278,12 @@ static inline void model_release(struct model **model)
 const struct graph *model_graph(const struct model *model, uint64_t id);
 /* Its place in that list, or ABSENT. */
 uint64_t model_graph_place(const struct model *model, uint64_t id);
+
+/* NULL for ABSENT. */
+static inline const char *model_device_name(const struct model *model, uint64_t device)
+{
+    return device == ABSENT ? NULL : model->devices.items[device].name;
+}
 
 uint64_t model_lost(const struct model *model);
 

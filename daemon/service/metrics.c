@@ -40,11 +40,6 @@ void metrics_free(struct metrics *metrics)
     series_add(set, &(source)->metrics->kept, metric, \
                (const char *const[LABELS_MAX]){(source)->program, __VA_ARGS__}, (double)(value))
 
-static const char *device_name(const struct model *model, uint64_t device)
-{
-    return device == ABSENT ? NULL : model->devices.items[device].name;
-}
-
 /* What an OpenCL transfer moves is known for the run that its graph shows. */
 static uint64_t copied_bytes(const struct graph *graph, const struct node *node)
 {
@@ -63,7 +58,7 @@ static void add_totals(struct series_set *set, const struct metrics_source *sour
         struct op_ranking ops = rank_ops(*graph);
         EACH_ITEM (op, ops)
             ADD(set, source, METRIC_OP_SECONDS, (double)op->time_ns / 1e9,
-                op->op ? op->op : "whole splits", device_name(model, op->device));
+                op->op ? op->op : "whole splits", model_device_name(model, op->device));
         free(ops.items);
         EACH_ITEM (node, (*graph)->nodes) {
             if (node->fallback && node->time.runs)
@@ -71,7 +66,7 @@ static void add_totals(struct series_set *set, const struct metrics_source *sour
                     node->op, fallback_names[node->fallback]);
             if (copied_bytes(*graph, node))
                 ADD(set, source, METRIC_COPIED_BYTES, copied_bytes(*graph, node),
-                    device_name(model, node->device));
+                    model_device_name(model, node->device));
         }
     }
     for (enum loss cause = 0; cause < LOSS_COUNT; cause++)

@@ -45,9 +45,8 @@ static uint64_t list_written(const char *folder, struct stored_files *files)
 static int compare_ages(const void *left, const void *right)
 {
     const struct stored_file *a = left, *b = right;
-    return a->modified_ns != b->modified_ns
-               ? (a->modified_ns > b->modified_ns) - (a->modified_ns < b->modified_ns)
-               : strverscmp(a->path, b->path);
+    return a->modified_ns != b->modified_ns ? order_of(a->modified_ns, b->modified_ns)
+                                            : strverscmp(a->path, b->path);
 }
 
 /* The folder goes with its last file. Whatever someone else has put there keeps it. */

@@ -34,7 +34,7 @@ static struct couples couple_nodes(const struct graph *const *graphs)
     match_nodes(graphs, partners);
     for (enum side side = 0; side < SIDES; side++) {
         for (size_t i = 0; i < graphs[side]->nodes.count; i++) {
-            if (!flow_is_work(&graphs[side]->nodes.items[i]) ||
+            if (!node_is_work(&graphs[side]->nodes.items[i]) ||
                 (side == AFTER && partners[AFTER][i] != ABSENT))
                 continue;
             struct couple couple = {0, {ABSENT, i}, ABSENT};

@@ -41,7 +41,7 @@ static size_t find_candidates(const struct model *model, struct candidate *candi
         *candidate = (struct candidate){graph, .placement = placement_hash(graph),
                                         .share = percent_of(graph->time.time_ns, total_ns) / 100};
         EACH_ITEM (node, graph->nodes)
-            if (flow_is_work(node))
+            if (node_is_work(node))
                 LIST_APPEND(candidate->ops, XXH3_64bits(node->op, strlen(node->op)));
         LIST_SORT(candidate->ops, compare_hashes);
     }

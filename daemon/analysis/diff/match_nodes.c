@@ -58,7 +58,7 @@ static uint64_t *find_ancestries(const struct graph *graph, const uint64_t *sour
     uint64_t *hashes = heap_new(graph->nodes.count, sizeof *hashes);
     EACH_ITEM (index, graph->order) {
         const struct node *node = &graph->nodes.items[*index];
-        if (!flow_is_work(node))
+        if (!node_is_work(node))
             continue;
         uint64_t hash = hash_of(node->op);
         EACH_ITEM (input, node->inputs) {
@@ -108,7 +108,7 @@ static struct keyed_list list_unpaired(const struct party *party, enum side side
             neighbour = 1 + (side == BEFORE ? i : party->partners[i]);
             continue;
         }
-        uint64_t key = flow_is_work(node) ? sign_of(party, i, sign, neighbour) : 0;
+        uint64_t key = node_is_work(node) ? sign_of(party, i, sign, neighbour) : 0;
         if (key)
             LIST_APPEND(list, (struct keyed){hash_step(hash_of(node->op), key), i});
     }

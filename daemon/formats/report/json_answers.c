@@ -21,7 +21,7 @@ enum { TENSORS_MAX = 1000 };
 static void write_device(struct json *json, const char *key, const struct report *report,
                          uint64_t device)
 {
-    json_text(json, key, device == ABSENT ? NULL : report->model->devices.items[device].name);
+    json_text(json, key, model_device_name(report->model, device));
 }
 
 static void write_operand(struct json *json, const struct report *report, const struct graph *graph,

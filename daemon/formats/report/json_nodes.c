@@ -3,9 +3,7 @@
 
 static void write_operand(struct json *json, const char *key, const struct form_operand *operand)
 {
-    size_t dimensions = SHAPE_DIMENSIONS;
-    while (dimensions > 1 && operand->shape[dimensions - 1] == 1)
-        dimensions--;
+    size_t dimensions = shape_dimensions(operand->shape, SHAPE_DIMENSIONS, 1);
     json_open(json, key, '{');
     json_text(json, "type", operand->type);
     json_numbers(json, "shape", operand->shape, dimensions);
@@ -34,8 +32,7 @@ void report_write_json_node(struct json *json, const char *key, const struct mod
     json_number(json, "index", index);
     json_text(json, "op", node->op);
     json_text(json, "name", node->name);
-    json_text(json, "device",
-              node->device == ABSENT ? NULL : model->devices.items[node->device].name);
+    json_text(json, "device", model_device_name(model, node->device));
     json_number(json, "layer", node->layer);
     report_write_json_form(json, &form);
     json_close(json, '}');

@@ -15,8 +15,7 @@ static void write_row(struct json *json, const struct model *model, const struct
         json_text(json, "block", key->number == ABSENT ? "several" : part_names[key->number]);
     } else {
         json_text(json, "op", key->op);
-        json_text(json, "device",
-                  key->device == ABSENT ? NULL : model->devices.items[key->device].name);
+        json_text(json, "device", model_device_name(model, key->device));
         if (key->is_whole)
             json_flag(json, "whole_splits", true);
         report_write_json_form(json, &key->form);

@@ -39,9 +39,7 @@ struct words words_for_graph(const struct graph *graph)
 
 static void append_shape(struct words *words, const uint64_t *shape)
 {
-    size_t dimensions = SHAPE_DIMENSIONS;
-    while (dimensions > 1 && shape[dimensions - 1] == 1)
-        dimensions--;
+    size_t dimensions = shape_dimensions(shape, SHAPE_DIMENSIONS, 1);
     for (size_t i = 0; i < dimensions; i++)
         append(words, "%c%" PRIu64, i ? 'x' : ' ', shape[i]);
 }

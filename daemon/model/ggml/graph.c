@@ -17,7 +17,7 @@ static int compare_copies(const void *left, const void *right, void *family)
 {
     size_t a = *(const size_t *)left, b = *(const size_t *)right;
     size_t a_node = first_node_after(family, a), b_node = first_node_after(family, b);
-    return a_node != b_node ? (a_node > b_node) - (a_node < b_node) : (a > b) - (a < b);
+    return a_node != b_node ? order_of(a_node, b_node) : order_of(a, b);
 }
 
 /* Calls `visit` with each node's index in the graph, copies before the split that needs them. */

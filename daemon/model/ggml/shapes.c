@@ -21,9 +21,7 @@ static void show_operand(struct operand *operand, const struct family *family,
     memcpy(operand->strides, (uint64_t[]){row->nb0, row->nb1, row->nb2, row->nb3},
            sizeof operand->strides);
     /* Trailing ones are left out, down to a matrix. */
-    operand->dimensions = SHAPE_DIMENSIONS;
-    while (operand->dimensions > 2 && operand->shape[operand->dimensions - 1] == 1)
-        operand->dimensions--;
+    operand->dimensions = shape_dimensions(operand->shape, SHAPE_DIMENSIONS, 2);
     operand->has_strides = true;
     operand->bytes = row->bytes;
     operand->offset = row->offset;

@@ -44,8 +44,8 @@ static void count_gap(struct activity *activity, const struct held *next, uint64
 static int compare_starts(const void *left, const void *right)
 {
     const struct held *a = left, *b = right;
-    return a->start_ns != b->start_ns ? (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns)
-                                      : (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+    return a->start_ns != b->start_ns ? order_of(a->start_ns, b->start_ns)
+                                      : order_of(a->time_ns, b->time_ns);
 }
 
 static void count_first(struct lane *lane, struct activity *activity, size_t count)

@@ -30,23 +30,18 @@ struct loose *loose_new(struct graphs *graphs)
     return loose;
 }
 
-static int compare_numbers(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_held(const void *left, const void *right)
 {
     const struct held *a = left, *b = right;
     if (a->group != b->group)
-        return compare_numbers(a->group, b->group);
-    return compare_numbers(a->command->sequence, b->command->sequence);
+        return order_of(a->group, b->group);
+    return order_of(a->command->sequence, b->command->sequence);
 }
 
 static int compare_tokens(const void *left, const void *right)
 {
-    return compare_numbers((*(struct stretch_group *const *)left)->tokens,
-                           (*(struct stretch_group *const *)right)->tokens);
+    return order_of((*(struct stretch_group *const *)left)->tokens,
+                    (*(struct stretch_group *const *)right)->tokens);
 }
 
 static void mark_repeats(struct loose *loose)
