@@ -5,8 +5,7 @@ struct coverage coverage_of(const struct model *model, uint64_t device)
     struct coverage coverage = {0};
     EACH_ITEM (graph, model->graphs) {
         EACH_ITEM (node, (*graph)->nodes) {
-            if (!(*graph)->runs || node->device != device || node->kind == NODE_VIEW ||
-                node->inserted)
+            if (!(*graph)->runs || node->device != device || !node_is_work(node))
                 continue;
             coverage.nodes++;
             coverage.by_timing[node->timing]++;

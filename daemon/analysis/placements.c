@@ -1,6 +1,5 @@
 #include "daemon/analysis/placements.h"
 
-#include "daemon/analysis/flow.h"
 #include "daemon/scope.h"
 #include "daemon/table.h"
 

@@ -2,17 +2,12 @@
 
 #include "daemon/scope.h"
 
-static int descending(uint64_t a, uint64_t b)
-{
-    return order_of(b, a);
-}
-
 static int compare_graphs(const void *left, const void *right)
 {
     const struct graph *a = *(const struct graph *const *)left,
                        *b = *(const struct graph *const *)right;
-    int order = descending(a->time.time_ns, b->time.time_ns);
-    return order ? order : descending(b->id, a->id);
+    int order = order_of(b->time.time_ns, a->time.time_ns);
+    return order ? order : order_of(a->id, b->id);
 }
 
 struct graph_ranking rank_graphs(const struct model *model, size_t limit)
@@ -29,13 +24,13 @@ static int compare_names(const void *left, const void *right)
 {
     const struct op_time *a = left, *b = right;
     int order = a->op && b->op ? strcmp(a->op, b->op) : !a->op - !b->op;
-    return order ? order : descending(b->device, a->device);
+    return order ? order : order_of(a->device, b->device);
 }
 
 static int compare_times(const void *left, const void *right)
 {
-    int order = descending(((const struct op_time *)left)->time_ns,
-                           ((const struct op_time *)right)->time_ns);
+    const struct op_time *a = left, *b = right;
+    int order = order_of(b->time_ns, a->time_ns);
     return order ? order : compare_names(left, right);
 }
 

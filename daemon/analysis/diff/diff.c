@@ -1,5 +1,4 @@
 #include "daemon/analysis/diff/changes.h"
-#include "daemon/analysis/flow.h"
 #include "daemon/scope.h"
 
 #include <math.h>
