@@ -1,6 +1,7 @@
 """Threads that wait, devices that are starved, and how far a capture can be trusted."""
 
 import os
+import re
 
 import pytest
 
@@ -27,6 +28,14 @@ def test_one_thread_for_each_cpu_is_no_finding(profiled, ggml_host):
     (pool,) = report["threads"]
     assert pool["threads"] == pool["allowed_cpus"] == len(CPUS)
     assert findings(report, "oversubscribed") == [] or pool["cpu_quota"] < len(CPUS)
+
+
+def test_lines_about_threads_are_grouped_by_phase(profiled, ggml_host):
+    run = profiled(ggml_host, "threads=2", "tokens=0", "rounds=8")
+    text = run.product.graphtap("report", run.folder, "--all").stdout
+    phases = re.findall(r"(prefill|decode): .* threads?\b", text[text.index("\n  threads ") :])
+    assert phases == sorted(phases, reverse=True)
+    assert min(phases.count("prefill"), phases.count("decode")) > 1
 
 
 def test_quota_of_a_control_group_limits_the_usable_cpus(profiled, ggml_host, unshare):

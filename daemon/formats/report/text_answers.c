@@ -81,33 +81,45 @@ static void answer_memory(struct answer *answer)
                 device->name);
 }
 
+static void say_pool(struct answer *answer, const struct pool *pool)
+{
+    const struct pool_use *use = &pool->use;
+    AUTO_FREE char *work = use->busy_ns
+                               ? heap_format("%s working and %s at barriers",
+                                             SHARE(use->busy_ns, use->busy_ns + use->wait_ns),
+                                             SHARE(use->wait_ns, use->busy_ns + use->wait_ns))
+                               : heap_text("whose waiting is not seen");
+    bool has_cpus = pool->usable_cpus != ABSENT;
+    SAY(answer, "%s: %s%s%s, %s", phase_name("ggml", pool->batch),
+        show_count(use->threads, "thread").text, has_cpus ? " on " : "",
+        has_cpus ? words_for_cpus(pool).text : "", work);
+}
+
+static void say_balance(struct answer *answer, const struct balance *balance)
+{
+    const char *phase = phase_name("ggml", balance->batch);
+    const struct culprit *serial = &balance->slowest_serial, *waiting = &balance->most_waiting;
+    if (serial->graph && (answer->page.in_full || balance->serial_ns * 10 > balance->time_ns))
+        SAY(answer, "%s: %s of the time is on one thread, most in %s", phase,
+            SHARE(balance->serial_ns, balance->time_ns),
+            words_for_node(serial->graph, serial->node).text);
+    if (waiting->graph && (answer->page.in_full || balance->lost_ns * 5 > balance->time_ns))
+        SAY(answer, "%s: %s is spent waiting for the slowest thread, most in %s", phase,
+            SHARE(balance->lost_ns, balance->time_ns),
+            words_for_node(waiting->graph, waiting->node).text);
+}
+
 static void answer_threads(struct answer *answer)
 {
     const struct thread_use *threads = &answer->report->threads;
-    for (size_t i = 0; i < threads->pools.count && i < answer->items_max; i++) {
-        const struct pool *pool = &threads->pools.items[i];
-        const struct pool_use *use = &pool->use;
-        AUTO_FREE char *work = use->busy_ns
-                                   ? heap_format("%s working and %s at barriers",
-                                                 SHARE(use->busy_ns, use->busy_ns + use->wait_ns),
-                                                 SHARE(use->wait_ns, use->busy_ns + use->wait_ns))
-                                   : heap_text("whose waiting is not seen");
-        bool has_cpus = pool->usable_cpus != ABSENT;
-        SAY(answer, "%s: %s%s%s, %s", phase_name("ggml", pool->batch),
-            show_count(use->threads, "thread").text, has_cpus ? " on " : "",
-            has_cpus ? words_for_cpus(pool).text : "", work);
-    }
-    EACH_ITEM (balance, threads->balances) {
-        const char *phase = phase_name("ggml", balance->batch);
-        const struct culprit *serial = &balance->slowest_serial, *waiting = &balance->most_waiting;
-        if (serial->graph && (answer->page.in_full || balance->serial_ns * 10 > balance->time_ns))
-            SAY(answer, "%s: %s of the time is on one thread, most in %s", phase,
-                SHARE(balance->serial_ns, balance->time_ns),
-                words_for_node(serial->graph, serial->node).text);
-        if (waiting->graph && (answer->page.in_full || balance->lost_ns * 5 > balance->time_ns))
-            SAY(answer, "%s: %s is spent waiting for the slowest thread, most in %s", phase,
-                SHARE(balance->lost_ns, balance->time_ns),
-                words_for_node(waiting->graph, waiting->node).text);
+    for (enum batch batch = BATCH_COUNT; batch-- > 0;) {
+        size_t said = 0;
+        EACH_ITEM (pool, threads->pools)
+            if (pool->batch == batch && said++ < answer->items_max)
+                say_pool(answer, pool);
+        EACH_ITEM (balance, threads->balances)
+            if (balance->batch == batch)
+                say_balance(answer, balance);
     }
 }
 
