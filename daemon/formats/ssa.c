@@ -45,6 +45,26 @@ static void add_fields(struct grid *grid, struct subject subject, struct field_l
     }
 }
 
+static bool any_node_has(const struct dump_job *job, const struct numbers *nodes, enum field field)
+{
+    EACH_ITEM (index, *nodes) {
+        AUTO_FREE char *text =
+            phrase_field((struct subject){job->model, job->graph, SCOPE_NODE, *index}, field, "");
+        if (text)
+            return true;
+    }
+    return false;
+}
+
+/* Only empty columns at the end are left out, so that every other one keeps its place. */
+static struct field_list shown_columns(const struct dump_job *job, const struct numbers *nodes)
+{
+    struct field_list columns = job->dump->columns;
+    while (columns.count > 1 && !any_node_has(job, nodes, columns.items[columns.count - 1]))
+        columns.count--;
+    return columns;
+}
+
 /* The operands that the shown nodes read, and that no node makes. */
 static void write_leaves(FILE *out, const struct dump_job *job, const bool *is_used)
 {
@@ -77,10 +97,10 @@ int ssa_write(FILE *out, const struct dump_job *job)
 
     struct grid grid = {0};
     struct numbers nodes = selected_in_order(&selected, graph, job->dump->order);
+    struct field_list columns = shown_columns(job, &nodes);
     EACH_ITEM (index, nodes) {
         grid_add(&grid, call_of(graph, *index));
-        add_fields(&grid, (struct subject){job->model, graph, SCOPE_NODE, *index},
-                   job->dump->columns, "; ");
+        add_fields(&grid, (struct subject){job->model, graph, SCOPE_NODE, *index}, columns, "; ");
         grid_end_row(&grid);
     }
     free(nodes.items);

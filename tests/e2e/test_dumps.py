@@ -97,6 +97,13 @@ def test_profile_chooses_the_label(profiled, ggml_host):
     ]
 
 
+def test_only_empty_columns_at_the_end_are_left_out(profiled, ggml_host):
+    profile = "dumps: [{format: text, columns: [name, kernels, kind, arguments], path: ssa.txt}]"
+    text = (profiled(ggml_host, profile=profile).folder / "ssa.txt").read_text()
+    (line,) = (line for line in text.splitlines() if "@2_MUL_MAT" in line)
+    assert line.split(";")[1].split() == ["product-0", "-", "compute"]
+
+
 def test_profile_chooses_the_columns(profiled, ggml_host):
     profile = """
 dumps:
