@@ -27,7 +27,10 @@ foreach(header xxhash.h uthash.h CL/cl_icd.h)
 endforeach()
 
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
-add_compile_definitions(_GNU_SOURCE XXH_INLINE_ALL GRAPHTAP_VERSION="${PROJECT_VERSION}")
+add_compile_definitions(_GNU_SOURCE GRAPHTAP_VERSION="${PROJECT_VERSION}")
+# xxHash is to read by memcpy. Its other way, the default for gcc on ARM, breaks the aliasing rules:
+# gcc then drops the stores to a struct that is only hashed.
+add_compile_definitions(XXH_INLINE_ALL XXH_FORCE_MEMORY_ACCESS=0)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
     -Wno-missing-field-initializers)
 if(GRAPHTAP_WERROR)

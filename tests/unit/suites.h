@@ -12,6 +12,7 @@ TCase *text_tests(void);
 TCase *ggml_model_tests(void);
 TCase *opencl_model_tests(void);
 TCase *statistics_tests(void);
+TCase *hash_tests(void);
 
 /* A number below `limit` from a seeded sequence (splitmix64). */
 static inline uint64_t random_below(uint64_t *state, uint64_t limit)
