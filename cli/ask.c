@@ -1,9 +1,9 @@
 #include "cli/ask.h"
 
-#include "daemon/heap.h"
-#include "daemon/log.h"
-#include "daemon/options.h"
-#include "daemon/scope.h"
+#include "engine/base/heap.h"
+#include "engine/base/log.h"
+#include "engine/base/options.h"
+#include "engine/base/scope.h"
 #include "schemas/message.h"
 #include "schemas/socket_path.h"
 

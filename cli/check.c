@@ -1,9 +1,9 @@
 /* graphtap check */
 #include "cli/verbs.h"
-#include "daemon/escape.h"
-#include "daemon/options.h"
-#include "daemon/profile/profile.h"
-#include "daemon/scope.h"
+#include "engine/base/escape.h"
+#include "engine/base/options.h"
+#include "engine/base/scope.h"
+#include "engine/profile/profile.h"
 
 #include <string.h>
 

@@ -2,11 +2,11 @@
 #include "cli/locate.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
-#include "daemon/capture/reader.h"
-#include "daemon/formats/report/report_formats.h"
-#include "daemon/log.h"
-#include "daemon/options.h"
-#include "daemon/scope.h"
+#include "engine/base/log.h"
+#include "engine/base/options.h"
+#include "engine/base/scope.h"
+#include "engine/capture/reader.h"
+#include "engine/output/report/report_formats.h"
 
 #include <math.h>
 

@@ -3,9 +3,9 @@
 #include "cli/run/child.h"
 #include "cli/run/launch.h"
 #include "cli/verbs.h"
-#include "daemon/log.h"
-#include "daemon/options.h"
-#include "daemon/scope.h"
+#include "engine/base/log.h"
+#include "engine/base/options.h"
+#include "engine/base/scope.h"
 #include "schemas/socket_path.h"
 
 #include <ftw.h>

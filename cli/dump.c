@@ -1,15 +1,15 @@
 /* graphtap dump */
 #include "cli/locate.h"
 #include "cli/verbs.h"
-#include "daemon/analysis/ranking.h"
+#include "engine/analysis/ranking.h"
 
-#include "daemon/folder.h"
-#include "daemon/formats/delivery.h"
-#include "daemon/formats/files.h"
-#include "daemon/log.h"
-#include "daemon/options.h"
-#include "daemon/profile/spelling.h"
-#include "daemon/scope.h"
+#include "engine/base/folder.h"
+#include "engine/base/log.h"
+#include "engine/base/options.h"
+#include "engine/base/scope.h"
+#include "engine/output/delivery.h"
+#include "engine/output/files.h"
+#include "engine/profile/spelling.h"
 
 #include <ctype.h>
 #include <inttypes.h>

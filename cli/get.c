@@ -1,11 +1,11 @@
 /* graphtap get */
 #include "cli/ask.h"
 #include "cli/verbs.h"
-#include "daemon/folder.h"
-#include "daemon/heap.h"
-#include "daemon/log.h"
-#include "daemon/options.h"
-#include "daemon/scope.h"
+#include "engine/base/folder.h"
+#include "engine/base/heap.h"
+#include "engine/base/log.h"
+#include "engine/base/options.h"
+#include "engine/base/scope.h"
 
 #include <fcntl.h>
 

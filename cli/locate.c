@@ -1,11 +1,11 @@
 #include "cli/locate.h"
 
 #include "cli/terminal.h"
-#include "daemon/capture/reader.h"
-#include "daemon/folder.h"
-#include "daemon/heap.h"
-#include "daemon/log.h"
-#include "daemon/scope.h"
+#include "engine/base/folder.h"
+#include "engine/base/heap.h"
+#include "engine/base/log.h"
+#include "engine/base/scope.h"
+#include "engine/capture/reader.h"
 
 #include <glob.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Finds the capture that an argument means. */
 #pragma once
 
-#include "daemon/model/model.h"
+#include "engine/model/model.h"
 
 /* A file is itself. A folder stands for the one capture in it, or in the folders just below it.
  * Returns NULL after saying why there is not exactly one, or why it cannot be read. `given` is as

@@ -1,10 +1,10 @@
 /* graphtap: finds the verb. */
 #include "cli/verbs.h"
-#include "daemon/heap.h"
-#include "daemon/log.h"
-#include "daemon/options.h"
-#include "daemon/profile/spelling.h"
-#include "daemon/scope.h"
+#include "engine/base/heap.h"
+#include "engine/base/log.h"
+#include "engine/base/options.h"
+#include "engine/base/scope.h"
+#include "engine/profile/spelling.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -3,10 +3,10 @@
 #include "cli/run/launch.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
-#include "daemon/escape.h"
-#include "daemon/formats/formats.h"
-#include "daemon/options.h"
-#include "daemon/scope.h"
+#include "engine/base/escape.h"
+#include "engine/base/options.h"
+#include "engine/base/scope.h"
+#include "engine/output/formats.h"
 
 enum { LINE_WIDTH = 100 };
 

@@ -1,8 +1,8 @@
 /* graphtap status */
 #include "cli/ask.h"
 #include "cli/verbs.h"
-#include "daemon/options.h"
-#include "daemon/scope.h"
+#include "engine/base/options.h"
+#include "engine/base/scope.h"
 
 static const char help[] =
     "usage: graphtap status [--json]\n\n"

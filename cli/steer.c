@@ -2,9 +2,9 @@
  */
 #include "cli/ask.h"
 #include "cli/verbs.h"
-#include "daemon/log.h"
-#include "daemon/options.h"
-#include "daemon/scope.h"
+#include "engine/base/log.h"
+#include "engine/base/options.h"
+#include "engine/base/scope.h"
 
 static int steer(int argc, char **argv, enum verb verb, const char *command, const char *help)
 {

@@ -1,7 +1,7 @@
 #include "cli/terminal.h"
 
-#include "daemon/model/model.h"
-#include "daemon/monotonic.h"
+#include "engine/base/monotonic.h"
+#include "engine/model/model.h"
 
 #include <errno.h>
 #include <stdatomic.h>

@@ -1,12 +1,12 @@
 /* graphtap top. It replays the process's current capture itself, so it costs the daemon nothing. */
 #include "cli/ask.h"
 #include "cli/verbs.h"
-#include "daemon/escape.h"
-#include "daemon/formats/grid.h"
-#include "daemon/formats/phrase.h"
-#include "daemon/formats/units.h"
-#include "daemon/options.h"
-#include "daemon/scope.h"
+#include "engine/base/escape.h"
+#include "engine/base/options.h"
+#include "engine/base/scope.h"
+#include "engine/base/units.h"
+#include "engine/output/grid.h"
+#include "engine/output/phrase.h"
 
 #include <inttypes.h>
 #include <time.h>

@@ -1,12 +1,12 @@
 /* graphtapd: the daemon on its own, in the foreground or under systemd. */
-#include "daemon/folder.h"
-#include "daemon/log.h"
-#include "daemon/options.h"
-#include "daemon/profile/quantity.h"
-#include "daemon/scope.h"
-#include "daemon/service/listener.h"
-#include "daemon/service/metrics.h"
-#include "daemon/service/service.h"
+#include "daemon/listener.h"
+#include "daemon/metrics.h"
+#include "daemon/service.h"
+#include "engine/base/folder.h"
+#include "engine/base/log.h"
+#include "engine/base/options.h"
+#include "engine/base/quantity.h"
+#include "engine/base/scope.h"
 #include "schemas/socket_path.h"
 
 #include <fcntl.h>

@@ -1,22 +1,31 @@
-/* Command lines, for the daemon and the CLI. Wrong usage gets one line and EXIT_USAGE. */
+/* How a daemon is set up. */
 #pragma once
 
-#include "schemas/fields.h"
+#include "daemon/catalog.h"
+#include "daemon/observer.h"
 
-#include <getopt.h>
-#include <stdbool.h>
-#include <stdint.h>
+/* For each user. */
+struct limits {
+    uint64_t connections, memory_bytes;
+    uint64_t disk_bytes, age_ns; /* 0 for no limit */
+};
 
-enum { EXIT_USAGE = 2 };
+struct service_options {
+    int listen_fd; /* the service closes it */
+    const char *output;
+    struct catalog *catalog;
+    /* It serves one command: every process gets the catalog's first, and users are not kept apart.
+     */
+    bool is_private;
+    const struct observer *observer;
+    int observer_fd; /* stays open in the workers; or negative */
+    int stop_fd;     /* the service stops when this hangs up; or negative */
+    struct limits limits;
+    struct metrics *metrics;              /* or NULL */
+    int (*load)(struct catalog *catalog); /* reads the profiles again; NULL if they cannot be */
+};
 
-/* getopt_long() that explains a wrong option itself, and then returns '?'. `letters` has a ':' at
- * its start. `command` is what the user should ask for --help. */
-int options_next(int argc, char **argv, const char *letters, const struct option *options,
-                 const char *command);
-
-__attribute__((format(printf, 2, 3))) int options_misuse(const char *command, const char *format,
-                                                         ...);
-
-/* Both read `optarg` as more than nothing, or explain what is wrong with it. */
-bool options_quantity(const char *command, const char *option, enum unit unit, uint64_t *out);
-bool options_seconds(const char *command, const char *option, uint64_t *out_ns);
+static inline bool options_delete_files(const struct service_options *options)
+{
+    return options->limits.disk_bytes || options->limits.age_ns;
+}

@@ -29,7 +29,7 @@ static inline void lock_take(struct lock *lock)
         lock_wait(lock);
 }
 
-static inline void lock_give(struct lock *lock)
+static inline void lock_release(struct lock *lock)
 {
     if (UNLIKELY(atomic_exchange(&lock->state, LOCK_FREE) == LOCK_WANTED))
         lock_wake(lock);

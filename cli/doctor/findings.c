@@ -1,9 +1,9 @@
 #include "cli/doctor/findings.h"
 
-#include "daemon/analysis/coverage.h"
-#include "daemon/escape.h"
-#include "daemon/formats/phrase.h"
-#include "daemon/formats/units.h"
+#include "engine/analysis/coverage.h"
+#include "engine/base/escape.h"
+#include "engine/base/units.h"
+#include "engine/output/phrase.h"
 
 #include <inttypes.h>
 

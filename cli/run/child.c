@@ -1,7 +1,7 @@
 #include "cli/run/child.h"
 
-#include "daemon/heap.h"
-#include "daemon/scope.h"
+#include "engine/base/heap.h"
+#include "engine/base/scope.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "cli/run/diagnosis.h"
 
-#include "daemon/log.h"
-#include "daemon/scope.h"
+#include "engine/base/log.h"
+#include "engine/base/scope.h"
 #include "schemas/wire.h"
 
 #include <elf.h>

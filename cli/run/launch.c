@@ -4,9 +4,9 @@
 #include "cli/run/diagnosis.h"
 #include "cli/run/outcome.h"
 #include "cli/run/private_daemon.h"
-#include "daemon/folder.h"
-#include "daemon/log.h"
-#include "daemon/scope.h"
+#include "engine/base/folder.h"
+#include "engine/base/log.h"
+#include "engine/base/scope.h"
 
 #include <libgen.h>
 #include <signal.h>

@@ -1,9 +1,9 @@
 /* Each event is one append to a memfd: a letter, a folder and a text, each ending in a NUL. */
 #include "cli/run/outcome.h"
 
-#include "daemon/log.h"
-#include "daemon/scope.h"
-#include "daemon/service/dumping.h"
+#include "daemon/dumping.h"
+#include "engine/base/log.h"
+#include "engine/base/scope.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

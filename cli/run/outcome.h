@@ -1,7 +1,7 @@
 /* What the private daemon and its workers did, kept until the command has ended. */
 #pragma once
 
-#include "daemon/service/observer.h"
+#include "daemon/observer.h"
 
 extern const struct observer outcome_observer;
 

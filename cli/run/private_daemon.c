@@ -3,9 +3,9 @@
 #include "cli/terminal.h"
 
 #include "cli/run/outcome.h"
-#include "daemon/scope.h"
-#include "daemon/service/listener.h"
-#include "daemon/service/service.h"
+#include "daemon/listener.h"
+#include "daemon/service.h"
+#include "engine/base/scope.h"
 #include "schemas/socket_path.h"
 
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  * we tell it to or die, and the terminal's signals do not reach it. */
 #pragma once
 
-#include "daemon/service/catalog.h"
+#include "daemon/catalog.h"
 
 #include <sys/types.h>
 #include <sys/un.h>

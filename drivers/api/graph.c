@@ -185,6 +185,6 @@ bool graph_fix(graphtap_graph *graph)
         STAGE_RECORD(&graph->definition, api_end, graph->number, graph->nodes,
                      graph->operands.count);
     bool whole = !graph->definition.failed;
-    lock_give(&graph->lock);
+    lock_release(&graph->lock);
     return whole;
 }

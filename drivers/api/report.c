@@ -23,7 +23,7 @@ static bool publish_definition(graphtap_graph *graph, uint32_t epoch)
         graphtap_graph *subgraph = graph->subgraphs.items[i];
         lock_take(&subgraph->lock);
         bool sent = publish_definition(subgraph, epoch);
-        lock_give(&subgraph->lock);
+        lock_release(&subgraph->lock);
         if (!sent)
             return false;
     }
@@ -68,7 +68,7 @@ void graphtap_report_run(graphtap_graph *graph, uint64_t start_ns, uint64_t time
         if (!publish_definition(graph, epoch) ||
             !publish_run(graph, epoch, start_ns, time_ns, node_ns))
             rings_lose(LOSS_RING_FULL);
-        lock_give(&graph->lock);
+        lock_release(&graph->lock);
     }
     errno = kept_errno;
 }

@@ -34,7 +34,7 @@ void trail_enter(struct run *run)
     lock_take(&list_lock);
     run->trail.next_listed = listed;
     listed = run;
-    lock_give(&list_lock);
+    lock_release(&list_lock);
 }
 
 void trail_leave(struct run *run)
@@ -49,7 +49,7 @@ void trail_leave(struct run *run)
         link = &(*link)->trail.next_listed;
     if (*link)
         *link = run->trail.next_listed;
-    lock_give(&list_lock);
+    lock_release(&list_lock);
 }
 
 void trail_point_at(struct run *run, size_t node)
@@ -74,7 +74,7 @@ void trail_find(const struct tensor *node)
             break;
         }
     }
-    lock_give(&list_lock);
+    lock_release(&list_lock);
 }
 
 void trail_begin_split(struct run *run, const struct cgraph *graph)

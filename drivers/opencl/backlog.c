@@ -27,7 +27,7 @@ static void take_fresh(struct backlog *backlog)
     }
     backlog->fresh_limit = 0; /* so the next one that is added sets the flag again */
     atomic_store_explicit(&backlog->has_any, backlog->fresh.count != 0, memory_order_relaxed);
-    lock_give(&backlog->lock);
+    lock_release(&backlog->lock);
 }
 
 void backlog_harvest(struct backlog *backlog, bool sweep)
@@ -74,7 +74,7 @@ void backlog_add_slowly(struct backlog *backlog, struct pending pending)
     atomic_store(&backlog->has_any, true);
     if (all >= BACKLOG_MAX)
         atomic_store(&backlog->is_full, true);
-    lock_give(&backlog->lock);
+    lock_release(&backlog->lock);
     if (!added)
         next.clReleaseEvent(pending.event);
     if (count > HARVEST_EVERY)

@@ -51,7 +51,7 @@ static inline void backlog_add(struct backlog *backlog, struct pending pending)
         return;
     }
     backlog->fresh.items[backlog->fresh.count++] = pending;
-    lock_give(&backlog->lock);
+    lock_release(&backlog->lock);
 }
 
 /* Publishes the times of finished commands. A sweep looks at all; otherwise it stops at the first

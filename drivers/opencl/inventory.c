@@ -75,7 +75,7 @@ bool inventory_catch_up(uint32_t epoch)
     int kept_errno = errno;
     lock_take(&inventory_lock);
     bool sent = epoch == atomic_load(&rings_epoch) && flush(epoch);
-    lock_give(&inventory_lock);
+    lock_release(&inventory_lock);
     errno = kept_errno;
     return sent;
 }
@@ -88,7 +88,7 @@ static void take_lock(void)
 
 static void give_lock(void)
 {
-    lock_give(&inventory_lock);
+    lock_release(&inventory_lock);
 }
 
 void inventory_watch_forks(void)

@@ -28,7 +28,7 @@ static struct label *label_for(uint8_t *(*encode)(uint8_t *at, void *record, uin
             label = NULL;
         }
     }
-    lock_give(&inventory_lock);
+    lock_release(&inventory_lock);
     return label;
 }
 

@@ -53,7 +53,7 @@ static void track(struct record_opencl_memory record, cl_mem parent_handle)
         object_publish(&memory->handle, key, is_svm ? OBJECT_KIND_SVM : OBJECT_KIND_MEMORY);
         inventory_note(span_between(bytes, record_opencl_memory_put(bytes, &record)));
     }
-    lock_give(&inventory_lock);
+    lock_release(&inventory_lock);
 }
 
 static void track_object(cl_mem handle, uint64_t created_ns)
@@ -105,7 +105,7 @@ static void release(struct handle *entry)
     uint64_t now_ns = clock_now_ns();
     lock_take(&inventory_lock);
     KEEPING_ERRNO(forget((struct memory *)entry, now_ns));
-    lock_give(&inventory_lock);
+    lock_release(&inventory_lock);
 }
 
 void memory_svm_freed(const void *address)

@@ -2,11 +2,11 @@
  * all changes to a file at the door, so an input that does not start like one is taken for a block
  * of records.
  */
-#include "daemon/capture/layout.h"
-#include "daemon/capture/writer.h"
-#include "daemon/formats/formats.h"
-#include "daemon/formats/report/report_formats.h"
-#include "daemon/scope.h"
+#include "engine/base/scope.h"
+#include "engine/capture/layout.h"
+#include "engine/capture/writer.h"
+#include "engine/output/formats.h"
+#include "engine/output/report/report_formats.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

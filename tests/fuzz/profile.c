@@ -1,7 +1,7 @@
 /* The profile loader. What it accepts must print as a profile that loads and prints the same. */
-#include "daemon/profile/profile.h"
-#include "daemon/heap.h"
-#include "daemon/scope.h"
+#include "engine/profile/profile.h"
+#include "engine/base/heap.h"
+#include "engine/base/scope.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

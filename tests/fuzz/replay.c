@@ -1,6 +1,6 @@
 /* Runs files through a fuzzer's target, for builds without libFuzzer. Prints how many. */
-#include "daemon/heap.h"
-#include "daemon/scope.h"
+#include "engine/base/heap.h"
+#include "engine/base/scope.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 /* The daemon's reading of shared memory. The input is two bytes of head for each ring, a byte of
  * sequence, and then the rings' contents in equal parts. */
-#include "daemon/scope.h"
-#include "daemon/service/ring_reader.h"
+#include "daemon/ring_reader.h"
+#include "engine/base/scope.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>

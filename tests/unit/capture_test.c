@@ -1,5 +1,5 @@
-#include "daemon/capture/reader.h"
-#include "daemon/scope.h"
+#include "engine/base/scope.h"
+#include "engine/capture/reader.h"
 #include "tests/unit/sample.h"
 #include "tests/unit/suites.h"
 

@@ -1,5 +1,5 @@
 /* What no CPU build of ggml shows: asynchronous splits, copies, and records that are wrong. */
-#include "daemon/scope.h"
+#include "engine/base/scope.h"
 #include "tests/unit/sample.h"
 #include "tests/unit/suites.h"
 

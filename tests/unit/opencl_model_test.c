@@ -1,5 +1,5 @@
 /* Edges and loops, from streams of commands that are made up for the purpose. */
-#include "daemon/scope.h"
+#include "engine/base/scope.h"
 #include "tests/unit/sample.h"
 #include "tests/unit/suites.h"
 

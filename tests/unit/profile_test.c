@@ -1,7 +1,7 @@
-#include "daemon/heap.h"
-#include "daemon/profile/path.h"
-#include "daemon/profile/profile.h"
-#include "daemon/scope.h"
+#include "engine/base/heap.h"
+#include "engine/base/scope.h"
+#include "engine/profile/path.h"
+#include "engine/profile/profile.h"
 #include "tests/unit/suites.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The library's writer against the daemon's reader, on real shared memory. */
-#include "daemon/service/ring_reader.h"
+#include "daemon/ring_reader.h"
 #include "lib/rings.h"
 #include "schemas/message.h"
 #include "tests/unit/suites.h"

@@ -1,7 +1,7 @@
 #include "tests/unit/sample.h"
 
-#include "daemon/formats/formats.h"
-#include "daemon/scope.h"
+#include "engine/base/scope.h"
+#include "engine/output/formats.h"
 
 #include <check.h>
 #include <sys/mman.h>

@@ -1,8 +1,8 @@
 /* A capture in memory that a test writes record by record. */
 #pragma once
 
-#include "daemon/capture/writer.h"
-#include "daemon/model/model.h"
+#include "engine/capture/writer.h"
+#include "engine/model/model.h"
 
 struct sample {
     int fd;

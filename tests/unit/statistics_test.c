@@ -1,6 +1,6 @@
 /* Quantiles, and telling change from noise. */
-#include "daemon/analysis/diff/noise.h"
-#include "daemon/scope.h"
+#include "engine/analysis/diff/noise.h"
+#include "engine/base/scope.h"
 #include "tests/unit/suites.h"
 
 #include <math.h>
@@ -14,14 +14,15 @@ START_TEST(quantiles_are_near_those_of_the_sorted_values)
 {
     uint64_t seed = (uint64_t)_i, values[500];
     size_t count = 1 + random_below(&seed, COUNT_OF(values));
-    AUTO(spread_fini) struct spread spread = {0};
+    AUTO(histogram_fini) struct histogram spread = {0};
     for (size_t i = 0; i < count; i++)
-        spread_add(&spread, values[i] = random_below(&seed, 1ULL << random_below(&seed, 64)));
+        histogram_add(&spread, values[i] = random_below(&seed, 1ULL << random_below(&seed, 64)));
     qsort(values, count, sizeof *values, compare_values);
     for (unsigned percent = 1; percent <= 100; percent++) {
         size_t rank = (count * percent + 99) / 100;
         double exact = (double)values[rank - 1];
-        ck_assert_double_le(fabs((double)spread_quantile(&spread, percent) - exact), 0.004 * exact);
+        ck_assert_double_le(fabs((double)histogram_quantile(&spread, percent) - exact),
+                            0.004 * exact);
     }
     ck_assert_uint_eq(spread.max, values[count - 1]);
 }

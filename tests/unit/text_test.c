@@ -1,9 +1,9 @@
 /* Numbers and names on their way to and from people. */
-#include "daemon/escape.h"
-#include "daemon/formats/units.h"
-#include "daemon/heap.h"
-#include "daemon/profile/quantity.h"
-#include "daemon/scope.h"
+#include "engine/base/escape.h"
+#include "engine/base/heap.h"
+#include "engine/base/quantity.h"
+#include "engine/base/scope.h"
+#include "engine/base/units.h"
 #include "tests/unit/suites.h"
 
 START_TEST(units_change_where_the_rounded_number_would_overflow)

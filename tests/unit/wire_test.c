@@ -1,4 +1,4 @@
-#include "daemon/heap.h"
+#include "engine/base/heap.h"
 #include "schemas/records.h"
 #include "tests/unit/suites.h"
 

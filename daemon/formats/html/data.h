@@ -1,6 +1,0 @@
-/* What the page shows, as JSON. page/types.d.ts describes it; it is no interface for others. */
-#pragma once
-
-#include "daemon/formats/formats.h"
-
-int html_write_data(FILE *out, const struct dump_job *job);

@@ -1,7 +1,0 @@
-/* A placement picture's title and legend, as the graph's label. */
-#pragma once
-
-#include "daemon/formats/picture.h"
-
-/* `slowest` is a node, or ABSENT. */
-void legend_write(const struct picture *picture, uint64_t slowest);

@@ -1,6 +1,0 @@
-/* Sends a dump to standard output or to the journal, whole. These functions log their failures. */
-#pragma once
-
-#include "daemon/formats/formats.h"
-
-int dump_to_outlet(const struct dump_job *job, enum to outlet);

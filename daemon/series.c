@@ -1,0 +1,135 @@
+#include "daemon/series.h"
+
+#include "engine/base/escape.h"
+#include "engine/base/hash_table.h"
+#include "engine/base/heap.h"
+#include "engine/base/scope.h"
+
+#include <inttypes.h>
+
+enum { LABEL_BYTES_MAX = 64 };
+
+static const struct {
+    const char *name, *type, *help, *labels[LABELS_MAX];
+} kinds[METRIC_COUNT] = {
+    {"graphtap_run_seconds",
+     "histogram",
+     "Length of the recorded runs.",
+     {"program", "runtime", "batch"}},
+    {"graphtap_op_seconds_total",
+     "counter",
+     "Time of the recorded runs by operation and device.",
+     {"program", "op", "device"}},
+    {"graphtap_fallback_seconds_total",
+     "counter",
+     "Time of nodes left on the CPU while another device is in use.",
+     {"program", "op", "reason"}},
+    {"graphtap_copied_bytes_total",
+     "counter",
+     "Bytes copied to or from a device in the recorded runs.",
+     {"program", "device"}},
+    {"graphtap_lost_total",
+     "counter",
+     "Runs and commands that were dropped.",
+     {"program", "cause"}},
+    {"graphtap_buffer_bytes",
+     "gauge",
+     "Memory in the buffers that processes use now.",
+     {"program", "device"}},
+    {"graphtap_processes", "gauge", "Processes being captured.", {"program"}},
+};
+
+static const double bucket_seconds[RUN_BUCKETS] = {0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03,
+                                                   0.1,    0.3,    1,     3,     10,   30};
+
+struct series {
+    UT_hash_handle hh;
+    double value;
+    uint64_t count, buckets[RUN_BUCKETS];
+    char labels[]; /* as they are written */
+};
+
+static char *labels_text(enum metric metric, const char *const labels[LABELS_MAX])
+{
+    char *text;
+    size_t size;
+    FILE *out = heap_stream(&text, &size);
+    for (size_t i = 0; i < LABELS_MAX && kinds[metric].labels[i]; i++) {
+        AUTO_FREE char *value = heap_format("%.*s", LABEL_BYTES_MAX,
+                                            !labels     ? "other"
+                                            : labels[i] ? labels[i]
+                                                        : "unknown");
+        fprintf(out, "%s%s=\"", i ? "," : "", kinds[metric].labels[i]);
+        escape_write(out, value, ESCAPE_QUOTED);
+        fputc('"', out);
+    }
+    fclose(out);
+    return text;
+}
+
+static struct series *find(const struct series *table, const char *labels)
+{
+    struct series *series;
+    HASH_FIND_STR((struct series *)table, labels, series);
+    return series;
+}
+
+static struct series *find_or_add(struct series **table, const char *labels)
+{
+    struct series *series = find(*table, labels);
+    if (!series) {
+        series = heap_new(1, sizeof *series + strlen(labels) + 1);
+        memcpy(series->labels, labels, strlen(labels));
+        HASH_ADD_KEYPTR(hh, *table, series->labels, strlen(labels), series);
+    }
+    return series;
+}
+
+void series_add(struct series_set *set, struct series_set *kept, enum metric metric,
+                const char *const labels[LABELS_MAX], double value)
+{
+    AUTO_FREE char *own = labels_text(metric, labels);
+    bool fits = find(kept->by_metric[metric], own) ||
+                HASH_COUNT(kept->by_metric[metric]) < SERIES_OF_A_METRIC_MAX - 1;
+    AUTO_FREE char *other = fits ? NULL : labels_text(metric, NULL);
+    find_or_add(&kept->by_metric[metric], fits ? own : other);
+    struct series *series = find_or_add(&set->by_metric[metric], fits ? own : other);
+    series->value += value;
+    series->count++;
+    for (size_t i = 0; metric == METRIC_RUN_SECONDS && i < RUN_BUCKETS; i++)
+        series->buckets[i] += value <= bucket_seconds[i];
+}
+
+static void write_histogram(FILE *out, const char *name, const struct series *series)
+{
+    for (size_t i = 0; i < RUN_BUCKETS; i++)
+        fprintf(out, "%s_bucket{%s,le=\"%g\"} %" PRIu64 "\n", name, series->labels,
+                bucket_seconds[i], series->buckets[i]);
+    fprintf(out, "%s_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", name, series->labels, series->count);
+    fprintf(out, "%s_sum{%s} %.9f\n%s_count{%s} %" PRIu64 "\n", name, series->labels, series->value,
+            name, series->labels, series->count);
+}
+
+void series_write(FILE *out, const struct series_set *kept, const struct series_set *more)
+{
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const char *name = kinds[metric].name;
+        fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, kinds[metric].help, name,
+                kinds[metric].type);
+        for (const struct series *series = kept->by_metric[metric]; series;
+             series = series->hh.next) {
+            const struct series *added = find(more->by_metric[metric], series->labels);
+            if (metric == METRIC_RUN_SECONDS)
+                write_histogram(out, name, series);
+            else
+                fprintf(out, "%s{%s} %.*f\n", name, series->labels, strstr(name, "seconds") ? 9 : 0,
+                        series->value + (added ? added->value : 0));
+        }
+    }
+}
+
+void series_set_fini(struct series_set *set)
+{
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        TABLE_FREE(set->by_metric[metric], NO_FINI);
+}

@@ -1,0 +1,163 @@
+#include "daemon/workers.h"
+
+#include "daemon/retention.h"
+#include "engine/base/log.h"
+#include "engine/base/scope.h"
+
+#include <dirent.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <utlist.h>
+
+enum { WORKERS_MAX = 2, WORKER_NICENESS = 10 };
+
+struct job {
+    struct job *prev, *next;
+    struct workers *workers;
+    char *folder, *capture;
+    struct occasion occasion;
+};
+
+struct workers {
+    sd_event *loop;
+    const struct service_options *options;
+    size_t running;
+    struct job *started, *waiting;
+};
+
+struct workers *workers_new(sd_event *loop, const struct service_options *options)
+{
+    struct workers *workers = heap_new(1, sizeof *workers);
+    *workers = (struct workers){loop, options};
+    return workers;
+}
+
+static void job_free(struct job *job)
+{
+    free(job->folder);
+    free(job->capture);
+    free(job);
+}
+
+void workers_free(struct workers *workers)
+{
+    struct job *job, *next;
+    if (!workers)
+        return;
+    DL_FOREACH_SAFE (workers->waiting, job, next)
+        job_free(job);
+    free(workers);
+}
+
+bool workers_are_idle(const struct workers *workers)
+{
+    return !workers->running && !workers->waiting;
+}
+
+/* A worker that kept the sockets would hide the daemon's death from the hosts. */
+static void close_inherited(int kept_fd)
+{
+    DIR *open_fds = opendir("/proc/self/fd");
+    if (!open_fds)
+        return;
+    for (const struct dirent *entry; (entry = readdir(open_fds));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != kept_fd && fd != dirfd(open_fds))
+            close(fd);
+    }
+    closedir(open_fds);
+}
+
+/* The stop signals stay blocked: a dump that has begun is finished. */
+static _Noreturn void work(const struct job *job)
+{
+    const struct service_options *options = job->workers->options;
+    close_inherited(options->observer_fd);
+    setpriority(PRIO_PROCESS, 0, WORKER_NICENESS);
+    if (*job->capture)
+        _exit(dumping_run(job->folder, job->capture, &job->occasion, options->observer) < 0);
+    retention_sweep(options->output, options->limits);
+    _exit(0);
+}
+
+static void start_waiting(struct workers *workers);
+
+static int on_worker_ended(sd_event_source *source, const siginfo_t *info, void *data)
+{
+    struct job *job = data;
+    struct workers *workers = job->workers;
+    if (info->si_code != CLD_EXITED)
+        log_line("the worker for %s was ended by a signal (%s); `graphtap dump` can try again",
+                 job->capture, strsignal(info->si_status));
+    sd_event_source_unref(source);
+    DL_DELETE(workers->started, job);
+    workers->running--;
+    if (job->occasion.is_final)
+        workers_sweep(workers);
+    job_free(job);
+    start_waiting(workers);
+    return 0;
+}
+
+static void start(struct workers *workers, struct job *job)
+{
+    sd_event_source *source;
+    pid_t pid = fork();
+    if (pid == 0)
+        work(job);
+    if (pid > 0 &&
+        sd_event_add_child(workers->loop, &source, pid, WEXITED, on_worker_ended, job) >= 0) {
+        workers->running++;
+        DL_APPEND(workers->started, job);
+        return;
+    }
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+    else
+        log_line("no worker for %s: %s; `graphtap dump` can make its dumps", job->capture,
+                 strerror(errno));
+    job_free(job);
+}
+
+static struct job *job_for(struct job *jobs, const char *capture)
+{
+    while (jobs && strcmp(jobs->capture, capture) != 0)
+        jobs = jobs->next;
+    return jobs;
+}
+
+static void start_waiting(struct workers *workers)
+{
+    for (struct job *job = workers->waiting, *next;
+         job && workers->waiting && workers->running < WORKERS_MAX; job = next) {
+        next = job->next;
+        if (!job_for(workers->started, job->capture)) {
+            DL_DELETE(workers->waiting, job);
+            start(workers, job);
+        }
+    }
+}
+
+void workers_submit(struct workers *workers, const char *folder, const char *capture,
+                    const struct occasion *occasion)
+{
+    struct job *job = job_for(workers->waiting, capture);
+    if (!job) {
+        job = heap_new(1, sizeof *job);
+        *job = (struct job){
+            .workers = workers, .folder = heap_text(folder), .capture = heap_text(capture)};
+        DL_APPEND(workers->waiting, job);
+    }
+    job->occasion.is_final |= occasion->is_final;
+    job->occasion.is_snapshot |= occasion->is_snapshot;
+    for (size_t i = 0; i < PROFILE_LIST_MAX; i++)
+        job->occasion.due[i] |= occasion->due[i];
+    start_waiting(workers);
+}
+
+/* A sweep is the job without a capture. */
+void workers_sweep(struct workers *workers)
+{
+    if (options_delete_files(workers->options))
+        workers_submit(workers, "", "", &(struct occasion){0});
+}

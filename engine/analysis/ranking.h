@@ -1,0 +1,25 @@
+/* Where a capture's time went. The caller frees each result's items. */
+#pragma once
+
+#include "engine/model/model.h"
+
+struct graph_ranking {
+    const struct graph **items;
+    size_t count;
+};
+
+/* At most `limit` graphs, those with the most time first. */
+struct graph_ranking rank_graphs(const struct model *model, size_t limit);
+
+struct op_time {
+    const char *op; /* NULL for splits of several operations that were timed as a whole */
+    uint64_t device, nodes, time_ns;
+};
+
+struct op_ranking {
+    struct op_time *items;
+    size_t count, capacity;
+};
+
+/* A graph's time by operation and device, the most first. */
+struct op_ranking rank_ops(const struct graph *graph);

@@ -1,0 +1,19 @@
+/* Which nodes a dump's `select` and `neighbours` keep, and in what order. */
+#pragma once
+
+#include "engine/model/model.h"
+
+struct selected {
+    bool *nodes;    /* by index */
+    bool *operands; /* those that the kept nodes read or write */
+    size_t count;   /* of kept nodes */
+};
+
+/* With no dump, all. */
+struct selected select_nodes(const struct model *model, const struct graph *graph,
+                             const struct profile_dump *dump);
+void selected_fini(struct selected *selected);
+
+/* The kept nodes in the dump's order. The caller frees the items. */
+struct numbers selected_in_order(const struct selected *selected, const struct graph *graph,
+                                 enum order order);

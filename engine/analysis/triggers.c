@@ -1,0 +1,121 @@
+/* A healthy server's runs differ a hundredfold with the size of the batch, and it moves large
+ * batches to other devices than small ones. So a run is only ever compared with runs of about its
+ * size. */
+#include "engine/analysis/triggers.h"
+
+#include "engine/analysis/placements.h"
+#include "engine/analysis/runs.h"
+#include "engine/model/build.h"
+
+#include <stdlib.h>
+
+enum { SAMPLES = 32, SAMPLES_MIN = 16, KINDS_MAX = 4096 };
+
+/* Runs that can be compared. */
+struct kind {
+    UT_hash_handle hh;
+    uint64_t key;
+    uint64_t count, times_ns[SAMPLES]; /* the latest */
+    uint64_t placement;
+};
+
+struct triggers {
+    const struct profile_triggers *settings;
+    struct kind *by_time, *by_placement;
+    struct numbers placements; /* by graph id; 0 if it has not been hashed */
+};
+
+struct triggers *triggers_new(const struct profile_triggers *settings)
+{
+    struct triggers *triggers = heap_new(1, sizeof *triggers);
+    triggers->settings = settings;
+    return triggers;
+}
+
+void triggers_free(struct triggers *triggers)
+{
+    if (!triggers)
+        return;
+    TABLE_FREE(triggers->by_time, NO_FINI);
+    TABLE_FREE(triggers->by_placement, NO_FINI);
+    free(triggers->placements.items);
+    free(triggers);
+}
+
+/* The one that has been there longest makes room. */
+static struct kind *kind_for(struct kind **kinds, uint64_t key)
+{
+    struct kind *kind;
+    HASH_FIND(hh, *kinds, &key, sizeof key, kind);
+    if (kind)
+        return kind;
+    if (HASH_COUNT(*kinds) == KINDS_MAX) {
+        kind = *kinds;
+        HASH_DEL(*kinds, kind);
+        free(kind);
+    }
+    kind = heap_new(1, sizeof *kind);
+    kind->key = key;
+    HASH_ADD(hh, *kinds, key, sizeof key, kind);
+    return kind;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    return order_of(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* ABSENT while there are too few. Then it notes the run. */
+static uint64_t median_before(struct triggers *triggers, const struct graph_run *run)
+{
+    struct kind *kind =
+        kind_for(&triggers->by_time, hash_step(run->graph->id, runs_size_class(run->size)));
+    uint64_t sorted[SAMPLES], count = kind->count < SAMPLES ? kind->count : SAMPLES;
+    memcpy(sorted, kind->times_ns, sizeof sorted);
+    qsort(sorted, count, sizeof *sorted, compare_times);
+    kind->times_ns[kind->count++ % SAMPLES] = run->at.time_ns;
+    return count < SAMPLES_MIN ? ABSENT : sorted[count / 2];
+}
+
+static uint64_t placement_of(struct triggers *triggers, const struct graph *graph)
+{
+    while (triggers->placements.count <= graph->id)
+        LIST_APPEND(triggers->placements, 0);
+    uint64_t *placement = &triggers->placements.items[graph->id];
+    if (*placement)
+        return *placement;
+    topology_hash((struct graph *)graph);
+    return *placement = placement_hash(graph);
+}
+
+static bool has_moved(struct triggers *triggers, const struct graph_run *run)
+{
+    const struct graph *graph = run->graph;
+    uint64_t placement = placement_of(triggers, graph);
+    uint64_t key = XXH3_64bits_withSeed(graph->topology, strlen(graph->topology),
+                                        graph->batch == BATCH_SINGLE ? 0 : run->size + 1);
+    struct kind *kind = kind_for(&triggers->by_placement, key);
+    bool moved = kind->placement && kind->placement != placement;
+    kind->placement = placement;
+    return moved;
+}
+
+char *triggers_judge(struct triggers *triggers, const struct graph_run *run)
+{
+    const struct profile_triggers *settings = triggers->settings;
+    uint64_t time_ns = run->at.time_ns;
+    uint64_t median_ns =
+        settings->times_median && time_ns != ABSENT ? median_before(triggers, run) : ABSENT;
+    if (settings->events & 1U << EVENTS_PLACEMENT && has_moved(triggers, run))
+        return heap_format("graph %zu ran on other devices than its topology did before",
+                           run->graph->id);
+    if (settings->slower_than && time_ns != ABSENT && time_ns > settings->slower_than)
+        return heap_format("a run of graph %zu took %.3f ms, more than the limit of %.3f ms",
+                           run->graph->id, (double)time_ns / 1e6,
+                           (double)settings->slower_than / 1e6);
+    if (median_ns != ABSENT && time_ns / settings->times_median > median_ns &&
+        time_ns - median_ns > settings->margin)
+        return heap_format("a run of graph %zu took %.3f ms, against a median of %.3f ms",
+                           run->graph->id, (double)time_ns / 1e6, (double)median_ns / 1e6);
+    return NULL;
+}

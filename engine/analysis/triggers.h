@@ -1,0 +1,10 @@
+/* Tells, run by run, when one of a profile's triggers goes off. */
+#pragma once
+
+#include "engine/model/model.h"
+
+struct triggers *triggers_new(const struct profile_triggers *settings);
+void triggers_free(struct triggers *triggers);
+
+/* NULL, or a sentence on what is wrong with the run, which the caller frees. */
+char *triggers_judge(struct triggers *triggers, const struct graph_run *run);

@@ -1,0 +1,148 @@
+#include "engine/capture/writer.h"
+
+#include "engine/base/heap.h"
+#include "engine/base/scope.h"
+#include "engine/capture/layout.h"
+#include "schemas/records.h"
+
+#include <sys/stat.h>
+#include <zstd.h>
+
+/* Only fast levels: the daemon's time is taken from the profiled program's cores. */
+enum { BLOCK_TARGET_BYTES = 256 * 1024, USUAL_LEVEL = 1, HASTY_LEVEL = -4 };
+
+struct capture_writer {
+    int fd;
+    int error;
+    int level;
+    uint64_t blocks, bytes;
+    size_t used;
+    uint8_t records[BLOCK_TARGET_BYTES + WIRE_RECORD_MAX];
+};
+
+struct capture_writer *capture_writer_new(void)
+{
+    struct capture_writer *writer = heap_new(1, sizeof *writer);
+    writer->fd = -1;
+    writer->level = USUAL_LEVEL;
+    return writer;
+}
+
+void capture_writer_free(struct capture_writer *writer)
+{
+    if (writer)
+        scope_close(&writer->fd);
+    free(writer);
+}
+
+static int write_all(struct capture_writer *writer, const void *bytes, size_t size)
+{
+    for (const char *at = bytes; size && !writer->error;) {
+        ssize_t written = write(writer->fd, at, size);
+        if (written < 0) {
+            writer->error = errno == EINTR ? 0 : -errno;
+            continue;
+        }
+        at += written;
+        size -= (size_t)written;
+        writer->bytes += (uint64_t)written;
+    }
+    return writer->error;
+}
+
+static int write_block(struct capture_writer *writer, enum block_kind kind, const void *raw,
+                       size_t size)
+{
+    /* One thread writes all captures, so they share these. */
+    static ZSTD_CCtx *compressor;
+    static uint8_t block[sizeof(struct block_head) + BLOCK_BYTES_MAX];
+    if (!compressor)
+        compressor = ZSTD_createCCtx();
+    if (!writer->error && (!compressor || size > BLOCK_BYTES_MAX))
+        writer->error = compressor ? -EFBIG : -ENOMEM;
+    if (writer->error)
+        return writer->error;
+
+    uint8_t *stored = block + sizeof(struct block_head);
+    size_t stored_bytes =
+        ZSTD_compressCCtx(compressor, stored, BLOCK_BYTES_MAX, raw, size, writer->level);
+    if (ZSTD_isError(stored_bytes))
+        return writer->error = -ENOMEM;
+    struct block_head head = {.kind = kind,
+                              .number = writer->blocks++,
+                              .stored_bytes = (uint32_t)stored_bytes,
+                              .raw_bytes = (uint32_t)size};
+    memcpy(head.magic, BLOCK_MAGIC, sizeof head.magic);
+    head.checksum = block_checksum(&head, stored);
+    memcpy(block, &head, sizeof head);
+    return write_all(writer, block, sizeof head + stored_bytes);
+}
+
+int capture_writer_open(struct capture_writer *writer, int fd, const char *profile_text)
+{
+    struct capture_head head = {.version = CAPTURE_VERSION};
+    memcpy(head.magic, CAPTURE_MAGIC, sizeof head.magic);
+    head.checksum = capture_head_checksum(&head);
+    writer->fd = fd;
+    write_all(writer, &head, sizeof head);
+    write_block(writer, BLOCK_TABLE, record_table, strlen(record_table));
+    return write_block(writer, BLOCK_PROFILE, profile_text, strlen(profile_text));
+}
+
+void capture_writer_hasten(struct capture_writer *writer)
+{
+    writer->level = HASTY_LEVEL;
+}
+
+uint8_t *capture_writer_room(struct capture_writer *writer)
+{
+    return writer->records + writer->used;
+}
+
+void capture_writer_commit(struct capture_writer *writer, const uint8_t *end)
+{
+    writer->used = (size_t)(end - writer->records);
+}
+
+bool capture_writer_is_full(const struct capture_writer *writer)
+{
+    return writer->used > BLOCK_TARGET_BYTES;
+}
+
+int capture_writer_flush(struct capture_writer *writer)
+{
+    size_t size = writer->used;
+    writer->used = 0;
+    return size ? write_block(writer, BLOCK_RECORDS, writer->records, size) : writer->error;
+}
+
+int capture_writer_end(struct capture_writer *writer)
+{
+    capture_writer_flush(writer);
+    return write_block(writer, BLOCK_END, "", 0);
+}
+
+int capture_writer_append(struct capture_writer *writer, struct span records)
+{
+    struct span body;
+    for (unsigned type; wire_next_record(&records, &type, &body) &&
+                        body.size + WIRE_HEAD_BYTES <= WIRE_RECORD_MAX;) {
+        memcpy(capture_writer_room(writer), body.data - WIRE_HEAD_BYTES,
+               body.size + WIRE_HEAD_BYTES);
+        writer->used += body.size + WIRE_HEAD_BYTES;
+        if (capture_writer_is_full(writer))
+            capture_writer_flush(writer);
+    }
+    return writer->error;
+}
+
+uint64_t capture_writer_bytes(const struct capture_writer *writer)
+{
+    return writer->bytes;
+}
+
+bool capture_writer_is_deleted(const struct capture_writer *writer)
+{
+    struct stat status;
+    return fstat(writer->fd, &status) == 0 && !status.st_nlink;
+}

@@ -1,0 +1,176 @@
+/* A command on its way from its record to a graph. */
+#pragma once
+
+#include "engine/model/build.h"
+
+struct parameter {
+    const char *name, *type;
+    enum argument_space space;
+    enum access access;
+};
+
+struct kernel {
+    const char *name;
+    uint64_t name_hash, local_bytes;
+    LIST_OF(struct parameter) parameters;
+};
+
+struct allocation {
+    UT_hash_handle hh;
+    struct buffer buffer;
+    size_t handles;    /* the program's objects in it */
+    size_t references; /* those together, and each use and operand that names it */
+    uint64_t devices;  /* one bit for each whose memory it counts in */
+    uint64_t era;      /* of the versions that `pieces` tell */
+    LIST_OF(struct piece) pieces;
+};
+
+static inline struct allocation *allocation_keep(struct allocation *allocation)
+{
+    allocation->references++;
+    return allocation;
+}
+
+static inline void allocation_drop(struct allocation *allocation)
+{
+    if (allocation && !--allocation->references) {
+        free(allocation->pieces.items);
+        free(allocation);
+    }
+}
+
+struct use {
+    struct allocation *allocation;
+    uint32_t argument;
+    enum access access;
+    uint64_t offset, bytes; /* of a rectangle: its first byte, and those of all its rows */
+    uint64_t rows, row_pitch, slices, slice_pitch; /* no rows for a plain range */
+    uint64_t output; /* scratch: the operand that it writes, while a run is described */
+};
+
+/* Stands for a use in a link that only orders two commands. */
+#define ORDERING UINT32_MAX
+
+/* A use reads what an earlier command wrote. */
+struct link {
+    uint32_t use, writer_use;
+    uint64_t distance; /* in this thread's commands; ABSENT if the writer is another's */
+    uint64_t bytes;    /* for which this is the latest version; 0 for the last certain writer */
+    uint64_t sequence; /* the writer's */
+    const char *op;    /* likewise */
+};
+
+struct command {
+    enum command_kind kind;
+    const struct kernel *kernel;
+    bool is_mark; /* no command, but the program's mark: it begins a run if it has a name */
+    const char *run_name;
+    uint64_t token; /* equal for commands that can stand in one place of a loop */
+    uint64_t sequence, thread, device, queue;
+    uint64_t run_start_ns, node; /* of ggml, if the first is not 0 */
+    size_t dimensions;
+    uint64_t global_size[WORK_DIMENSIONS], local_size[WORK_DIMENSIONS];
+    bool awaits_times, opaque, aligned;
+    bool follows_wait; /* the program has waited for a device since it enqueued the one before */
+    /* On the device's clock; the time is ABSENT if none came. The last two lie before the start. */
+    uint64_t start_ns, time_ns, queued_ns, submitted_ns;
+    int64_t to_host_ns;
+    uint64_t blocked_ns; /* of the program, in this call or after it */
+
+    LIST_OF(struct use) uses;
+    LIST_OF(struct link) links; /* ordered by use */
+    struct numbers waits;       /* sequence numbers */
+    LIST_OF(uint8_t) arguments; /* as the record has them */
+    struct command_pool *pool;
+    struct command *next_spare;
+};
+
+/* Commands are used again with their lists, so a replay's steady state allocates nothing. */
+struct command_pool {
+    struct command *spare;
+};
+
+/* Its lists are empty; all else is left as it was. */
+struct command *command_new(struct command_pool *pool);
+void command_free(struct command *command);
+void command_pool_fini(struct command_pool *pool);
+
+struct commands {
+    struct command **items;
+    size_t count, capacity;
+};
+
+static inline bool command_is_kernel(const struct command *command)
+{
+    return command->kind == COMMAND_KIND_KERNEL || command->kind == COMMAND_KIND_NATIVE_KERNEL ||
+           command->kind == COMMAND_KIND_EXTENSION;
+}
+
+static inline const char *command_op(const struct command *command)
+{
+    return command->kernel ? command->kernel->name : command_kind_names[command->kind];
+}
+
+static inline enum node_kind command_node_kind(const struct command *command)
+{
+    if (command->kind == COMMAND_KIND_MARKER || command->kind == COMMAND_KIND_BARRIER ||
+        command->kind == COMMAND_KIND_SVM_FREE)
+        return NODE_SYNC;
+    return command_is_kernel(command) ? NODE_COMPUTE : NODE_COPY;
+}
+
+/* On the host's clock; ABSENT if that is not known. */
+static inline uint64_t command_start_ns(const struct command *command)
+{
+    return command->time_ns != ABSENT && command->aligned
+               ? command->start_ns + (uint64_t)command->to_host_ns
+               : ABSENT;
+}
+
+static inline uint64_t command_earlier_ns(const struct command *command, uint64_t lead_ns)
+{
+    uint64_t start_ns = command_start_ns(command);
+    return start_ns == ABSENT || lead_ns == ABSENT ? ABSENT : start_ns - lead_ns;
+}
+
+static inline struct node_run command_run(const struct command *command)
+{
+    return (struct node_run){
+        {command_start_ns(command), command->time_ns},
+        command_earlier_ns(command, command->queued_ns),
+        command->queue,
+        command->dimensions ? numbers_product(command->global_size, command->dimensions) : 0};
+}
+
+static inline bool use_reads(const struct use *use)
+{
+    return use->access != ACCESS_WRITE;
+}
+
+static inline bool use_writes(const struct use *use)
+{
+    return use->access != ACCESS_READ;
+}
+
+static inline bool use_writes_for_certain(const struct use *use)
+{
+    return use->access == ACCESS_WRITE || use->access == ACCESS_UPDATE;
+}
+
+/* Where a command stands: which stream, and how many of that stream's commands came before it. */
+struct place {
+    uint64_t stream, position;
+};
+
+struct writer {
+    struct place place; /* stream 0 means none */
+    uint64_t sequence;
+    const char *op;
+    uint32_t use;
+};
+
+/* Bytes of an allocation that have one history. Pieces are ordered, and apart. */
+struct piece {
+    uint64_t begin, end;
+    struct writer last, certain;
+};

@@ -1,0 +1,112 @@
+#include "engine/import/opencl/outline.h"
+
+void outline_fini(struct outline *outline)
+{
+    free(outline->operands.items);
+    free(outline->edges.items);
+    free(outline->externals.items);
+}
+
+static uint64_t add_operand(struct outline *outline, const struct use *use, bool external)
+{
+    LIST_APPEND(outline->operands, (struct outline_operand){use, external, false});
+    return outline->operands.count - 1;
+}
+
+/* Commands that read the same range from before the run share one operand. */
+static uint64_t external_for(struct outline *outline, const struct use *use)
+{
+    uint64_t hash = hash_step(hash_step(use->allocation->buffer.key, use->offset), use->bytes);
+    for (size_t at = hash;; at++) {
+        uint64_t *slot = &outline->externals.items[at & (outline->externals.count - 1)];
+        if (!*slot)
+            *slot = add_operand(outline, use, true) + 1;
+        const struct use *known = outline->operands.items[*slot - 1].use;
+        if (known->allocation == use->allocation && known->offset == use->offset &&
+            known->bytes == use->bytes)
+            return *slot - 1;
+    }
+}
+
+static void clear(struct outline *outline, struct command *const *commands, size_t count)
+{
+    size_t uses = 0, slots = 1;
+    for (size_t i = 0; i < count; i++)
+        uses += commands[i]->uses.count;
+    while (slots <= 2 * uses)
+        slots *= 2;
+    outline->operands.count = outline->edges.count = outline->externals.count = 0;
+    for (size_t i = 0; i < slots; i++)
+        LIST_APPEND(outline->externals, 0);
+}
+
+static void add_edge(struct outline *outline, size_t node, size_t use, uint64_t operand,
+                     enum edge_kind kind)
+{
+    LIST_APPEND(outline->edges,
+                (struct outline_edge){(uint32_t)node, (uint32_t)use, (uint32_t)operand, kind});
+}
+
+/* `reach` is how far back a writer counts as the round before. */
+static void add_inputs(struct outline *outline, struct command *const *commands, size_t node,
+                       size_t reach)
+{
+    const struct command *command = commands[node];
+    size_t next_link = 0;
+    for (size_t i = 0; i < command->uses.count; i++) {
+        const struct use *use = &command->uses.items[i];
+        uint64_t bytes_from_within = 0;
+        bool carried = false, has_certain_writer = false;
+        const char *written_by = NULL;
+        for (; next_link < command->links.count && command->links.items[next_link].use == i;
+             next_link++) {
+            const struct link *link = &command->links.items[next_link];
+            if (link->distance > node) {
+                carried |= link->bytes && link->distance <= reach;
+                written_by = written_by ? written_by : link->op;
+                continue;
+            }
+            const struct use *writer =
+                &commands[node - link->distance]->uses.items[link->writer_use];
+            add_edge(outline, node, i, writer->output, EDGE_INPUT);
+            bytes_from_within += link->bytes;
+            has_certain_writer |= use_writes_for_certain(writer);
+        }
+        /* Kernels that all may write a buffer may just as well share it, as they do weights. Its
+         * certain writer is then before the run. */
+        bool may_be_shared = use->access == ACCESS_MAY_WRITE && !has_certain_writer;
+        if (use_reads(use) &&
+            (!bytes_from_within || bytes_from_within < use->bytes || may_be_shared)) {
+            uint64_t operand = external_for(outline, use);
+            outline->operands.items[operand].carried |= carried;
+            if (written_by)
+                outline->operands.items[operand].written_by = written_by;
+            add_edge(outline, node, i, operand, EDGE_INPUT);
+        }
+    }
+    for (; next_link < command->links.count; next_link++)
+        if (command->links.items[next_link].distance <= node)
+            add_edge(outline, node, 0, node - command->links.items[next_link].distance,
+                     EDGE_ORDERING);
+}
+
+void outline_describe(struct outline *outline, struct command *const *commands, size_t count,
+                      bool follows_round)
+{
+    clear(outline, commands, count);
+    uint64_t tokens = 0;
+    for (size_t node = 0; node < count; node++) {
+        struct command *command = commands[node];
+        add_inputs(outline, commands, node, follows_round ? node + count : 0);
+        for (size_t i = 0; i < command->uses.count; i++) {
+            if (use_writes(&command->uses.items[i])) {
+                command->uses.items[i].output =
+                    add_operand(outline, &command->uses.items[i], false);
+                add_edge(outline, node, i, command->uses.items[i].output, EDGE_OUTPUT);
+            }
+        }
+        tokens = hash_step(tokens, command->token);
+    }
+    outline->signature = XXH3_64bits_withSeed(
+        outline->edges.items, outline->edges.count * sizeof *outline->edges.items, tokens);
+}

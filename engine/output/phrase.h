@@ -1,0 +1,27 @@
+/* Fields and facts in words, the same in every format. Nothing here is escaped yet, and the caller
+ * frees each result. */
+#pragma once
+
+#include "engine/model/fields.h"
+
+/* A node's or an operand's field as a person reads it; NULL if there is nothing to say. A time that
+ * is absent says why. `sizes` puts `between` between its operands. */
+char *phrase_field(struct subject subject, enum field field, const char *between);
+
+/* The same without words or units, for tables; NULL if it is absent. */
+char *phrase_bare(struct subject subject, enum field field);
+
+/* What joins two fields that read as one, such as a type and a shape; else NULL. */
+const char *phrase_glue(enum field first, enum field second);
+
+/* "graph 1 of llama-bench (4711): ggml, single, 222 nodes, 17 runs of 480.1 us" */
+char *phrase_graph(const struct model *model, const struct graph *graph);
+
+struct phrases {
+    char **items;
+    size_t count, capacity;
+};
+
+/* A sentence for each thing that the capture lacks. */
+struct phrases phrase_warnings(const struct model *model);
+void phrases_free(struct phrases *phrases);
