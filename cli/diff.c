@@ -1,12 +1,11 @@
 /* graphtap diff */
+#include "cli/answer_options.h"
+#include "cli/filter_options.h"
 #include "cli/locate.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
 #include "engine/base/log.h"
-#include "engine/base/options.h"
-#include "engine/base/scope.h"
-#include "engine/capture/reader.h"
-#include "engine/output/report/report_formats.h"
+#include "engine/output/report/report_text.h"
 
 #include <math.h>
 
@@ -15,7 +14,8 @@ enum { EXIT_SLOWER = 3, CHANGE_DEPTH = 2 };
 static const char command[] = "graphtap diff";
 
 static const char help[] =
-    "usage: graphtap diff BEFORE AFTER [--all | --json] [--fail-above PERCENT]\n"
+    "usage: graphtap diff BEFORE AFTER [--all | --json | --csv TABLE] [--fail-above PERCENT] "
+    "[FILTER...]\n"
     "\n"
     "Matches the nodes of two captures, and lists what was added, removed, moved, resized, "
     "retyped,\n"
@@ -23,13 +23,15 @@ static const char help[] =
     "\n"
     "  -a, --all                 every change, not only the first 20\n"
     "      --json                everything, for programs\n"
+    "      --csv TABLE           changes or comparisons\n"
     "      --fail-above PERCENT  exit with 3 if the runs are slower by more than this\n"
-    "\n"
+    "\n" FILTER_HELP "\n"
     "example:\n"
     "  graphtap diff main/llama-bench-4711 branch/llama-bench-4802 --fail-above 10\n";
 
 struct request {
-    bool in_full, as_json;
+    struct answer_options options;
+    struct filter filter; /* It applies to both captures. */
     double limit_percent; /* NaN for none */
 };
 
@@ -59,43 +61,37 @@ static int gate(const struct diff *diff, double limit_percent)
 
 static int compare(char *const *arguments, const struct request *request)
 {
-    AUTO(model_release) struct model *before = locate_and_load(arguments[BEFORE], NULL);
-    AUTO(model_release)
-    struct model *after = before ? locate_and_load(arguments[AFTER], NULL) : NULL;
+    AUTO(analysis_release)
+    struct analysis *before = locate_and_open(arguments[BEFORE]),
+                    *after = before ? locate_and_open(arguments[AFTER]) : NULL;
     if (!after)
         return 1;
-    AUTO(diff_fini) struct diff diff = {0};
-    int result = diff_make(before, after, &diff);
-    if (result < 0) {
-        log_line("cannot replay the captures: %s", capture_error_text(result));
+    analysis_need(before, NEEDS_SAMPLES);
+    analysis_need(after, NEEDS_SAMPLES);
+    if (analysis_run(before, request->filter, NULL) < 0 ||
+        analysis_run(after, request->filter, NULL) < 0)
         return 1;
-    }
-    if (request->as_json) {
-        struct json json = {stdout, .broken_depth = CHANGE_DEPTH};
-        json_open(&json, NULL, '{');
-        diff_write_json(&json, &diff);
-        json_close(&json, '}');
-    } else {
-        diff_write_text((struct page){stdout, terminal_has_colour(stdout), request->in_full},
-                        &diff);
-    }
+    AUTO(diff_fini) struct diff diff = diff_of(before, after);
+    AUTO(row_fini) struct row answer = diff_answer_of(&diff);
+    if (answer_is_for_people(&request->options))
+        diff_write_text(terminal_style(stdout, request->options.in_full), &diff, &answer);
+    else if (answer_write_data(&answer, &request->options, CHANGE_DEPTH))
+        return EXIT_USAGE;
     return gate(&diff, request->limit_percent);
 }
 
 int verb_diff(int argc, char **argv)
 {
-    static const struct option options[] = {{"all", no_argument, NULL, 'a'},
-                                            {"json", no_argument, NULL, 'J'},
-                                            {"fail-above", required_argument, NULL, 'F'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    struct request request = {.limit_percent = NAN};
-    for (int option; (option = options_next(argc, argv, ":ah", options, command)) != -1;) {
-        if (option == 'a')
-            request.in_full = true;
-        else if (option == 'J')
-            request.as_json = true;
-        else if (option != 'F' || !percent_option(&request.limit_percent))
+    static const struct option known[] = {ANSWER_OPTIONS,
+                                          FILTER_OPTIONS,
+                                          {"fail-above", required_argument, NULL, 'F'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+    struct request request = {.filter = FILTER_NONE, .limit_percent = NAN};
+    for (int option; (option = options_next(argc, argv, ":ah", known, command)) != -1;) {
+        if (option == 'F' ? !percent_option(&request.limit_percent)
+                          : !answer_option_take(option, &request.options) &&
+                                !filter_option_take(command, option, &request.filter))
             return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
     }
     if (argc - optind != SIDES)

@@ -1,8 +1,8 @@
 /* graphtap dump */
+#include "cli/filter_options.h"
 #include "cli/locate.h"
 #include "cli/verbs.h"
 #include "engine/analysis/ranking.h"
-
 #include "engine/base/folder.h"
 #include "engine/base/log.h"
 #include "engine/base/options.h"
@@ -11,7 +11,6 @@
 #include "engine/output/files.h"
 #include "engine/profile/spelling.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <sys/stat.h>
@@ -19,26 +18,27 @@
 static const char command[] = "graphtap dump";
 
 static const char help[] =
-    "usage: graphtap dump CAPTURE [-p PROFILE] [-f FORMAT] [--style S] [--graph N] [-o PATH]\n"
+    "usage: graphtap dump CAPTURE [-p PROFILE] [-f FORMAT] [--style S] [-o PATH] [FILTER...]\n"
     "\n"
-    "Makes dumps from a .gtap file, or from the folder that holds one.\n"
+    "Makes dumps from a .gtap file, or from the folder that holds a capture's files.\n"
+    "A format that holds one graph shows the one with the most time, unless --graph names "
+    "another.\n"
     "\n"
     "  -p, --profile PROFILE  a file or a built-in name; default: the one stored in the capture\n"
-    "  -f, --format FORMAT    html, dot, svg, text, json, csv, trace, ggml or summary;\n"
+    "  -f, --format FORMAT    html, dot, svg, text, json, csv, runs, trace, ggml or summary;\n"
     "                         default: all of the profile's dumps\n"
     "      --style S          placement or operands for a picture; ssa or table for text\n"
     "      --set KEYS         keys of a profile's dump, in place of its entry; can be repeated\n"
-    "      --graph N          default for a format that holds one: the graph with the most time\n"
     "  -o, --output PATH      a file or a folder; default: standard output with -f,\n"
     "                         and else the capture's folder\n"
-    "\n"
+    "\n" FILTER_HELP "\n"
     "example:\n"
     "  graphtap dump out/llama-bench-4711 -f svg --set 'select: {layer: 3}' > layer.svg\n";
 
 struct request {
     const char *profile, *output;
     int format, style; /* negative if not given */
-    uint64_t graph;
+    struct filter filter;
     char *keys; /* YAML, each with a comma before it; or NULL */
 };
 
@@ -56,16 +56,6 @@ static int word_option(const char *what, const char *const *words)
     AUTO_FREE char *advice = spelling_advice(optarg, words);
     log_line("unknown %s \"%s\"; %s", what, optarg, advice);
     return -1;
-}
-
-static bool graph_option(uint64_t *graph)
-{
-    char *end;
-    *graph = strtoull(optarg, &end, 10);
-    if (isdigit((unsigned char)*optarg) && !*end && *graph != ABSENT)
-        return true;
-    options_misuse(command, "--graph needs a graph's number, not \"%s\"", optarg);
-    return false;
 }
 
 static bool take_option(int option, struct request *request)
@@ -86,10 +76,8 @@ static bool take_option(int option, struct request *request)
         request->keys = heap_format("%s, %s", earlier ? earlier : "", optarg);
         return true;
     }
-    case 'G':
-        return graph_option(&request->graph);
     default:
-        return false;
+        return filter_option_take(command, option, &request->filter);
     }
 }
 
@@ -142,7 +130,10 @@ static int write_folder(const struct dump_job *job, const struct profile *profil
         return result;
     AUTO_FREE char *names = NULL;
     size_t size;
-    struct delivery delivery = {job->model, folder, heap_stream(&names, &size), job->graph};
+    struct delivery delivery = {.analysis = job->analysis,
+                                .folder = folder,
+                                .names = heap_stream(&names, &size),
+                                .only_graph = job->sums};
     result = job->dump ? deliver(&delivery, job->dump) : deliver_all(&delivery, profile);
     fclose(delivery.names);
     for (char *rest = names, *name; *(name = strsep(&rest, "\n"));)
@@ -153,17 +144,17 @@ static int write_folder(const struct dump_job *job, const struct profile *profil
 static int write_one(struct dump_job job, const char *path)
 {
     bool by_graph = format_holds_one_graph(job.dump->format);
-    if (by_graph && !job.graph) {
-        struct graph_ranking heaviest = rank_graphs(job.model, 1);
-        job.graph = heaviest.count ? heaviest.items[0] : NULL;
+    if (by_graph && !job.sums) {
+        struct graph_ranking heaviest = rank_graphs(job.totals, 1);
+        job.sums = heaviest.count ? heaviest.items[0] : NULL;
         free(heaviest.items);
     }
-    if (by_graph && !job.graph) {
+    if (by_graph && !job.sums) {
         log_line("the capture holds no graph%s",
-                 model_is_complete(job.model) ? "" : "; it is incomplete");
+                 model_is_complete(job.totals->model) ? "" : "; it is incomplete");
         return -ENODATA;
     }
-    warn_of_empty_selection(job.model, job.dump, job.graph);
+    warn_of_empty_selection(&job);
     if (path && strcmp(path, "-") != 0)
         return dump_to_file(&job, path);
     if (job.dump->format == FORMAT_GGML && isatty(STDOUT_FILENO)) {
@@ -176,23 +167,21 @@ static int write_one(struct dump_job job, const char *path)
     return result;
 }
 
-static int write_request(const struct request *request, const struct model *model,
-                         const struct profile *profile, char *capture)
+/* `one` is the dump that was asked for by its format; or NULL for all of the profile's. */
+static int write_dumps(const struct request *request, const struct analysis *analysis,
+                       const struct profile *profile, const struct profile_dump *one)
 {
-    struct dump_job job = {model};
-    job.graph = model_graph(model, request->graph);
-    if (request->graph != ABSENT && !job.graph) {
-        log_line("there is no graph %" PRIu64 "; the capture has %zu, which `-f summary` lists",
-                 request->graph, model->graphs.count);
-        return -ENOENT;
-    }
-    if (request->format < 0)
+    const struct model *model = analysis->model;
+    AUTO_FREE char *capture = heap_text(analysis->path);
+    struct dump_job job = {.analysis = analysis,
+                           .totals = analysis->totals,
+                           .dump = one,
+                           .sums = totals_graph(analysis->totals, request->filter.graph)};
+    if (!model_is_complete(model))
+        log_line("%s is %s; the dump has what could be read", capture,
+                 model->damaged ? "damaged" : "incomplete");
+    if (!one)
         return write_folder(&job, profile, request->output ? request->output : dirname(capture));
-
-    AUTO(profile_release) struct profile *spare = NULL;
-    job.dump = entry_for(request, profile, &spare);
-    if (!job.dump)
-        return -EINVAL;
     return request->output && is_folder(request->output)
                ? write_folder(&job, profile, request->output)
                : write_one(job, request->output);
@@ -200,33 +189,38 @@ static int write_request(const struct request *request, const struct model *mode
 
 static int dump(const struct request *request, const char *argument)
 {
-    AUTO(profile_release) struct profile *profile = NULL;
-    AUTO(model_release) struct model *model = NULL;
-    if (request->profile && profile_load(request->profile, stderr, &profile) < 0)
+    AUTO(profile_release) struct profile *given = NULL, *fallback = NULL, *spare = NULL;
+    if (request->profile && profile_load(request->profile, stderr, &given) < 0)
         return -EINVAL;
-    model = locate_and_load(argument, profile);
-    if (!model)
+    AUTO(analysis_release) struct analysis *analysis = locate_and_open(argument);
+    if (!analysis ||
+        (!given && !analysis->model->profile && profile_load("default", stderr, &fallback) < 0))
         return -ENOENT;
-    AUTO_FREE char *capture = heap_text(model->path);
-    if (!model_is_complete(model))
-        log_line("%s is %s; the dump has what could be read", capture,
-                 model->damaged ? "damaged" : "incomplete");
-    else if (!profile && !model->profile)
-        log_line("this release cannot read the profile stored in %s; using the default one",
-                 capture);
-    if (!profile && !model->profile && profile_load("default", stderr, &profile) < 0)
+    const struct profile *profile = given ? given : fallback ? fallback : analysis->model->profile;
+    const struct profile_dump *one =
+        request->format < 0 ? NULL : entry_for(request, profile, &spare);
+    if (request->format >= 0 && !one)
         return -EINVAL;
-    return write_request(request, model, profile ? profile : model->profile, capture);
+    for (size_t i = 0; i < (one ? 1 : profile->dumps.count); i++)
+        dump_prepare(analysis, one ? one : profile_dump_at(profile, i));
+    int result = analysis_run(analysis, request->filter, given);
+    if (result == 0 && fallback && model_is_complete(analysis->model))
+        log_line("this release cannot read the profile stored in %s; using the default one",
+                 analysis->path);
+    return result < 0 ? result : write_dumps(request, analysis, profile, one);
 }
 
 int verb_dump(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"profile", required_argument, NULL, 'p'}, {"format", required_argument, NULL, 'f'},
-        {"style", required_argument, NULL, 'S'},   {"set", required_argument, NULL, 'K'},
-        {"graph", required_argument, NULL, 'G'},   {"output", required_argument, NULL, 'o'},
-        {"help", no_argument, NULL, 'h'},          {0}};
-    AUTO(request_fini) struct request request = {.format = -1, .style = -1, .graph = ABSENT};
+    static const struct option options[] = {{"profile", required_argument, NULL, 'p'},
+                                            {"format", required_argument, NULL, 'f'},
+                                            {"style", required_argument, NULL, 'S'},
+                                            {"set", required_argument, NULL, 'K'},
+                                            FILTER_OPTIONS,
+                                            {"output", required_argument, NULL, 'o'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    AUTO(request_fini) struct request request = {.format = -1, .style = -1, .filter = FILTER_NONE};
     for (int option; (option = options_next(argc, argv, ":p:f:o:h", options, command)) != -1;) {
         if (option == 'h')
             return fputs(help, stdout) < 0;

@@ -2,45 +2,71 @@
 
 #include "cli/terminal.h"
 #include "engine/base/folder.h"
-#include "engine/base/heap.h"
 #include "engine/base/log.h"
-#include "engine/base/scope.h"
-#include "engine/capture/reader.h"
+#include "engine/base/value.h"
+#include "engine/capture/file_set.h"
 
 #include <glob.h>
-#include <string.h>
 #include <sys/stat.h>
 
-static char *locate_capture(const char *argument)
+/* A numbered file belongs to the capture that has its name without the number. That one can be
+ * gone, if the daemon was killed as it rotated. Snapshots are numbered too, but each is a capture
+ * of its own. */
+static char *capture_of(const glob_t *found, size_t index)
+{
+    AUTO_FREE char *plain = file_set_plain_path(found->gl_pathv[index]);
+    bool belongs = plain && access(plain, F_OK) == 0;
+    for (size_t i = 0;
+         plain && !belongs && strcmp(basename(plain), "snapshot.gtap") != 0 && i < found->gl_pathc;
+         i++) {
+        AUTO_FREE char *other = file_set_plain_path(found->gl_pathv[i]);
+        belongs = i != index && other && strcmp(other, plain) == 0;
+    }
+    return heap_text(belongs ? plain : found->gl_pathv[index]);
+}
+
+static struct texts captures_among(const glob_t *found)
+{
+    struct texts captures = {0};
+    for (size_t i = 0; i < found->gl_pathc; i++) {
+        AUTO_FREE char *capture = capture_of(found, i);
+        bool is_new = true;
+        EACH_ITEM (known, captures)
+            is_new &= strcmp(*known, capture) != 0;
+        if (is_new)
+            LIST_APPEND(captures, heap_text(capture));
+    }
+    return captures;
+}
+
+static struct analysis *open_in_folder(const char *folder)
 {
     static const char *const places[] = {"/capture.gtap", "/*.gtap", "/*/capture.gtap",
                                          "/*/*.gtap"};
-    struct stat status;
-    if (stat(argument, &status) < 0 || !S_ISDIR(status.st_mode))
-        return heap_text(argument);
-
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        AUTO_FREE char *pattern = folder_pattern_below(argument, places[i]);
+        AUTO_FREE char *pattern = folder_pattern_below(folder, places[i]);
         AUTO(globfree) glob_t found = {0};
         if (glob(pattern, 0, NULL, &found) != 0)
             continue;
-        if (found.gl_pathc == 1)
-            return heap_text(found.gl_pathv[0]);
-        log_line("%s holds %zu captures; name one, such as %s", argument, found.gl_pathc,
+        AUTO(texts_fini) struct texts captures = captures_among(&found);
+        if (captures.count == 1)
+            return analysis_open(captures.items[0], true);
+        /* The name of a file would leave out the others of its capture. */
+        char *end = strrchr(found.gl_pathv[0], '/');
+        if (strcmp(end, "/capture.gtap") == 0)
+            *end = '\0';
+        log_line("%s holds %zu captures; name one, such as %s", folder, captures.count,
                  found.gl_pathv[0]);
         return NULL;
     }
-    log_line("%s holds no capture (.gtap file)", argument);
+    log_line("%s holds no capture (.gtap file)", folder);
     return NULL;
 }
 
-struct model *locate_and_load(const char *argument, const struct profile *given)
+struct analysis *locate_and_open(const char *argument)
 {
-    AUTO_FREE char *capture = locate_capture(argument);
-    struct model *model = NULL;
+    struct stat status;
     terminal_allow_progress();
-    int result = capture ? model_load(capture, given, &model) : 0;
-    if (result < 0)
-        log_line("%s: %s", capture, capture_error_text(result));
-    return model;
+    return stat(argument, &status) == 0 && S_ISDIR(status.st_mode) ? open_in_folder(argument)
+                                                                   : analysis_open(argument, false);
 }

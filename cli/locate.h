@@ -1,9 +1,9 @@
 /* Finds the capture that an argument means. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/analysis/analysis.h"
 
-/* A file is itself. A folder stands for the one capture in it, or in the folders just below it.
- * Returns NULL after saying why there is not exactly one, or why it cannot be read. `given` is as
- * for model_load(). */
-struct model *locate_and_load(const char *argument, const struct profile *given);
+/* A file is read alone. A folder stands for all files of the one capture in it, or in the folders
+ * just below it. Returns NULL after saying why there is not exactly one, or why it cannot be read.
+ */
+struct analysis *locate_and_open(const char *argument);

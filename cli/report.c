@@ -1,72 +1,59 @@
 /* graphtap report */
+#include "cli/answer_options.h"
+#include "cli/filter_options.h"
 #include "cli/locate.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
-#include "engine/base/log.h"
-#include "engine/base/options.h"
-#include "engine/base/scope.h"
-#include "engine/capture/reader.h"
-#include "engine/output/report/report_formats.h"
+#include "engine/output/report/report_text.h"
 
 enum { ROW_DEPTH = 4 };
 
 static const char command[] = "graphtap report";
 
 static const char help[] =
-    "usage: graphtap report CAPTURE [--all | --json]\n"
+    "usage: graphtap report CAPTURE [--all | --json | --csv TABLE] [FILTER...]\n"
     "\n"
     "Says why a program is slow: the findings first, then where its time and memory go, what its\n"
     "threads and devices do, and how far the capture can be trusted. CAPTURE is a .gtap file, or\n"
-    "the folder that holds one.\n"
+    "the folder that holds a capture's files.\n"
     "\n"
-    "  -a, --all   also the tables by shape, layer and block, and longer lists\n"
-    "      --json  everything, for programs\n"
-    "\n"
+    "  -a, --all        also the tables by shape, layer and block, and longer lists\n"
+    "      --json       everything, for programs\n"
+    "      --csv TABLE  one of the JSON's tables, such as findings, ops, shapes or layers\n"
+    "\n" FILTER_HELP "\n"
     "example:\n"
     "  graphtap report out/llama-bench-4711\n";
 
-static int report_on(const char *argument, bool in_full, bool as_json)
+static int report_on(const char *argument, struct filter filter,
+                     const struct answer_options *options)
 {
-    AUTO(model_release) struct model *model = locate_and_load(argument, NULL);
-    if (!model)
+    AUTO(analysis_release) struct analysis *analysis = locate_and_open(argument);
+    if (!analysis)
         return 1;
-    AUTO(report_fini) struct report report = report_new(model);
-    int result = report_add_times(&report);
-    if (result < 0) {
-        log_line("%s: %s", model->path, capture_error_text(result));
+    analysis_need(analysis, NEEDS_TIMES);
+    if (analysis_run(analysis, filter, NULL) < 0)
         return 1;
-    }
-    if (!as_json) {
-        report_write_text((struct page){stdout, terminal_has_colour(stdout), in_full}, &report);
-        return 0;
-    }
-    struct json json = {stdout, .broken_depth = ROW_DEPTH};
-    json_open(&json, NULL, '{');
-    report_write_json(&json, &report);
-    report_write_json_times(&json, &report, SIZE_MAX);
-    json_close(&json, '}');
+    AUTO(answers_release)
+    struct answers *answers = answers_new(analysis->totals, analysis->times, options->in_full);
+    if (!answer_is_for_people(options))
+        return answer_write_data(&answers->data, options, ROW_DEPTH);
+    report_write_text(terminal_style(stdout, options->in_full), answers);
     return 0;
 }
 
 int verb_report(int argc, char **argv)
 {
-    static const struct option options[] = {{"all", no_argument, NULL, 'a'},
-                                            {"json", no_argument, NULL, 'J'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    bool in_full = false, as_json = false;
-    for (int option; (option = options_next(argc, argv, ":ah", options, command)) != -1;) {
-        if (option == 'a')
-            in_full = true;
-        else if (option == 'J')
-            as_json = true;
-        else
+    static const struct option known[] = {
+        ANSWER_OPTIONS, FILTER_OPTIONS, {"help", no_argument, NULL, 'h'}, {0}};
+    struct answer_options options = {0};
+    struct filter filter = FILTER_NONE;
+    for (int option; (option = options_next(argc, argv, ":ah", known, command)) != -1;)
+        if (!answer_option_take(option, &options) && !filter_option_take(command, option, &filter))
             return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
-    }
     if (optind == argc)
         return options_misuse(command, "no capture was given");
     if (optind + 1 < argc)
         return options_misuse(command, "one capture at a time, but \"%s\" is a second",
                               argv[optind + 1]);
-    return report_on(argv[optind], in_full, as_json);
+    return report_on(argv[optind], filter, &options);
 }

@@ -1,7 +1,7 @@
 #include "cli/terminal.h"
 
-#include "engine/base/monotonic.h"
-#include "engine/model/model.h"
+#include "engine/analysis/analysis.h"
+#include "engine/base/clocks.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -18,14 +18,16 @@ static bool is_capable(FILE *stream)
     return isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
-bool terminal_has_colour(FILE *stream)
+struct text_style terminal_style(FILE *stream, bool in_full)
 {
     const char *refusal = getenv("NO_COLOR");
-    return is_capable(stream) && !(refusal && *refusal);
+    return (struct text_style){.out = stream,
+                               .in_colour = is_capable(stream) && !(refusal && *refusal),
+                               .in_full = in_full};
 }
 
 /* It wipes its line with spaces, so that it needs no escape sequence. */
-static void show_progress(uint64_t bytes, uint64_t file_bytes, bool is_done)
+static void show_progress(double part, bool is_done)
 {
     static uint64_t next_ms;
     static int width;
@@ -36,10 +38,9 @@ static void show_progress(uint64_t bytes, uint64_t file_bytes, bool is_done)
     }
     if (!next_ms)
         next_ms = now_ms + QUIET_MS;
-    if (is_done || !file_bytes || !atomic_load(is_allowed) || now_ms < next_ms)
+    if (is_done || !atomic_load(is_allowed) || now_ms < next_ms)
         return;
-    width = fprintf(stderr, "\r%s: replaying, %3.0f%%", program_invocation_short_name,
-                    100 * (double)bytes / (double)file_bytes);
+    width = fprintf(stderr, "\r%s: replaying, %3.0f%%", program_invocation_short_name, 100 * part);
     next_ms = now_ms + PERIOD_MS;
 }
 
@@ -52,7 +53,7 @@ void terminal_prepare_progress(void)
     if (shared == MAP_FAILED)
         return;
     is_allowed = shared;
-    model_progress = show_progress;
+    analysis_progress = show_progress;
 }
 
 void terminal_allow_progress(void)

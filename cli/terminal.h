@@ -1,11 +1,10 @@
 /* What only a terminal gets: colour, and the progress of a long replay. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdio.h>
+#include "engine/output/render/terminal_text.h"
 
-/* False for a file, a pipe, a dumb terminal, and with NO_COLOR. */
-bool terminal_has_colour(FILE *stream);
+/* No colour for a file, a pipe, a dumb terminal, and with NO_COLOR. */
+struct text_style terminal_style(FILE *stream, bool in_full);
 
 /* Replays will show their progress on standard error, once terminal_allow_progress() has been
  * called: also in processes that are forked between the two. */

@@ -1,15 +1,16 @@
-/* graphtap top. It replays the process's current capture itself, so it costs the daemon nothing. */
+/* graphtap top. The worker that follows the capture gives its sums so far, and two looks are
+ * compared. */
 #include "cli/ask.h"
 #include "cli/verbs.h"
+#include "engine/base/clocks.h"
 #include "engine/base/escape.h"
 #include "engine/base/options.h"
 #include "engine/base/scope.h"
 #include "engine/base/units.h"
-#include "engine/output/grid.h"
-#include "engine/output/phrase.h"
+#include "engine/output/render/grid.h"
 
 #include <inttypes.h>
-#include <time.h>
+#include <sys/stat.h>
 
 enum { ROWS = 20 };
 
@@ -22,100 +23,142 @@ static const char help[] =
     "  -d, --delay SECONDS  between looks; default: 2\n\n"
     "example:\n  graphtap top 4711\n";
 
-struct row {
-    const struct graph *graph;
-    size_t index;
-    struct timed time;
+struct node_list {
+    struct record_top_node *items;
+    size_t count, capacity;
 };
 
-static int compare_rows(const void *left, const void *right)
+struct look {
+    uint8_t *bytes; /* The records' texts lie in them. */
+    struct record_top_totals totals;
+    struct node_list nodes;
+};
+
+static void look_fini(struct look *look)
 {
-    const struct row *a = left, *b = right;
-    return order_of(b->time.time_ns, a->time.time_ns);
+    free(look->bytes);
+    free(look->nodes.items);
 }
 
-/* A file that has rotated or is a flight recorder's does not continue the one before. */
-static const struct graph *earlier_graph(const struct model *before, const struct model *now,
-                                         const struct graph *graph)
+/* It has no follower if nothing is captured. */
+static struct look look_read(int fd)
 {
-    const struct graph *earlier =
-        before && before->start_ns == now->start_ns ? model_graph(before, graph->id) : NULL;
-    return earlier && strcmp(earlier->topology, graph->topology) == 0 &&
-                   earlier->nodes.count == graph->nodes.count && earlier->runs <= graph->runs
-               ? earlier
-               : NULL;
-}
-
-static void add_row(struct grid *grid, const struct model *model, const struct row *row,
-                    uint64_t all_ns)
-{
-    static const enum field fields[] = {FIELD_INDEX, FIELD_OP, FIELD_NAME, FIELD_DEVICE};
-    grid_add(grid, heap_format("%zu", row->graph->id));
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        grid_add(grid, phrase_bare((struct subject){model, row->graph, SCOPE_NODE, row->index},
-                                   fields[i]));
-    grid_add_right(grid, heap_format("%" PRIu64, row->time.runs));
-    grid_add_right(grid, heap_text(show_time(row->time.time_ns / row->time.runs).text));
-    grid_add_right(
-        grid,
-        all_ns ? heap_format("%.1f%%", 100.0 * (double)row->time.time_ns / (double)all_ns) : NULL);
-    grid_end_row(grid);
-}
-
-static void show(const struct model *model, const struct model *before)
-{
-    static const char *const titles[] = {"graph",  "index", "op",   "name",
-                                         "device", "runs",  "each", "share"};
-    LIST_OF(struct row) rows = {0};
-    uint64_t runs = 0, all_ns = 0;
-    EACH_ITEM (item, model->graphs) {
-        const struct graph *graph = *item, *earlier = earlier_graph(before, model, graph);
-        runs += graph->runs - (earlier ? earlier->runs : 0);
-        all_ns += graph->time.time_ns - (earlier ? earlier->time.time_ns : 0);
-        for (size_t i = 0; i < graph->nodes.count; i++) {
-            struct timed now = graph->nodes.items[i].time,
-                         then = earlier ? earlier->nodes.items[i].time : (struct timed){0};
-            if (now.runs > then.runs && now.time_ns >= then.time_ns)
-                LIST_APPEND(
-                    rows,
-                    (struct row){graph, i, {now.time_ns - then.time_ns, now.runs - then.runs}});
-        }
+    struct stat status = {0};
+    fstat(fd, &status);
+    struct look look = {.bytes = heap_new((size_t)status.st_size, 1)};
+    ssize_t size = pread(fd, look.bytes, (size_t)status.st_size, 0);
+    struct span records = {look.bytes, size > 0 ? (size_t)size : 0}, body;
+    struct record record;
+    for (unsigned type;
+         wire_next_record(&records, &type, &body) && record_decode(type, body, &record);) {
+        if (type == RECORD_TOP_TOTALS)
+            look.totals = record.top_totals;
+        else if (type == RECORD_TOP_NODE)
+            LIST_APPEND(look.nodes, record.top_node);
     }
-    if (rows.count)
-        qsort(rows.items, rows.count, sizeof *rows.items, compare_rows);
-    escape_write(stdout, model->program ? model->program : "", ESCAPE_PLAIN);
-    printf(" (%" PRIu64 "): %s %s, %" PRIu64 " lost\n\n", model->pid, show_count(runs, "run").text,
-           before ? "since the last look" : "so far", model_lost(model));
+    return look;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct record_top_node *a = left, *b = right;
+    return a->graph != b->graph ? order_of(a->graph, b->graph) : order_of(a->index, b->index);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    return order_of(((const struct record_top_node *)right)->time_ns,
+                    ((const struct record_top_node *)left)->time_ns);
+}
+
+/* A graph that was retired between the looks counts from 0 again. */
+static struct node_list nodes_since(const struct look *before, const struct look *now)
+{
+    struct node_list news = {0};
+    EACH_ITEM (node, now->nodes) {
+        struct record_top_node own = *node;
+        const struct record_top_node *earlier =
+            before->nodes.count ? bsearch(node, before->nodes.items, before->nodes.count,
+                                          sizeof *node, compare_places)
+                                : NULL;
+        if (earlier && earlier->runs <= own.runs) {
+            own.runs -= earlier->runs;
+            own.time_ns = excess_of(own.time_ns, earlier->time_ns);
+        }
+        if (own.runs)
+            LIST_APPEND(news, own);
+    }
+    LIST_SORT(news, compare_times);
+    return news;
+}
+
+static void put_name(struct row *row, const char *key, struct span name)
+{
+    row_put(row, key, value_if(name.size, value_text(arena_text(&row->copies, name))));
+}
+
+static void fill_node(struct row *row, const struct table *table, size_t index)
+{
+    const struct record_top_node *node = TABLE_ITEM(struct record_top_node, table, index);
+    uint64_t all_ns = *(const uint64_t *)table->context;
+    row_put(row, "graph", value_number(node->graph));
+    row_put(row, "index", value_number(node->index));
+    put_name(row, "op", node->op);
+    put_name(row, "name", node->name);
+    put_name(row, "device", node->device);
+    row_put(row, "runs", value_number(node->runs));
+    row_put(row, "each", value_ns(node->time_ns / node->runs));
+    row_put(row, "share", value_if(all_ns, value_share(node->time_ns, all_ns)));
+}
+
+static void show(uint64_t pid, const struct look *before, const struct look *now)
+{
+    static const struct column columns[] = {{"graph"},
+                                            {"index"},
+                                            {"op"},
+                                            {"name"},
+                                            {"device"},
+                                            {"runs", NULL, true},
+                                            {"each", NULL, true},
+                                            {"share", NULL, true},
+                                            {0}};
+    uint64_t time_ns = excess_of(now->totals.time_ns, before->totals.time_ns);
+    AUTO_FREE char *program =
+        heap_format("%.*s", (int)now->totals.program.size, (const char *)now->totals.program.data);
+    escape_write(stdout, program, ESCAPE_PLAIN);
+    printf(" (%" PRIu64 "): %s %s, %" PRIu64 " lost; the runs took %s%s\n\n", pid,
+           show_count(excess_of(now->totals.runs, before->totals.runs), "run").text,
+           before->totals.follower ? "since the last look" : "so far", now->totals.lost,
+           show_time(time_ns).text,
+           now->totals.is_behind ? "; later ones have not been read yet" : "");
+    struct node_list nodes = nodes_since(before, now);
     struct grid grid = {0};
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        (i < 5 ? grid_add : grid_add_right)(&grid, heap_text(titles[i]));
-    grid_end_row(&grid);
-    for (size_t i = 0; i < rows.count && i < ROWS; i++)
-        add_row(&grid, model, &rows.items[i], all_ns);
+    const struct table table = TABLE_OF(nodes, fill_node, &time_ns);
+    grid_add_table(&grid, columns, &table, ROWS);
     grid_write(&grid, stdout, "");
-    free(rows.items);
+    free(nodes.items);
 }
 
 static int watch(uint64_t pid, uint64_t count, uint64_t delay_ns)
 {
-    AUTO(model_release) struct model *before = NULL;
-    for (uint64_t look = 0; look < count && fflush(stdout) == 0; look++) {
-        if (look)
+    AUTO(look_fini) struct look before = {0};
+    for (uint64_t number = 0; number < count && fflush(stdout) == 0; number++) {
+        if (number)
             nanosleep(
-                &(struct timespec){(time_t)(delay_ns / 1000000000), (long)(delay_ns % 1000000000)},
+                &(struct timespec){(time_t)(delay_ns / SECOND_NS), (long)(delay_ns % SECOND_NS)},
                 NULL);
         AUTO(answer_fini) struct answer answer = {0};
-        if (ask_daemon((struct record_request){VERB_CURRENT, pid}, &answer) < 0)
+        if (ask_daemon((struct record_request){.verb = VERB_TOP, .pid = pid}, &answer) < 0)
             return 1;
-        AUTO_FREE char *path = heap_format("/proc/self/fd/%d", answer.fd);
-        struct model *model = NULL;
-        fputs(isatty(STDOUT_FILENO) && count > 1 ? "\x1b[H\x1b[2J" : look ? "\n" : "", stdout);
-        if (answer.fd >= 0 && model_load(path, NULL, &model) == 0)
-            show(model, before);
+        struct look now = look_read(answer.fd);
+        fputs(isatty(STDOUT_FILENO) && count > 1 ? "\x1b[H\x1b[2J" : number ? "\n" : "", stdout);
+        if (now.totals.follower)
+            show(pid, before.totals.follower == now.totals.follower ? &before : &(struct look){0},
+                 &now);
         else
             printf("nothing is captured of %" PRIu64 " now; `graphtap status` says why\n", pid);
-        model_free(before);
-        before = model;
+        look_fini(&before);
+        before = now;
     }
     return 0;
 }

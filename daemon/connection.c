@@ -1,7 +1,7 @@
 #include "daemon/connection.h"
 
 #include "daemon/control.h"
-#include "daemon/flight.h"
+#include "daemon/worker/recent_records.h"
 #include "engine/base/log.h"
 #include "engine/base/scope.h"
 #include "schemas/message.h"
@@ -53,8 +53,10 @@ struct connection *connection_new(struct clients *clients, int fd)
     }
     struct connection *connection = heap_new(1, sizeof *connection);
     connection->clients = clients;
-    connection->session = (struct session){
-        clients->options, clients->workers, {NULL, (uint64_t)peer.pid, peer.uid}, fd};
+    connection->session = (struct session){.options = clients->options,
+                                           .workers = clients->workers,
+                                           .process = {.pid = (uint64_t)peer.pid, .uid = peer.uid},
+                                           .fd = fd};
     DL_APPEND(clients->all, connection);
     return connection;
 }
@@ -125,7 +127,8 @@ static int greet(struct connection *connection, const struct record_hello *hello
     process->program = name_from(hello->program);
     if (hello->protocol != RING_PROTOCOL) {
         log_line("%s (%" PRIu64 ") has a libgraphtap.so of protocol %" PRIu64
-                 ", but this daemon speaks %d; use both from one release",
+                 ", but this daemon speaks %d; restart the program, so that it loads the library "
+                 "of this release",
                  process->program, process->pid, hello->protocol, RING_PROTOCOL);
         return -EPROTONOSUPPORT;
     }
@@ -133,6 +136,7 @@ static int greet(struct connection *connection, const struct record_hello *hello
     process->profile = options->is_private
                            ? options->catalog->items
                            : catalog_choose(options->catalog, wanted, process->program, &peer);
+    process->start_ns = process_start_ns(process->pid, hello->loaded_ns);
     connection->session.resumed = hello->resumed;
 
     uint8_t message[MESSAGE_MAX];

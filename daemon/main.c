@@ -49,11 +49,12 @@ static void on_opened(const char *folder, const char *capture)
     log_line("capturing into %s", folder);
 }
 
-static void on_dumped(const char *folder, const struct model *model, const char *names)
+static void on_dumped(const char *folder, const struct totals *totals, const char *names)
 {
     (void)names;
-    log_line("finished %s; graphs: %zu, lost: %" PRIu64, folder, model->graphs.count,
-             model_lost(model));
+    log_line("finished %s; graphs: %zu, runs: %" PRIu64 ", lost: %" PRIu64, folder,
+             (size_t)(totals->graphs.count + totals->retired_graphs), totals->runs,
+             totals_lost(totals));
 }
 
 static void on_noticed(const char *program, uint64_t pid, const char *message)

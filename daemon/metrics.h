@@ -2,10 +2,13 @@
  * program and never by process, and the number of series is bounded. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/base/heap.h"
+#include "schemas/records.h"
 
 struct metrics *metrics_new(const char *path);
 void metrics_free(struct metrics *metrics);
+/* Whether any process is being followed. */
+bool metrics_have_sources(const struct metrics *metrics);
 /* Writes aside and renames. A failure is logged once. */
 void metrics_write(struct metrics *metrics);
 
@@ -14,18 +17,16 @@ struct metrics_source {
     struct metrics_source *prev, *next;
     struct metrics *metrics;
     const char *program;
-    const struct model *model;
     LIST_OF(struct device_memory {
-        const char *device;
+        char *device;
         uint64_t bytes;
     })
     memory;
 };
 
 void metrics_source_init(struct metrics_source *source, struct metrics *metrics,
-                         const char *program, const struct model *model);
-/* The model's totals stay in the counters. */
+                         const char *program);
+/* What it has counted stays in the counters. */
 void metrics_source_fini(struct metrics_source *source);
-
-void metrics_note_run(struct metrics_source *source, const struct graph_run *run);
-void metrics_note_memory(struct metrics_source *source, const char *device, uint64_t bytes);
+/* Takes what the process's follower has sent. */
+void metrics_apply(struct metrics_source *source, const struct record_metric_change *change);

@@ -1,13 +1,13 @@
 /* How a daemon tells its owner what happens. Every member is required. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/analysis/totals.h"
 
 struct observer {
     /* A capture has been created in this folder. */
     void (*opened)(const char *folder, const char *capture);
     /* Its dumps are written; `names` has one file name on each line. Called in a worker process. */
-    void (*dumped)(const char *folder, const struct model *model, const char *names);
+    void (*dumped)(const char *folder, const struct totals *totals, const char *names);
     /* A driver has something to say about a process, which may never get a capture. */
     void (*noticed)(const char *program, uint64_t pid, const char *message);
 };

@@ -1,28 +1,28 @@
 #include "daemon/recording.h"
 
-#include "daemon/flight.h"
-#include "daemon/live.h"
-#include "daemon/snapshot.h"
 #include "daemon/store.h"
+#include "engine/base/clocks.h"
 #include "engine/base/scope.h"
+#include "engine/capture/file_set.h"
 #include "engine/profile/path.h"
+#include "schemas/ring_layout.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 
-/* A trigger on an OpenCL run goes off only once the model has cut its loop, so many commands later.
- */
-enum { OPENCL_DELAY_COMMANDS = 8192 };
+enum { FLIGHT_FILE_BYTES = 2 << 20 };
+/* While nothing else is recorded, the pause between clock records doubles from the first to the
+ * last. They let a reader see that a run is overdue, and cost an idle process next to nothing. */
+#define CLOCK_PAUSE_MIN_NS SECOND_NS
+#define CLOCK_PAUSE_MAX_NS (3600 * SECOND_NS)
 
-#define TAKE(recording, name, ...)                                                               \
-    do {                                                                                         \
-        uint8_t *room = recording_room(recording);                                               \
-        recording_take(                                                                          \
-            recording,                                                                           \
-            span_between(room, record_##name##_put(room, &(struct record_##name){__VA_ARGS__})), \
-            0);                                                                                  \
+#define PUT(recording, name, ...)                                                               \
+    do {                                                                                        \
+        uint8_t *room = recording_room(recording);                                              \
+        append(recording, span_between(room, record_##name##_put(                               \
+                                                 room, &(struct record_##name){__VA_ARGS__}))); \
     } while (0)
 
 static const struct profile *profile_of(const struct recording *recording)
@@ -30,21 +30,10 @@ static const struct profile *profile_of(const struct recording *recording)
     return recording->process->profile->profile;
 }
 
-struct recording *recording_new(const struct service_options *options, struct workers *workers,
-                                const struct process *process, bool resumed)
+static uint64_t file_bytes_wanted(const struct recording *recording)
 {
-    struct recording *recording = heap_new(1, sizeof *recording);
-    *recording = (struct recording){options, workers, process, capture_writer_new()};
-    const struct profile *profile = profile_of(recording);
-    recording->flight = profile->capture.keep_runs ? flight_new() : NULL;
-    recording->preamble = !recording->flight && profile->capture.rotate ? preamble_new() : NULL;
-    recording->rotate_at_bytes = profile->capture.rotate;
-    recording->live = recording->flight || options->metrics
-                          ? live_new(profile, options->metrics, process->program)
-                          : NULL;
-    TAKE(recording, process, process->pid, process->uid, span_of_text(process->program, NAME_MAX),
-         resumed);
-    return recording;
+    return recording_is_flight(recording) ? FLIGHT_FILE_BYTES
+                                          : profile_of(recording)->capture.rotate;
 }
 
 static void check(struct recording *recording, int result)
@@ -59,7 +48,7 @@ static int mark_pending(const char *folder, const char *name)
     return fd < 0 || dprintf(fd, "%s\n", name) < 0 ? -errno : 0;
 }
 
-static int open_capture(struct recording *recording)
+static int create_on_disk(struct recording *recording)
 {
     const struct process *process = recording->process;
     int result = recording->folder
@@ -80,54 +69,31 @@ static int open_capture(struct recording *recording)
         recording->capture = heap_format("%s/%s", recording->folder, name);
         recording->options->observer->opened(recording->folder, recording->capture);
     }
-    return capture_writer_open(recording->writer, fd, process->profile->text);
+    return fd;
 }
 
-static void end_file(struct recording *recording, enum ending cause)
+static void follow(struct recording *recording)
 {
-    uint8_t *room = capture_writer_room(recording->writer);
-    capture_writer_commit(recording->writer,
-                          record_ending_put(room, &(struct record_ending){cause}));
-    check(recording, capture_writer_end(recording->writer));
-    recording->work_on_disk = recording->error ? recording->work_on_disk : recording->work;
+    recording->follower = follower_new(recording->options, recording->workers, recording->process,
+                                       file_bytes_wanted(recording));
+    follower_add_file(recording->follower, capture_writer_fd(recording->writer));
 }
 
-/* The full file gets a number, so the one with the plain name is always the latest. */
-static void rotate(struct recording *recording)
+/* Metrics and triggers need a follower. So does rotation, for the ids that each file must carry. */
+static int open_file(struct recording *recording)
 {
-    end_file(recording, ENDING_ROTATED);
-    const char *name = recording->capture + strlen(recording->folder) + 1,
-               *suffix = strrchr(basename(name), '.');
-    size_t stem = suffix ? (size_t)(suffix - name) : strlen(name);
-    AUTO_FREE char *part =
-        heap_format("%.*s-%" PRIu64 "%s", (int)stem, name, ++recording->parts, name + stem);
-    AUTO_FREE char *path = heap_format("%s/%s", recording->folder, part),
-                   *line = heap_format("%s\n", part);
-    bool is_wanted = profile_find_dump(profile_of(recording), FORMAT_BINARY) != NULL;
-    if (!recording->error &&
-        (is_wanted ? rename(recording->capture, path) : unlink(recording->capture)) < 0)
-        check(recording, -errno);
-    if (recording->error)
-        return;
-    store_note_written(recording->folder, "", line);
-    capture_writer_free(recording->writer);
-    recording->writer = capture_writer_new();
-    check(recording, open_capture(recording));
-    check(recording, preamble_write(recording->preamble, recording->writer));
-    check(recording, capture_writer_flush(recording->writer));
-    recording->rotate_at_bytes =
-        capture_writer_bytes(recording->writer) + profile_of(recording)->capture.rotate;
-    workers_sweep(recording->workers);
-}
-
-/* A run that was dropped half-way never ends, so the wait for a gap between runs is bounded. */
-static bool is_to_rotate(const struct recording *recording)
-{
-    uint64_t bytes = capture_writer_bytes(recording->writer);
-    return recording->preamble && recording->capture && recording->folder &&
-           bytes >= recording->rotate_at_bytes &&
-           (preamble_is_between_runs(recording->preamble) ||
-            bytes / 2 >= recording->rotate_at_bytes);
+    int fd = recording_is_flight(recording) ? memfd_create("flight", MFD_CLOEXEC)
+                                            : create_on_disk(recording);
+    if (fd < 0)
+        return recording_is_flight(recording) ? -errno : fd;
+    recording->file.number++;
+    int result = capture_writer_open(recording->writer, fd, recording->process->profile->text,
+                                     &recording->file);
+    if (recording->follower)
+        follower_add_file(recording->follower, fd);
+    else if (recording->preamble || recording->options->metrics)
+        follow(recording);
+    return result;
 }
 
 static void write_out(struct recording *recording)
@@ -136,19 +102,97 @@ static void write_out(struct recording *recording)
     recording->work_on_disk = recording->error ? recording->work_on_disk : recording->work;
 }
 
-static void keep_in_file(struct recording *recording, struct span batch, uint64_t work)
+/* Before any work, only a long definition fills the writer. */
+static void append(struct recording *recording, struct span batch)
 {
+    if (recording->error)
+        return;
     capture_writer_commit(recording->writer, batch.data + batch.size);
     if (recording->preamble)
         preamble_take(recording->preamble, batch);
-    bool is_full =
-        capture_writer_is_full(recording->writer); /* before any work, only of a long definition */
-    if (!recording->capture && (work || is_full || batch.data[0] == RECORD_LOSS))
-        check(recording, open_capture(recording));
+    bool is_full = capture_writer_is_full(recording->writer);
+    if (!recording->file.number && (recording->work || recording->lost || is_full))
+        check(recording, open_file(recording));
     if (is_full)
         write_out(recording);
-    if (!recording->error && is_to_rotate(recording))
-        rotate(recording);
+}
+
+static void put_clock(struct recording *recording)
+{
+    recording->clock_ns = monotonic_ns();
+    recording->clock_pause_ns = least_of(
+        greatest_of(2 * recording->clock_pause_ns, CLOCK_PAUSE_MIN_NS), CLOCK_PAUSE_MAX_NS);
+    PUT(recording, clock, .monotonic_ns = recording->clock_ns,
+        .realtime_ns = clock_read_ns(CLOCK_REALTIME));
+}
+
+static void end_file(struct recording *recording, enum ending cause)
+{
+    put_clock(recording);
+    PUT(recording, ending, .cause = cause);
+    check(recording, capture_writer_end(recording->writer));
+    recording->work_on_disk = recording->error ? recording->work_on_disk : recording->work;
+}
+
+/* The full file gets a number, so the one with the plain name is always the latest. */
+static int put_aside(const struct recording *recording)
+{
+    if (!profile_find_dump(profile_of(recording), FORMAT_BINARY))
+        return unlink(recording->capture) < 0 ? -errno : 0;
+    AUTO_FREE char *path = file_set_numbered_path(recording->capture, recording->file.number),
+                   *line = heap_format("%s\n", path + strlen(recording->folder) + 1);
+    if (rename(recording->capture, path) < 0)
+        return -errno;
+    store_note_written(recording->folder, "", line);
+    workers_sweep(recording->workers);
+    return 0;
+}
+
+static void rotate(struct recording *recording)
+{
+    end_file(recording, ENDING_ROTATED);
+    if (!recording->error && recording->capture)
+        check(recording, put_aside(recording));
+    if (recording->error)
+        return;
+    capture_writer_free(recording->writer);
+    recording->writer = capture_writer_new();
+    recording->file.start_ns = recording->clock_ns;
+    recording->file.earlier_work = recording->work;
+    recording->file.earlier_lost = recording->lost;
+    check(recording, open_file(recording));
+    check(recording, preamble_write(recording->preamble, recording->writer));
+    recording->rotate_at_bytes =
+        capture_writer_bytes(recording->writer) + file_bytes_wanted(recording);
+}
+
+/* A file begins with a run or a command, so none is empty, and none has half of a run unless
+ * threads interleave. A host that sends no more of those cannot make it grow without end. */
+static bool is_to_rotate_before(const struct recording *recording, struct span batch)
+{
+    uint64_t bytes = capture_writer_bytes(recording->writer);
+    return recording->preamble && bytes >= recording->rotate_at_bytes && !recording->error &&
+           (record_traits[batch.data[0]].role == RECORD_ROLE_WORK ||
+            bytes / 2 >= recording->rotate_at_bytes);
+}
+
+struct recording *recording_new(const struct service_options *options, struct workers *workers,
+                                const struct process *process, bool resumed)
+{
+    uint64_t now_ns = monotonic_ns();
+    struct recording *recording = heap_new(1, sizeof *recording);
+    *recording = (struct recording){.options = options,
+                                    .workers = workers,
+                                    .process = process,
+                                    .writer = capture_writer_new(),
+                                    .file = {.start_ns = now_ns, .capture_start_ns = now_ns}};
+    recording->rotate_at_bytes = file_bytes_wanted(recording);
+    recording->preamble = recording->rotate_at_bytes ? preamble_new() : NULL;
+    PUT(recording, process, .pid = process->pid, .uid = process->uid,
+        .program = span_of_text(process->program, NAME_MAX), .resumed = resumed,
+        .start_ns = process->start_ns == ABSENT ? now_ns : process->start_ns);
+    put_clock(recording);
+    return recording;
 }
 
 uint8_t *recording_room(struct recording *recording)
@@ -158,53 +202,64 @@ uint8_t *recording_room(struct recording *recording)
 
 void recording_take(struct recording *recording, struct span batch, uint64_t work)
 {
-    struct live *live = recording->live;
-    recording->work += work;
-    if (live)
-        model_stream_take(live->stream, batch);
-    if (live && recording->flight) {
-        uint64_t keep = profile_of(recording)->capture.keep_runs;
-        bool is_opencl = live->opencl_period || model_stream_model(live->stream)->has_opencl;
-        flight_add(recording->flight, batch, work,
-                   is_opencl ? keep * live->opencl_period + OPENCL_DELAY_COMMANDS : keep);
-        snapshot_if_triggered(recording);
-    } else if (!recording->error) {
-        keep_in_file(recording, batch, work);
+    if (is_to_rotate_before(recording, batch)) {
+        AUTO_FREE uint8_t *held = heap_copy(batch.data, batch.size, 1);
+        rotate(recording);
+        batch.data = recording->error ? NULL : memcpy(recording_room(recording), held, batch.size);
     }
+    recording->work += work;
+    recording->clock_pause_ns = 0;
+    append(recording, batch);
 }
 
 void recording_add_loss(struct recording *recording, enum loss cause, uint64_t count)
 {
-    TAKE(recording, loss, cause, count);
+    recording->lost += count;
+    recording->clock_pause_ns = 0;
+    PUT(recording, loss, .cause = cause, .count = count, .at_ns = monotonic_ns());
 }
 
 void recording_flush(struct recording *recording, uint64_t now_ns)
 {
-    struct occasion occasion;
-    if (!recording->capture || recording->error)
+    struct dump_request request;
+    if (!recording->file.number || recording->error)
         return;
-    write_out(recording);
-    if (!recording->error && capture_writer_is_deleted(recording->writer))
+    if (monotonic_ns() - recording->clock_ns >= recording->clock_pause_ns) {
+        put_clock(recording);
+        write_out(recording);
+        follower_wake(recording->follower);
+    }
+    if (!recording->error && recording->capture && capture_writer_is_deleted(recording->writer))
         check(recording, -ENOENT);
-    if (!recording->error && is_to_rotate(recording))
-        rotate(recording);
-    if (!recording->error && now_ns &&
-        schedule_take_due(&recording->schedule, profile_of(recording), now_ns, &occasion))
-        workers_submit(recording->workers, recording->folder, recording->capture, &occasion);
+    if (!recording->error && recording->capture && now_ns &&
+        schedule_take_due(&recording->schedule, profile_of(recording), now_ns, &request))
+        workers_submit(recording->workers, recording->folder, recording->capture, &request);
+}
+
+int recording_pass_request(struct recording *recording, enum verb verb, int asker_fd)
+{
+    if (!recording->file.number && recording_is_flight(recording))
+        check(recording, open_file(recording));
+    recording->clock_pause_ns = 0;
+    recording_flush(recording, 0);
+    if (!recording->file.number || recording->error)
+        return recording->error ? recording->error : -ENODATA;
+    if (!recording->follower)
+        follow(recording);
+    return follower_pass_request(recording->follower, verb, recording->clock_ns, asker_fd);
 }
 
 void recording_end(struct recording *recording, enum ending cause)
 {
-    if (recording->flight)
-        snapshot_at_end(recording, cause);
-    if (recording->capture && !recording->error)
+    if (recording->file.number && !recording->error)
         end_file(recording, cause);
     capture_writer_free(recording->writer);
-    if (recording->capture && access(recording->capture, F_OK) == 0)
+    bool has_dumps = recording->capture && access(recording->capture, F_OK) == 0;
+    if (recording->follower)
+        follower_end(recording->follower, recording->folder, has_dumps ? recording->capture : NULL);
+    else if (has_dumps)
         workers_submit(recording->workers, recording->folder, recording->capture,
-                       &(struct occasion){.is_final = true});
-    live_free(recording->live);
-    flight_free(recording->flight);
+                       &(struct dump_request){.is_final = true});
     preamble_free(recording->preamble);
     free(recording->folder);
     free(recording->capture);

@@ -1,17 +1,11 @@
-/* One capture of one process, from its first record to its end. The folder is made at the first run
- * or command, or by a flight recorder at its first snapshot; so a process that had none leaves
- * nothing. */
+/* One capture of one process, from its first record to its end: it appends records, and rotates the
+ * files. The folder is made at the first run or command, so a process that had none leaves nothing.
+ * A flight recorder's files are in memory, and only its follower reads them. */
 #pragma once
 
+#include "daemon/follower.h"
 #include "daemon/schedule.h"
-#include "daemon/workers.h"
-#include "engine/capture/writer.h"
-
-struct process {
-    char *program;
-    uint64_t pid, uid;
-    const struct catalog_entry *profile;
-};
+#include "engine/capture/preamble.h"
 
 struct recording {
     const struct service_options *options;
@@ -19,16 +13,16 @@ struct recording {
     const struct process *process;
 
     struct capture_writer *writer;
-    char *folder, *capture; /* NULL until they are made */
-    int error;              /* of writing; from then on it takes nothing */
-    uint64_t work, work_on_disk;
+    char *folder, *capture;        /* NULL until they are made. */
+    struct record_file_start file; /* Its number is 0 until there is one. */
+    int error;                     /* That of writing; from then on it takes nothing. */
+    uint64_t work, work_on_disk, lost;
     struct schedule schedule;
 
-    struct preamble *preamble; /* if it rotates */
-    uint64_t parts, rotate_at_bytes;
-    struct flight *flight; /* if it keeps only the last runs */
-    uint64_t snapshots, triggered, last_triggered_ns;
-    struct live *live;
+    uint64_t clock_ns, clock_pause_ns; /* The latest clock record, and the time until the next. */
+    struct preamble *preamble;         /* NULL unless it rotates. */
+    uint64_t rotate_at_bytes;
+    struct follower *follower; /* NULL while nothing needs one. */
 };
 
 struct recording *recording_new(const struct service_options *options, struct workers *workers,
@@ -36,10 +30,19 @@ struct recording *recording_new(const struct service_options *options, struct wo
 /* Ends the file, has its dumps made, and frees the recording. */
 void recording_end(struct recording *recording, enum ending cause);
 
+static inline bool recording_is_flight(const struct recording *recording)
+{
+    return recording && recording->process->profile->profile->capture.keep_runs;
+}
+
 /* Room for the next batch, and then the batch once it is there and has been validated. */
 uint8_t *recording_room(struct recording *recording);
 void recording_take(struct recording *recording, struct span batch, uint64_t work);
 void recording_add_loss(struct recording *recording, enum loss cause, uint64_t count);
 
-/* Puts what has been taken on disk, and starts the dumps that are due. */
+/* Puts what has been taken on disk. Unless `now_ns` is 0, it starts the dumps that are due. */
 void recording_flush(struct recording *recording, uint64_t now_ns);
+
+/* Has the follower answer `top` or `snapshot` on the asker's socket, once it has read all that has
+ * been taken. -ENODATA if there is no file yet. */
+int recording_pass_request(struct recording *recording, enum verb verb, int asker_fd);

@@ -34,7 +34,7 @@ static void recover(const char *folder, struct workers *workers)
         return;
     log_line("making the dumps that an earlier daemon left undone in %s", folder);
     remove_half_written(folder);
-    workers_submit(workers, folder, capture, &(struct occasion){.is_final = true});
+    workers_submit(workers, folder, capture, &(struct dump_request){.is_final = true});
 }
 
 void recovery_start(const char *output, struct workers *workers)

@@ -1,7 +1,7 @@
 /* When a process that is still running has dumps due. */
 #pragma once
 
-#include "daemon/dumping.h"
+#include "daemon/worker/dumping.h"
 
 /* Other shapes can mean the other batch class, but a busy server changes them without end. */
 enum { SHAPE_CHANGES_WATCHED = 1024 };
@@ -18,10 +18,10 @@ struct schedule {
 static inline void schedule_note_record(struct schedule *schedule, unsigned type)
 {
     schedule->has_definition |=
-        type == RECORD_GGML_FAMILY ||
-        (type == RECORD_GGML_SHAPES && schedule->shape_changes++ < SHAPE_CHANGES_WATCHED) ||
-        type == RECORD_OPENCL_KERNEL || type == RECORD_API_GRAPH;
-    if (schedule->has_definition && record_traits[type].work) {
+        (record_traits[type].role == RECORD_ROLE_DEFINITION && record_traits[type].key_fields) ||
+        (record_traits[type].role == RECORD_ROLE_ROWS &&
+         schedule->shape_changes++ < SHAPE_CHANGES_WATCHED);
+    if (schedule->has_definition && record_traits[type].role == RECORD_ROLE_WORK) {
         schedule->has_news = true;
         schedule->has_definition = false;
     }
@@ -29,4 +29,4 @@ static inline void schedule_note_record(struct schedule *schedule, unsigned type
 
 /* False if nothing is due. What it returns counts as written. */
 bool schedule_take_due(struct schedule *schedule, const struct profile *profile, uint64_t now_ns,
-                       struct occasion *occasion);
+                       struct dump_request *request);

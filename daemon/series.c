@@ -44,10 +44,17 @@ static const double bucket_seconds[RUN_BUCKETS] = {0.0001, 0.0003, 0.001, 0.003,
 
 struct series {
     UT_hash_handle hh;
-    double value;
-    uint64_t count, buckets[RUN_BUCKETS];
+    struct series_change sums;
     char labels[]; /* as they are written */
 };
+
+size_t series_bucket_of(uint64_t time_ns)
+{
+    size_t bucket = 0;
+    while (bucket < RUN_BUCKETS && (double)time_ns / 1e9 > bucket_seconds[bucket])
+        bucket++;
+    return bucket;
+}
 
 static char *labels_text(enum metric metric, const char *const labels[LABELS_MAX])
 {
@@ -86,7 +93,7 @@ static struct series *find_or_add(struct series **table, const char *labels)
 }
 
 void series_add(struct series_set *set, struct series_set *kept, enum metric metric,
-                const char *const labels[LABELS_MAX], double value)
+                const char *const labels[LABELS_MAX], const struct series_change *change)
 {
     AUTO_FREE char *own = labels_text(metric, labels);
     bool fits = find(kept->by_metric[metric], own) ||
@@ -94,20 +101,21 @@ void series_add(struct series_set *set, struct series_set *kept, enum metric met
     AUTO_FREE char *other = fits ? NULL : labels_text(metric, NULL);
     find_or_add(&kept->by_metric[metric], fits ? own : other);
     struct series *series = find_or_add(&set->by_metric[metric], fits ? own : other);
-    series->value += value;
-    series->count++;
-    for (size_t i = 0; metric == METRIC_RUN_SECONDS && i < RUN_BUCKETS; i++)
-        series->buckets[i] += value <= bucket_seconds[i];
+    series->sums.amount += change->amount;
+    for (size_t i = 0; i <= RUN_BUCKETS; i++)
+        series->sums.buckets[i] += change->buckets[i];
 }
 
 static void write_histogram(FILE *out, const char *name, const struct series *series)
 {
+    uint64_t count = 0;
     for (size_t i = 0; i < RUN_BUCKETS; i++)
         fprintf(out, "%s_bucket{%s,le=\"%g\"} %" PRIu64 "\n", name, series->labels,
-                bucket_seconds[i], series->buckets[i]);
-    fprintf(out, "%s_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", name, series->labels, series->count);
-    fprintf(out, "%s_sum{%s} %.9f\n%s_count{%s} %" PRIu64 "\n", name, series->labels, series->value,
-            name, series->labels, series->count);
+                bucket_seconds[i], count += series->sums.buckets[i]);
+    count += series->sums.buckets[RUN_BUCKETS];
+    fprintf(out, "%s_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", name, series->labels, count);
+    fprintf(out, "%s_sum{%s} %.9f\n%s_count{%s} %" PRIu64 "\n", name, series->labels,
+            (double)series->sums.amount / 1e9, name, series->labels, count);
 }
 
 void series_write(FILE *out, const struct series_set *kept, const struct series_set *more)
@@ -119,11 +127,13 @@ void series_write(FILE *out, const struct series_set *kept, const struct series_
         for (const struct series *series = kept->by_metric[metric]; series;
              series = series->hh.next) {
             const struct series *added = find(more->by_metric[metric], series->labels);
+            uint64_t amount = series->sums.amount + (added ? added->sums.amount : 0);
             if (metric == METRIC_RUN_SECONDS)
                 write_histogram(out, name, series);
+            else if (strstr(name, "seconds"))
+                fprintf(out, "%s{%s} %.9f\n", name, series->labels, (double)amount / 1e9);
             else
-                fprintf(out, "%s{%s} %.*f\n", name, series->labels, strstr(name, "seconds") ? 9 : 0,
-                        series->value + (added ? added->value : 0));
+                fprintf(out, "%s{%s} %" PRIu64 "\n", name, series->labels, amount);
         }
     }
 }
@@ -131,5 +141,5 @@ void series_write(FILE *out, const struct series_set *kept, const struct series_
 void series_set_fini(struct series_set *set)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        TABLE_FREE(set->by_metric[metric], NO_FINI);
+        HASH_TABLE_FREE(set->by_metric[metric], NO_FINI);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum metric {
@@ -21,11 +22,18 @@ struct series_set {
     struct series *by_metric[METRIC_COUNT];
 };
 
-/* For a histogram, one observation. A series beyond the limit counts under labels that all say
+/* The amount is in nanoseconds, bytes or things. A histogram's last bucket has no upper bound. */
+struct series_change {
+    uint64_t amount, buckets[RUN_BUCKETS + 1];
+};
+
+size_t series_bucket_of(uint64_t time_ns);
+
+/* A series beyond the limit counts under labels that all say
  * "other"; `kept` decides which are within it, so that a series never changes from one to the
  * other. */
 void series_add(struct series_set *set, struct series_set *kept, enum metric metric,
-                const char *const labels[LABELS_MAX], double value);
+                const char *const labels[LABELS_MAX], const struct series_change *change);
 /* Writes the sums of two sets. Every series of `more` is in `kept`. */
 void series_write(FILE *out, const struct series_set *kept, const struct series_set *more);
 void series_set_fini(struct series_set *set);

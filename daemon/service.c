@@ -95,10 +95,11 @@ static int on_tick(sd_event_source *source, uint64_t time_us, void *data)
         else if (flushes && connection->state == ATTACHED)
             session_flush(&connection->session, time_us * 1000);
     }
-    if (metrics && (service->ticks % TICKS_PER_METRICS == 0 || !service->clients.all))
+    bool is_busy = service->clients.all || metrics_have_sources(metrics);
+    if (metrics && (service->ticks % TICKS_PER_METRICS == 0 || !is_busy))
         metrics_write(metrics);
     sd_event_source_set_enabled(service->listener, SD_EVENT_ON);
-    if (service->clients.all)
+    if (is_busy)
         keep_ticking(service);
     return 0;
 }
@@ -221,8 +222,6 @@ static void stop(struct service *service)
         connection_end(service->clients.all,
                        cause == ENDING_UNKNOWN ? ENDING_DAEMON_STOPPED : cause);
     }
-    if (options->metrics)
-        metrics_write(options->metrics);
 }
 
 static int serve(struct service *service)
@@ -233,6 +232,8 @@ static int serve(struct service *service)
     stop(service);
     while (result >= 0 && !workers_are_idle(service->clients.workers))
         result = sd_event_run(service->loop, UINT64_MAX);
+    if (service->clients.options->metrics)
+        metrics_write(service->clients.options->metrics);
     return result;
 }
 

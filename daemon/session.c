@@ -90,12 +90,12 @@ static bool validate(struct session *session, struct span batch, uint64_t *work)
         if ((origin != ORIGIN_HOST && origin != ORIGIN_UNKNOWN) ||
             !record_decode(type, body, &record))
             return false;
-        *work += record_traits[type].work;
+        *work += record_traits[type].role == RECORD_ROLE_WORK;
         if (recording)
             schedule_note_record(&recording->schedule, type);
-        if (recording && type == RECORD_GGML_NODES)
+        if (recording && record_traits[type].compresses_fast)
             capture_writer_hasten(recording->writer);
-        if (type == RECORD_NOTICE && !record.notice.is_finding && session->notices++ < NOTICES_MAX)
+        if (type == RECORD_NOTICE && !record.notice.is_info && session->notices++ < NOTICES_MAX)
             pass_on_notice(session, record.notice.message);
     }
     return batch.size == 0;

@@ -4,15 +4,14 @@
 #include "engine/base/escape.h"
 #include "engine/base/scope.h"
 #include "engine/base/units.h"
-#include "engine/output/grid.h"
+#include "engine/output/render/grid.h"
 
 #include <inttypes.h>
 
 static const char *state_of(const struct session *session)
 {
     static const char *const states[] = {"armed", "starting", "capturing", "cannot write"};
-    return session->recording && session->recording->flight ? "flight recorder"
-                                                            : states[session->state];
+    return recording_is_flight(session->recording) ? "flight recorder" : states[session->state];
 }
 
 static uint64_t disk_bytes(const struct connection *asker, uint64_t uid, uint64_t pid)
@@ -31,8 +30,12 @@ static uint64_t own_bytes(const struct session *session)
 {
     AUTO(stored_files_fini) struct stored_files files = {0};
     uint64_t bytes = 0;
-    if (session->recording && session->recording->folder)
-        store_list(session->recording->folder, &files);
+    const struct recording *recording = session->recording;
+    const char *folder = !recording          ? NULL
+                         : recording->folder ? recording->folder
+                                             : follower_folder(recording->follower);
+    if (folder)
+        store_list(folder, &files);
     EACH_ITEM (file, files)
         bytes += file->bytes;
     return bytes;

@@ -68,7 +68,7 @@ int store_create(const struct service_options *options, const char *folder, cons
 {
     AUTO_FREE char *path = heap_format("%s/%s", folder, name), *line = heap_format("%s\n", name);
     int result = folder_prepare_for(path);
-    int fd = result < 0 ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = result < 0 ? -1 : open(path, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return result < 0 ? result : -errno;
     if (options_delete_files(options))

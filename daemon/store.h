@@ -16,7 +16,7 @@
 int store_make_folder(const struct service_options *options, const char *program, uint64_t pid,
                       uint64_t uid, char **folder);
 
-/* A new file. Returns its descriptor. */
+/* A new file to append to. Returns its descriptor. */
 int store_create(const struct service_options *options, const char *folder, const char *name);
 /* Adds names, each with a newline, if the folder has a ledger. */
 void store_note_written(const char *folder, const char *prefix, const char *names);

@@ -1,6 +1,6 @@
 #include "daemon/workers.h"
 
-#include "daemon/retention.h"
+#include "daemon/worker/retention.h"
 #include "engine/base/log.h"
 #include "engine/base/scope.h"
 
@@ -15,20 +15,21 @@ struct job {
     struct job *prev, *next;
     struct workers *workers;
     char *folder, *capture;
-    struct occasion occasion;
+    struct dump_request request;
 };
 
 struct workers {
     sd_event *loop;
     const struct service_options *options;
-    size_t running;
+    size_t running; /* Those of the pool. */
+    size_t children;
     struct job *started, *waiting;
 };
 
 struct workers *workers_new(sd_event *loop, const struct service_options *options)
 {
     struct workers *workers = heap_new(1, sizeof *workers);
-    *workers = (struct workers){loop, options};
+    *workers = (struct workers){.loop = loop, .options = options};
     return workers;
 }
 
@@ -51,71 +52,106 @@ void workers_free(struct workers *workers)
 
 bool workers_are_idle(const struct workers *workers)
 {
-    return !workers->running && !workers->waiting;
+    return !workers->children && !workers->waiting;
 }
 
 /* A worker that kept the sockets would hide the daemon's death from the hosts. */
-static void close_inherited(int kept_fd)
+static void close_inherited(int kept_fd, int observer_fd)
 {
     DIR *open_fds = opendir("/proc/self/fd");
     if (!open_fds)
         return;
     for (const struct dirent *entry; (entry = readdir(open_fds));) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd > STDERR_FILENO && fd != kept_fd && fd != dirfd(open_fds))
+        if (fd > STDERR_FILENO && fd != kept_fd && fd != observer_fd && fd != dirfd(open_fds))
             close(fd);
     }
     closedir(open_fds);
 }
 
-/* The stop signals stay blocked: a dump that has begun is finished. */
+struct child {
+    struct workers *workers;
+    worker_ended *ended;
+    void *context;
+};
+
+static int on_child_ended(sd_event_source *source, const siginfo_t *info, void *data)
+{
+    AUTO_FREE struct child *child = data;
+    child->workers->children--;
+    child->ended(child->context, info);
+    sd_event_source_unref(source);
+    return 0;
+}
+
+/* The stop signals stay blocked in it: work that has begun is finished. */
+int workers_fork(struct workers *workers, int kept_fd, worker_ended *ended, void *context)
+{
+    pid_t pid = fork();
+    if (pid < 0)
+        return -errno;
+    if (pid == 0) {
+        close_inherited(kept_fd, workers->options->observer_fd);
+        setpriority(PRIO_PROCESS, 0, WORKER_NICENESS);
+        return 0;
+    }
+    sd_event_source *source;
+    struct child *child = heap_copy(
+        &(struct child){.workers = workers, .ended = ended, .context = context}, 1, sizeof *child);
+    int result = sd_event_add_child(workers->loop, &source, pid, WEXITED, on_child_ended, child);
+    if (result < 0) {
+        kill(pid, SIGKILL);
+        waitpid(pid, NULL, 0);
+        free(child);
+        return result;
+    }
+    workers->children++;
+    return pid;
+}
+
+sd_event *workers_loop(const struct workers *workers)
+{
+    return workers->loop;
+}
+
 static _Noreturn void work(const struct job *job)
 {
     const struct service_options *options = job->workers->options;
-    close_inherited(options->observer_fd);
-    setpriority(PRIO_PROCESS, 0, WORKER_NICENESS);
     if (*job->capture)
-        _exit(dumping_run(job->folder, job->capture, &job->occasion, options->observer) < 0);
+        _exit(dumping_run(job->folder, job->capture, &job->request, options->observer) < 0);
     retention_sweep(options->output, options->limits);
     _exit(0);
 }
 
 static void start_waiting(struct workers *workers);
 
-static int on_worker_ended(sd_event_source *source, const siginfo_t *info, void *data)
+static void on_job_ended(void *context, const siginfo_t *info)
 {
-    struct job *job = data;
+    struct job *job = context;
     struct workers *workers = job->workers;
     if (info->si_code != CLD_EXITED)
         log_line("the worker for %s was ended by a signal (%s); `graphtap dump` can try again",
                  job->capture, strsignal(info->si_status));
-    sd_event_source_unref(source);
     DL_DELETE(workers->started, job);
     workers->running--;
-    if (job->occasion.is_final)
+    if (job->request.is_final)
         workers_sweep(workers);
     job_free(job);
     start_waiting(workers);
-    return 0;
 }
 
 static void start(struct workers *workers, struct job *job)
 {
-    sd_event_source *source;
-    pid_t pid = fork();
-    if (pid == 0)
+    int result = workers_fork(workers, -1, on_job_ended, job);
+    if (result == 0)
         work(job);
-    if (pid > 0 &&
-        sd_event_add_child(workers->loop, &source, pid, WEXITED, on_worker_ended, job) >= 0) {
+    if (result > 0) {
         workers->running++;
         DL_APPEND(workers->started, job);
         return;
     }
-    if (pid > 0)
-        waitpid(pid, NULL, 0);
-    else
-        log_line("no worker for %s: %s; `graphtap dump` can make its dumps", job->capture,
-                 strerror(errno));
+    log_line("no worker for %s: %s; `graphtap dump` can make its dumps", job->capture,
+             strerror(-result));
     job_free(job);
 }
 
@@ -139,7 +175,7 @@ static void start_waiting(struct workers *workers)
 }
 
 void workers_submit(struct workers *workers, const char *folder, const char *capture,
-                    const struct occasion *occasion)
+                    const struct dump_request *request)
 {
     struct job *job = job_for(workers->waiting, capture);
     if (!job) {
@@ -148,10 +184,10 @@ void workers_submit(struct workers *workers, const char *folder, const char *cap
             .workers = workers, .folder = heap_text(folder), .capture = heap_text(capture)};
         DL_APPEND(workers->waiting, job);
     }
-    job->occasion.is_final |= occasion->is_final;
-    job->occasion.is_snapshot |= occasion->is_snapshot;
+    job->request.is_final |= request->is_final;
+    job->request.is_snapshot |= request->is_snapshot;
     for (size_t i = 0; i < PROFILE_LIST_MAX; i++)
-        job->occasion.due[i] |= occasion->due[i];
+        job->request.due[i] |= request->due[i];
     start_waiting(workers);
 }
 
@@ -159,5 +195,5 @@ void workers_submit(struct workers *workers, const char *folder, const char *cap
 void workers_sweep(struct workers *workers)
 {
     if (options_delete_files(workers->options))
-        workers_submit(workers, "", "", &(struct occasion){0});
+        workers_submit(workers, "", "", &(struct dump_request){0});
 }

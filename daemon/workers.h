@@ -2,17 +2,24 @@
  * crash costs only that capture's dumps. SIGCHLD must be blocked. */
 #pragma once
 
-#include "daemon/dumping.h"
 #include "daemon/options.h"
+#include "daemon/worker/dumping.h"
 
 #include <systemd/sd-event.h>
 
 struct workers *workers_new(sd_event *loop, const struct service_options *options);
 void workers_free(struct workers *workers);
 
+/* Forks a worker outside the pool, which keeps `kept_fd` and no socket of the daemon's. Returns 0
+ * in the worker, and a negative errno on failure. `ended` is called once the worker has been waited
+ * for. */
+typedef void worker_ended(void *context, const siginfo_t *info);
+int workers_fork(struct workers *workers, int kept_fd, worker_ended *ended, void *context);
+sd_event *workers_loop(const struct workers *workers);
+
 /* The jobs of one capture run one after the other, and those that wait are merged. */
 void workers_submit(struct workers *workers, const char *folder, const char *capture,
-                    const struct occasion *occasion);
+                    const struct dump_request *request);
 /* Has the limits on size and age applied, if there are any. That also follows each final job. */
 void workers_sweep(struct workers *workers);
 bool workers_are_idle(const struct workers *workers);

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/drivers/*/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c */*.c ${PROJECT_SOURCE_DIR}/drivers/*/*.c)
 add_library(graphtap-preload SHARED ${sources})
 add_dependencies(graphtap-preload schemas)
 set_target_properties(graphtap-preload PROPERTIES

@@ -19,6 +19,7 @@ typedef struct graphtap_graph graphtap_graph;
 
 #define GRAPHTAP_UNKNOWN UINT64_MAX /* a size or a time that was not measured */
 #define GRAPHTAP_OMITTED (-1)       /* an optional input that is left out */
+#define GRAPHTAP_DIMENSIONS_MAX 64
 
 enum graphtap_role {
     GRAPHTAP_TEMPORARY,
@@ -35,7 +36,7 @@ void graphtap_graph_free(graphtap_graph *graph);
 int graphtap_add_buffer(graphtap_graph *graph, const char *name, const char *device,
                         uint64_t bytes);
 
-/* At most 4 dimensions, innermost first; none for a scalar. */
+/* The dimensions come innermost first; a scalar has none. */
 int graphtap_add_operand(graphtap_graph *graph, const char *name, enum graphtap_role role,
                          const char *type, const uint64_t *shape, size_t dimensions,
                          uint64_t bytes);
@@ -60,6 +61,30 @@ int graphtap_is_capturing(void);
  */
 void graphtap_report_run(graphtap_graph *graph, uint64_t start_ns, uint64_t time_ns,
                          const uint64_t *node_ns);
+
+/* An operand's sizes in one run. */
+struct graphtap_shape {
+    int operand;
+    const uint64_t *shape;
+    size_t dimensions;
+    uint64_t bytes;
+};
+
+/* Later releases add members at the end. Leave those that you do not use zero. */
+struct graphtap_run {
+    size_t size; /* sizeof(struct graphtap_run) */
+    uint64_t start_ns, time_ns;
+    const uint64_t *node_ns;
+    /* None, or a time for each split: each series of consecutive nodes that name one device. */
+    const uint64_t *split_ns;
+    size_t split_count;
+    /* In every run, list each operand whose sizes can change. Only the changes are sent. */
+    const struct graphtap_shape *shapes;
+    size_t shape_count;
+};
+
+/* Like graphtap_report_run(), with the splits' times and the run's own shapes. */
+int graphtap_report(graphtap_graph *graph, const struct graphtap_run *run);
 
 /* The OpenCL commands that this thread enqueues between these are one run of a graph of this name,
  * in place of the loop that graphtap would find. Beginning a run ends the one before. */

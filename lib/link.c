@@ -1,5 +1,6 @@
 #include "lib/link.h"
 
+#include "lib/clock.h"
 #include "schemas/message.h"
 #include "schemas/ring_layout.h"
 #include "schemas/socket_path.h"
@@ -19,6 +20,13 @@ static ino_t socket_inode;
 static bool isolated;
 static struct socket_choice choice;
 static char profile[NAME_MAX_BYTES + 1];
+
+static uint64_t loaded_ns = ABSENT;
+
+__attribute__((constructor)) static void note_loading(void)
+{
+    loaded_ns = clock_now_ns();
+}
 
 void link_isolate(void)
 {
@@ -65,7 +73,7 @@ int link_open(bool resumed)
     uint8_t message[MESSAGE_MAX];
     struct record_hello hello = {RING_PROTOCOL,
                                  span_of_text(program_invocation_short_name, NAME_MAX_BYTES),
-                                 span_of_text(profile, NAME_MAX_BYTES), resumed};
+                                 span_of_text(profile, NAME_MAX_BYTES), resumed, loaded_ns};
     int result = connect_to_daemon();
     return result < 0 ? result : send_message(message, record_hello_put(message, &hello), -1);
 }

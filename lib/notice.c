@@ -45,7 +45,7 @@ void notice_publish_pending(void)
             continue;
         uint8_t bytes[2 * NOTICE_BYTES];
         struct record_notice record = {span_of_text(notice->text, NOTICE_BYTES),
-                                       notice->kind == NOTICE_FINDING};
+                                       notice->kind == NOTICE_INFO};
         if (!rings_publish(epoch, span_between(bytes, record_notice_put(bytes, &record))))
             atomic_store(&notice->epoch, 0);
     }

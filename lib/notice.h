@@ -2,7 +2,7 @@
  * program's streams, once in each epoch. */
 #pragma once
 
-enum notice_kind { NOTICE_PROBLEM, NOTICE_FINDING };
+enum notice_kind { NOTICE_PROBLEM, NOTICE_INFO };
 
 /* Repeats are ignored, and so is all beyond the first few. */
 __attribute__((format(printf, 2, 3))) void notice_add(enum notice_kind kind, const char *format,

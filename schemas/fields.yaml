@@ -17,6 +17,11 @@ fields:
     doc: "What ended it: `exited`, `died` (a crash, a kill, `_exit` or `exec`), `stopped`, `rotated`,
       `snapshot`, `daemon_stopped` or `bad_data`."
   reason: {type: text, of: [capture], doc: Why a snapshot was taken.}
+  deleted_ns:
+    type: number
+    unit: ns
+    of: [capture]
+    doc: The span at the start of the capture whose files have been deleted.
   pid: {type: number, of: [process], doc: Process id.}
   program: {type: text, of: [process], doc: Base name of the program.}
   argv: {type: text, of: [process], doc: "The command line, with `capture.argv`."}
@@ -65,6 +70,11 @@ fields:
     of: [graph]
     doc: Hash of the ops and edges alone. It is the same across placements and captures.
   batch: {type: text, of: [graph], doc: "`single` for one token, `batch` for several (ggml)."}
+  phase:
+    type: text
+    of: [graph]
+    doc: "What its runs are for: `prefill`, `decode` or `opencl`. With `graphtap.h`, the runtime's
+      name."
   runs: {type: number, of: [graph], doc: Runs recorded.}
   runs_seen: {type: number, of: [graph], doc: Runs recorded or skipped by the profile.}
   disturbed: {type: flag, of: [graph], doc: "Its values were checked, so its times are not the program's own."}
@@ -98,7 +108,7 @@ fields:
     type: number
     unit: bytes
     of: [node, transfer]
-    doc: What a copy between ggml's devices moved, summed over the runs. It can be part of a tensor.
+    doc: What a copy or a transfer moved, summed over the runs. It can be part of a tensor.
   fused_into: {type: number, of: [node], doc: The node whose time includes this one.}
   queued_ns:
     type: number

@@ -97,7 +97,7 @@ sections:
     keys:
       format:
         type: word
-        words: [binary, summary, dot, svg, text, json, csv, trace, ggml, html]
+        words: [binary, summary, dot, svg, text, json, csv, trace, ggml, html, runs]
         required: true
         doc: What to write.
       style:
@@ -109,7 +109,7 @@ sections:
       to:
         type: word
         words: [file, stdout, journal]
-        only: [summary, dot, svg, text, json, csv, trace, html]
+        only: [summary, dot, svg, text, json, csv, trace, html, runs]
         default: file
         doc: Where it goes. Standard output is that of `graphtap` or `graphtapd`.
       path:
@@ -119,6 +119,7 @@ sections:
           summary: summary.txt
           json: capture.json
           csv: nodes.csv
+          runs: runs.csv
           trace: trace.json
           html: report.html
           dot: '"graph-{graph}.dot"'
@@ -130,7 +131,7 @@ sections:
       when:
         type: word
         words: [exit, new-graph, periodic]
-        only: [summary, dot, svg, text, json, csv, trace, ggml, html]
+        only: [summary, dot, svg, text, json, csv, trace, ggml, html, runs]
         default: exit
         doc: When it is written, besides at the end of the process.
       every:

@@ -6,7 +6,19 @@
 # from:  link    on the socket only
 #        host    written to a ring by the library, and stored
 #        daemon  stored by the daemon; refused if a host sends it
-# work:  the record stands for one run or command
+#
+# A stored record has a role, by which rotation and the flight recorder know what to keep:
+#
+#   definition  replaces any earlier one with the same key: its first `key` fields
+#   part        continues the definition that it is `of`, whose key it starts with
+#   setting     likewise, but replaces an earlier one with the same first `key` fields
+#   rows        likewise; of the rows after the key, the last with each first column wins
+#   end         withdraws the definition that it is `of`; with `key: 0`, all of them
+#   work        starts a run or a command. A file can be cut before it
+#   piece       belongs to earlier work
+#   event       stands alone
+#
+# compress: fast  marks records that are mostly measured times, which hardly compress
 
 enums:
   device_kind: [unknown, cpu, gpu, accelerator]
@@ -15,11 +27,11 @@ enums:
   fallback: [none, unsupported, weights_on_cpu, unknown]
   timing: [none, hook, device, split, serialized, fused, reported]
   api_role: [temporary, input, output, constant, state]
-  step_kind: [unknown, split, copy, wait, blind_wait]
+  step_kind: [unknown, split, copy, wait, wait_end_unknown]
   access: [unknown, read, write, may_write, update]
-  loss: [unknown, ring_full, no_daemon, host_limit, unreadable, model_limit, unwritten]
+  loss: [unknown, ring_full, no_daemon, host_limit, unreadable, model_limit, unwritten, unread]
   ending: [unknown, exited, daemon_stopped, bad_data, died, stopped, rotated, snapshot]
-  verb: [unknown, status, status_as_json, start, stop, snapshot, get, current, busiest]
+  verb: [unknown, status, status_as_json, start, stop, snapshot, get, top, busiest]
   command_kind:
     [unknown, kernel, native_kernel, read_buffer, write_buffer, copy_buffer, fill_buffer,
      read_buffer_rect, write_buffer_rect, copy_buffer_rect, read_image, write_image, copy_image,
@@ -41,6 +53,7 @@ records:
       - {name: program, type: text, doc: Base name of the program.}
       - {name: profile, type: text, doc: "`GRAPHTAP_PROFILE`, or empty."}
       - {name: resumed, type: uint, doc: 1 if this process was attached to a daemon before.}
+      - {name: loaded_ns, type: maybe, doc: Monotonic clock when the library was loaded.}
   settings:
     id: 2
     from: link
@@ -83,7 +96,9 @@ records:
       - {name: verb, type: verb, doc: What it wants.}
       - {name: pid, type: uint, doc: Of which process.}
       - {name: runs, type: maybe, doc: A limit for `start`.}
-      - {name: time_ns, type: maybe, doc: Another.}
+      - name: time_ns
+        type: maybe
+        doc: Another. To a follower, the time of the capture that it must have reached to answer.
       - {name: index, type: uint, doc: Which of the process's files `get` wants.}
   reply:
     id: 7
@@ -92,60 +107,143 @@ records:
     fields:
       - {name: failed, type: uint, doc: 1 for a refusal.}
       - {name: text, type: text, doc: "A sentence, or the file's name."}
+  next_file:
+    id: 8
+    from: link
+    doc: A follower asks the daemon for the capture's next file. The answer carries it.
+    fields:
+      - {name: is_last, type: uint, doc: "In the answer: 1 if there is none, and none will come."}
+  metric_change:
+    id: 9
+    from: link
+    doc: From a follower. It adds to a counter or a histogram, or sets a gauge.
+    fields:
+      - {name: metric, type: uint, doc: Which one.}
+      - {name: first_label, type: text, doc: The label after `program`.}
+      - {name: second_label, type: text, doc: The label after that.}
+      - {name: amount, type: uint, doc: "In nanoseconds, bytes or things."}
+      - name: buckets
+        type: rows
+        doc: Of a histogram, the new observations that lie in each bucket.
+        columns: {count: uint}
+  snapshot_written:
+    id: 10
+    from: link
+    doc: From a follower, so that the daemon has the snapshot's dumps made.
+    fields:
+      - {name: capture, type: text, doc: Its path.}
+      - {name: reason, type: text, doc: Why it was taken.}
+  top_totals:
+    id: 11
+    from: link
+    doc: It opens the file that answers `top`. All figures are sums since the capture began.
+    fields:
+      - {name: program, type: text, doc: Base name of the program.}
+      - {name: follower, type: uint, doc: Process id of the follower. Another one counts anew.}
+      - {name: runs, type: uint, doc: Runs recorded.}
+      - {name: time_ns, type: uint, doc: Their time.}
+      - {name: lost, type: uint, doc: Runs and commands lost.}
+      - {name: is_behind, type: uint, doc: 1 if the follower has not reached the capture's end yet.}
+  top_node:
+    id: 12
+    from: link
+    doc: One for each timed node follows, in the order of graphs and nodes.
+    fields:
+      - {name: graph, type: uint, doc: The graph's id.}
+      - {name: index, type: uint, doc: The node's index.}
+      - {name: op, type: text, doc: Its op.}
+      - {name: name, type: text, doc: "Its name, or empty."}
+      - {name: device, type: text, doc: "Its device's name, or empty."}
+      - {name: runs, type: uint, doc: Runs in which it got a time.}
+      - {name: time_ns, type: uint, doc: Its time in them.}
 
   process:
     id: 16
     from: daemon
-    doc: The first record of a capture.
+    role: definition
+    key: 0
+    doc: The process that the capture is of.
     fields:
       - {name: pid, type: uint, doc: Process id as the daemon sees it.}
       - {name: uid, type: uint, doc: User id.}
       - {name: program, type: text, doc: Base name of the program.}
       - {name: resumed, type: uint, doc: 1 if an earlier capture holds the start of this process.}
+      - {name: start_ns, type: maybe, doc: Monotonic clock when the process started.}
   loss:
     id: 17
     from: daemon
+    role: event
     doc: Runs or commands dropped since the previous record of this cause.
     fields:
       - {name: cause, type: loss, doc: Why.}
       - {name: count, type: uint, doc: How many.}
+      - {name: at_ns, type: maybe, doc: Monotonic clock when the daemon learnt of it.}
   ending:
     id: 18
     from: daemon
-    doc: The last record of a capture.
+    role: event
+    doc: The last record of a file.
     fields:
       - {name: cause, type: ending, doc: What ended it.}
       - {name: reason, type: text, doc: Why a snapshot was taken.}
   notice:
     id: 19
     from: host
+    role: definition
+    key: 1
     doc: What a driver has found in this process, or cannot see there.
     fields:
       - {name: message, type: text, doc: One sentence for the user.}
-      - {name: is_finding, type: uint, doc: 1 if it is no problem.}
+      - {name: is_info, type: uint, doc: 1 if it only informs; 0 if it reports a problem.}
   command_line:
     id: 20
     from: host
+    role: definition
+    key: 0
     doc: The program's arguments, if the profile asks and the process allows it.
     fields:
       - {name: words, type: bytes, doc: "The first 4,096 bytes, with a NUL after each word."}
   epoch:
     id: 21
     from: host
+    role: event
     doc: The first record after a `control` that turns capturing on.
     fields:
       - {name: number, type: uint, doc: Counts them.}
   graph_id:
     id: 22
     from: daemon
-    doc: In a file that continues another, the id that a ggml graph had there.
+    role: event
+    doc: The id that a graph has in the whole capture. They come in rising order.
     fields:
-      - {name: key, type: uint, doc: A hash of its definition and its batch class.}
+      - {name: key, type: uint, doc: The hash that tells the graph from others.}
       - {name: id, type: uint, doc: The id.}
+  clock:
+    id: 23
+    from: daemon
+    role: definition
+    key: 0
+    doc: Both clocks at one moment. It comes at the start, and twice a second while there is work.
+    fields:
+      - {name: monotonic_ns, type: uint, doc: The clock of all other records.}
+      - {name: realtime_ns, type: uint, doc: "The wall clock, since 1970 in UTC."}
+  file_start:
+    id: 24
+    from: daemon
+    role: event
+    doc: The place of a file among its capture's files.
+    fields:
+      - {name: number, type: uint, doc: Counts the files from 1.}
+      - {name: start_ns, type: maybe, doc: Monotonic clock when this file was begun.}
+      - {name: capture_start_ns, type: maybe, doc: The same for the first file.}
+      - {name: earlier_work, type: maybe, doc: Runs and commands in the files before this one.}
+      - {name: earlier_lost, type: maybe, doc: Those that these files count as lost.}
 
   ggml_family:
     id: 32
     from: host
+    role: definition
+    key: 1
     doc: Starts a definition, and replaces any earlier one with this number. Its tensors, splits
       and copies follow, each in order.
     fields:
@@ -157,6 +255,8 @@ records:
   ggml_tensor:
     id: 33
     from: host
+    role: part
+    of: ggml_family
     doc: The next tensor of a definition.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -174,6 +274,8 @@ records:
   ggml_split:
     id: 34
     from: host
+    role: part
+    of: ggml_family
     doc: The next split of a definition.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -186,6 +288,8 @@ records:
   ggml_copy:
     id: 35
     from: host
+    role: part
+    of: ggml_family
     doc: The next of the scheduler's copies in a definition.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -195,6 +299,9 @@ records:
   ggml_buffer:
     id: 36
     from: host
+    role: setting
+    of: ggml_family
+    key: 2
     doc: Sets one of a family's buffers for the runs that follow.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -207,6 +314,8 @@ records:
   ggml_shapes:
     id: 37
     from: host
+    role: rows
+    of: ggml_family
     doc: Sets the sizes and places of some tensors for the runs that follow.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -221,7 +330,7 @@ records:
   ggml_run:
     id: 38
     from: host
-    work: true
+    role: work
     doc: Starts a run. It counts once all of its pieces have come.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -234,9 +343,11 @@ records:
       - {name: cpus, type: maybe, doc: CPUs in the affinity masks of the threads that have computed.}
       - {name: cpu_quota, type: maybe, doc: "The control groups' limit, in thousandths of a CPU."}
       - {name: checked_nodes, type: uint, doc: Nodes whose results were searched for NaN.}
+      - {name: run, type: maybe, doc: "Its id, from 1. Where that is absent, `start_ns` is its id."}
   ggml_steps:
     id: 39
     from: host
+    role: piece
     doc: What the calling thread did in a run, in order.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -244,12 +355,14 @@ records:
         type: rows
         doc: A split's call, a copy, or the wait for a split; its number; its start within the
           run; its length; the size of a CPU split's thread pool; the bytes that a copy moves.
-          A `wait` ends when the split does, and so times it; a `blind_wait` does not.
+          A `wait` ends when the split does, and so times it; a `wait_end_unknown` does not.
         columns:
           {kind: step_kind, index: uint, start_ns: uint, time_ns: maybe, threads: maybe, bytes: maybe}
   ggml_nodes:
     id: 40
     from: host
+    role: piece
+    compress: fast
     doc: Times of consecutive nodes in a run.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -267,17 +380,19 @@ records:
   ggml_wait:
     id: 41
     from: host
-    doc: A wait for a split of the family's last run, after that run's call had returned.
+    role: piece
+    doc: A wait for a split, after its run's call had returned.
     fields:
       - {name: family, type: uint, doc: The definition.}
-      - {name: kind, type: step_kind, doc: "`wait` or `blind_wait`."}
+      - {name: kind, type: step_kind, doc: "`wait` or `wait_end_unknown`."}
       - {name: split, type: uint, doc: The split.}
-      - {name: run_start_ns, type: uint, doc: Identifies the run.}
+      - {name: run, type: uint, doc: The run's id.}
       - {name: start_ns, type: uint, doc: Monotonic clock when the wait began.}
       - {name: time_ns, type: uint, doc: Its length.}
   ggml_threads:
     id: 42
     from: host
+    role: piece
     doc: Each thread's own working time on nodes of a run.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -288,20 +403,22 @@ records:
   ggml_contents:
     id: 43
     from: host
+    role: piece
     doc: A piece of the ggml file of a graph that is about to run.
     fields:
-      - {name: run_start_ns, type: uint, doc: Identifies the run.}
+      - {name: run, type: uint, doc: The run's id.}
       - {name: bytes, type: uint, doc: The size of the whole file.}
       - {name: offset, type: uint, doc: Where the piece belongs.}
       - {name: piece, type: bytes, doc: The piece.}
   ggml_values:
     id: 44
     from: host
+    role: piece
     doc: The first node of the family's last run whose result had a NaN; or the first before it
       with plus infinity.
     fields:
       - {name: family, type: uint, doc: The definition.}
-      - {name: run_start_ns, type: uint, doc: Identifies the run.}
+      - {name: run, type: uint, doc: The run's id.}
       - {name: node, type: uint, doc: The node.}
       - name: tensors
         type: rows
@@ -314,6 +431,8 @@ records:
   opencl_device:
     id: 64
     from: host
+    role: definition
+    key: 1
     doc: A device, before its first command.
     fields:
       - {name: device, type: uint, doc: The host's number for it.}
@@ -323,6 +442,8 @@ records:
   opencl_kernel:
     id: 65
     from: host
+    role: definition
+    key: 1
     doc: A kernel or an extension's function, before its first command.
     fields:
       - {name: kernel, type: uint, doc: "The host's number for it, from 1."}
@@ -337,7 +458,7 @@ records:
   opencl_command:
     id: 66
     from: host
-    work: true
+    role: work
     doc: A successful enqueue.
     fields:
       - {name: sequence, type: u64, doc: Counts the commands of the process.}
@@ -367,12 +488,13 @@ records:
         type: rows
         doc: The commands in its wait list, by how much earlier their sequence numbers are.
         columns: {earlier: uint}
-      - {name: run_start_ns, type: uint, doc: The ggml run behind it; 0 for none.}
+      - {name: run, type: uint, doc: The id of the run behind it; 0 for none.}
       - {name: node, type: uint, doc: "That run's node, or a copy by its number after the nodes."}
       - {name: blocked_ns, type: maybe, doc: Length of a blocking call.}
   opencl_times:
     id: 67
     from: host
+    role: piece
     doc: Times of finished commands, on the device's clock.
     fields:
       - {name: to_host_ns, type: sint, doc: Add this to reach the host's monotonic clock.}
@@ -383,10 +505,13 @@ records:
           length, absent for a failed command; and how long before its start it was queued and
           submitted.
         columns:
-          {sequence: sint, start_ns: sint, time_ns: maybe, queued_ns: maybe, submitted_ns: maybe}
+          {sequence: sint, start_ns: sint, time_ns: maybe, queue_delay_ns: maybe,
+           submit_delay_ns: maybe}
   opencl_memory:
     id: 68
     from: host
+    role: definition
+    key: 1
     doc: A memory object or an SVM allocation, before its first use.
     fields:
       - {name: memory, type: uint, doc: "Its handle or address, which a later one can have again."}
@@ -400,6 +525,9 @@ records:
   opencl_release:
     id: 69
     from: host
+    role: end
+    of: opencl_memory
+    key: 1
     doc: The program has given up a memory object. An allocation ends with the last one in it.
     fields:
       - {name: memory, type: uint, doc: Its handle or address.}
@@ -408,12 +536,16 @@ records:
   opencl_inventory:
     id: 70
     from: host
+    role: end
+    of: opencl_memory
+    key: 0
     doc: Records were missed, so all memory objects are forgotten. The live ones follow.
     fields:
       - {name: objects, type: uint, doc: How many those are.}
   opencl_wait:
     id: 71
     from: host
+    role: event
     doc: A thread was blocked until commands had finished.
     fields:
       - {name: kind, type: wait_kind, doc: In which call.}
@@ -424,6 +556,7 @@ records:
   opencl_build:
     id: 72
     from: host
+    role: event
     doc: A program was built, compiled or linked.
     fields:
       - {name: call, type: text, doc: The function's name.}
@@ -434,6 +567,7 @@ records:
   opencl_failure:
     id: 73
     from: host
+    role: event
     doc: A call returned an error.
     fields:
       - {name: call, type: text, doc: The function's name.}
@@ -441,6 +575,7 @@ records:
   opencl_alive:
     id: 74
     from: host
+    role: event
     doc: What the program has not released, at its exit. A later record replaces it.
     fields:
       - name: objects
@@ -450,7 +585,7 @@ records:
   opencl_launch:
     id: 75
     from: host
-    work: true
+    role: work
     doc: The commonest `opencl_command` in a form that is cheap to write. It launches a kernel, its
       times will follow, and it has no uses, waits or run.
     fields:
@@ -466,6 +601,7 @@ records:
   opencl_mark:
     id: 76
     from: host
+    role: event
     doc: The program begins or ends a run. It takes a number among the commands.
     fields:
       - {name: sequence, type: uint, doc: That number.}
@@ -476,6 +612,8 @@ records:
   api_graph:
     id: 96
     from: host
+    role: definition
+    key: 1
     doc: Starts the description of a graph of another runtime.
     fields:
       - {name: graph, type: uint, doc: The host's number for it.}
@@ -484,6 +622,8 @@ records:
   api_buffer:
     id: 97
     from: host
+    role: part
+    of: api_graph
     doc: Its next buffer.
     fields:
       - {name: graph, type: uint, doc: The description.}
@@ -493,6 +633,8 @@ records:
   api_operand:
     id: 98
     from: host
+    role: part
+    of: api_graph
     doc: Its next operand.
     fields:
       - {name: graph, type: uint, doc: The description.}
@@ -504,6 +646,8 @@ records:
   api_detail:
     id: 99
     from: host
+    role: part
+    of: api_graph
     doc: More about an operand. What is absent or empty stays as it was.
     fields:
       - {name: graph, type: uint, doc: The description.}
@@ -515,6 +659,8 @@ records:
   api_node:
     id: 100
     from: host
+    role: part
+    of: api_graph
     doc: Its next node.
     fields:
       - {name: graph, type: uint, doc: The description.}
@@ -526,6 +672,8 @@ records:
   api_end:
     id: 101
     from: host
+    role: part
+    of: api_graph
     doc: Ends the description.
     fields:
       - {name: graph, type: uint, doc: The description.}
@@ -534,24 +682,41 @@ records:
   api_run:
     id: 102
     from: host
-    work: true
+    role: work
     doc: Starts a run. It counts once its times have come.
     fields:
       - {name: graph, type: uint, doc: The description.}
       - {name: thread, type: uint, doc: The calling thread.}
       - {name: start_ns, type: maybe, doc: Monotonic clock at its start.}
       - {name: time_ns, type: maybe, doc: Its length.}
-      - {name: timed_nodes, type: uint, doc: How many times follow.}
+      - {name: timed_nodes, type: uint, doc: How many nodes' times follow.}
+      - {name: timed_splits, type: uint, doc: How many splits' times follow those.}
   api_times:
     id: 103
     from: host
-    doc: The times of the run's next nodes.
+    role: piece
+    doc: The times of the run's next nodes, and after them of its splits.
     fields:
       - {name: graph, type: uint, doc: The description.}
       - {name: times, type: rows, doc: One for each., columns: {time_ns: maybe}}
   api_forget:
     id: 104
     from: host
+    role: end
+    of: api_graph
+    key: 1
     doc: The program has freed a description.
     fields:
       - {name: graph, type: uint, doc: The description.}
+  api_shape:
+    id: 105
+    from: host
+    role: setting
+    of: api_graph
+    key: 2
+    doc: Sets an operand's sizes for the runs that follow.
+    fields:
+      - {name: graph, type: uint, doc: The description.}
+      - {name: operand, type: uint, doc: The operand.}
+      - {name: shape, type: rows, doc: Innermost first., columns: {elements: uint}}
+      - {name: bytes, type: maybe, doc: Its size.}

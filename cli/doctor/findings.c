@@ -3,7 +3,7 @@
 #include "engine/analysis/coverage.h"
 #include "engine/base/escape.h"
 #include "engine/base/units.h"
-#include "engine/output/phrase.h"
+#include "engine/findings/warnings.h"
 
 #include <inttypes.h>
 
@@ -42,7 +42,7 @@ static void write_device(FILE *out, const struct device *device, const struct co
     fputs("  ", out);
     escape_write(out, device->name, ESCAPE_PLAIN);
     fprintf(out, " (%s, %s)\n", device->runtime, show_count(coverage->nodes, "node").text);
-    if (strcmp(device->runtime, "opencl") == 0)
+    if (device->traits->nodes_are_commands)
         fprintf(out,
                 "    sees:    work sizes, buffers, and device times for %" PRIu64 " of the nodes\n",
                 coverage->by_timing[TIMING_DEVICE]);
@@ -58,25 +58,27 @@ static void write_device(FILE *out, const struct device *device, const struct co
                                               : " and buffers");
 }
 
-void findings_write(FILE *out, const char *folder, const struct model *model, const char *names)
+void findings_write(FILE *out, const char *folder, const struct totals *totals, const char *names)
 {
+    const struct model *model = totals->model;
     (void)folder, (void)names;
     escape_write(out, model->program ? model->program : "", ESCAPE_PLAIN);
-    fprintf(out, " (%" PRIu64 "): %s\n", model->pid, show_count(model->graphs.count, "graph").text);
+    fprintf(out, " (%" PRIu64 "): %s\n", model->pid,
+            show_count(totals->graphs.count, "graph").text);
     EACH_ITEM (notice, model->notices)
-        if (notice->is_finding)
+        if (notice->is_info)
             write_line(out, "  found ", notice->text);
-    struct phrases warnings = phrase_warnings(model);
+    struct texts warnings = warnings_of(totals);
     EACH_ITEM (warning, warnings)
         write_line(out, "  ", *warning);
-    phrases_free(&warnings);
+    texts_fini(&warnings);
 
     for (size_t i = 0; i < model->devices.count; i++) {
-        struct coverage coverage = coverage_of(model, i);
+        struct coverage coverage = coverage_of(totals, i);
         if (coverage.nodes)
             write_device(out, &model->devices.items[i], &coverage);
     }
-    uint64_t unplaced = coverage_of(model, ABSENT).nodes;
+    uint64_t unplaced = coverage_of(totals, ABSENT).nodes;
     if (unplaced)
         fprintf(out, "  %s ran on a backend that could not be hooked, or not at all\n",
                 show_count(unplaced, "node").text);

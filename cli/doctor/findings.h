@@ -1,7 +1,7 @@
 /* What was found in a process, what its capture shows for each device, and how to see more. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/analysis/totals.h"
 
 /* An outcome_describer. */
-void findings_write(FILE *out, const char *folder, const struct model *model, const char *names);
+void findings_write(FILE *out, const char *folder, const struct totals *totals, const char *names);

@@ -1,7 +1,7 @@
 /* Each event is one append to a memfd: a letter, a folder and a text, each ending in a NUL. */
 #include "cli/run/outcome.h"
 
-#include "daemon/dumping.h"
+#include "daemon/worker/dumping.h"
 #include "engine/base/log.h"
 #include "engine/base/scope.h"
 
@@ -13,14 +13,14 @@
 enum { SUMMARIES_MAX = 4 };
 enum kind { OPENED = 'o', DUMPED = 'd', NOTICED = 'n' };
 
-struct event {
+struct happening {
     enum kind kind;
     const char *folder, *text;
 };
 
-struct event_list {
+struct happenings {
     char *bytes;
-    struct event *items;
+    struct happening *items;
     size_t count, capacity;
 };
 
@@ -47,12 +47,12 @@ static void on_opened(const char *folder, const char *capture)
     append(OPENED, folder, capture);
 }
 
-static void on_dumped(const char *folder, const struct model *model, const char *names)
+static void on_dumped(const char *folder, const struct totals *totals, const char *names)
 {
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *out = heap_stream(&text, &size);
-    describe(out, folder, model, names);
+    describe(out, folder, totals, names);
     fclose(out);
     append(DUMPED, folder, text);
 }
@@ -65,27 +65,27 @@ static void on_noticed(const char *program, uint64_t pid, const char *message)
 
 const struct observer outcome_observer = {on_opened, on_dumped, on_noticed};
 
-static struct event_list read_events(void)
+static struct happenings read_events(void)
 {
     struct stat status = {0};
     fstat(journal_fd, &status);
-    struct event_list events = {heap_new((size_t)status.st_size + 2, 1)};
+    struct happenings events = {heap_new((size_t)status.st_size + 2, 1)};
     ssize_t size = pread(journal_fd, events.bytes, (size_t)status.st_size, 0);
     for (const char *at = events.bytes; at < events.bytes + size;) {
-        struct event event = {(enum kind) * at, at + 1, at + strlen(at) + 1};
+        struct happening event = {(enum kind) * at, at + 1, at + strlen(at) + 1};
         LIST_APPEND(events, event);
         at = event.text + strlen(event.text) + 1;
     }
     return events;
 }
 
-static void events_fini(struct event_list *events)
+static void events_fini(struct happenings *events)
 {
     free(events->bytes);
     free(events->items);
 }
 
-static bool was_dumped(const struct event_list *events, const char *folder)
+static bool was_dumped(const struct happenings *events, const char *folder)
 {
     EACH_ITEM (event, *events)
         if (event->kind == DUMPED && strcmp(event->folder, folder) == 0)
@@ -95,15 +95,15 @@ static bool was_dumped(const struct event_list *events, const char *folder)
 
 void outcome_recover(void)
 {
-    AUTO(events_fini) struct event_list events = read_events();
+    AUTO(events_fini) struct happenings events = read_events();
     EACH_ITEM (event, events)
         if (event->kind == OPENED && !was_dumped(&events, event->folder))
-            dumping_run(event->folder, event->text, &(struct occasion){.is_final = true},
+            dumping_run(event->folder, event->text, &(struct dump_request){.is_final = true},
                         &outcome_observer);
 }
 
 /* A summary repeats the notices of its process. */
-static bool is_in_a_summary(const struct event_list *events, const struct event *notice)
+static bool is_in_a_summary(const struct happenings *events, const struct happening *notice)
 {
     EACH_ITEM (event, *events)
         if (event->kind == DUMPED &&
@@ -114,7 +114,7 @@ static bool is_in_a_summary(const struct event_list *events, const struct event 
 
 struct told outcome_print(FILE *out)
 {
-    AUTO(events_fini) struct event_list events = read_events();
+    AUTO(events_fini) struct happenings events = read_events();
     struct told told = {0};
     size_t summaries = 0;
     EACH_ITEM (event, events) {

@@ -29,7 +29,7 @@ static uintptr_t on_compute(struct original *original, void *backend, void *grap
     KEEPING_ERRNO(run = run_begin_split(backend, graph, calls.synchronize && !serializes));
     uintptr_t status;
     if (run && !cpu)
-        trail_begin_split(run, graph);
+        node_tracker_begin_split(run, graph);
     if (run && serializes)
         status = serialize_split(run, calls, graph, SPARE_ARGUMENTS);
     else if (run && cpu && cpu->at.ticks_by_backend)
@@ -37,7 +37,7 @@ static uintptr_t on_compute(struct original *original, void *backend, void *grap
     else
         status = calls.compute(backend, graph, SPARE_ARGUMENTS);
     if (run && !cpu)
-        KEEPING_ERRNO(trail_end_split(run));
+        KEEPING_ERRNO(node_tracker_end_split(run));
     run_end_split(run);
     return status;
 }

@@ -104,8 +104,8 @@ static void stage_suspect(const struct run *run, const struct suspect *suspect, 
     uint8_t *end = put_row(rows, ABSENT, &suspect->result);
     for (size_t i = 0; i < source_count(run->library); i++)
         end = put_row(end, i, &suspect->inputs[i]);
-    STAGE_RECORD(stage, ggml_values, .family = family, .run_start_ns = run->start.ns,
-                 .node = suspect->node, .tensors = span_between(rows, end));
+    STAGE_RECORD(stage, ggml_values, .family = family, .run = run->id, .node = suspect->node,
+                 .tensors = span_between(rows, end));
 }
 
 void check_stage(const struct run *run, uint32_t family, struct stage *stage)

@@ -30,8 +30,10 @@ struct file {
 static void flush(struct file *file)
 {
     uint8_t bytes[WIRE_RECORD_MAX];
-    struct record_ggml_contents record = {
-        file->run->start.ns, file->bytes, file->sent, {file->piece, file->used}};
+    struct record_ggml_contents record = {.run = file->run->id,
+                                          .bytes = file->bytes,
+                                          .offset = file->sent,
+                                          .piece = {file->piece, file->used}};
     file->failed = file->failed ||
                    !rings_publish(file->run->epoch,
                                   span_between(bytes, record_ggml_contents_put(bytes, &record)));
@@ -103,7 +105,7 @@ static void put_graph(struct file *file)
         put_tensor(file, run->nodes.items[i], false);
         for (size_t k = 0; k < FILE_SOURCES; k++) {
             uint64_t index =
-                definition_index_of(file->index, tensor_sources(library, run->nodes.items[i])[k]);
+                family_index_of(file->index, tensor_sources(library, run->nodes.items[i])[k]);
             put_u32(file, (uint32_t)(index == ABSENT            ? ABSENT
                                      : index < run->nodes.count ? leaves + index
                                                                 : index - run->nodes.count));
@@ -163,7 +165,7 @@ void contents_publish(struct recorder *recorder)
     /* The file gained the flags in the change that brought this function. */
     struct file file = {run, &recorder->families, call->graph_export && !call->im2col_back ? 1 : 2};
     const char *problem =
-        definition_index(&recorder->families, run) ? measure(&file) : "memory is short";
+        family_index(&recorder->families, run) ? measure(&file) : "memory is short";
     uint64_t left = atomic_load(&session_contents_bytes);
     while (!problem && file.bytes <= left &&
            !atomic_compare_exchange_weak(&session_contents_bytes, &left, left - file.bytes))

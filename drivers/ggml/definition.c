@@ -13,7 +13,7 @@ static struct tensor_slot *slot_for(const struct families *families, const struc
     return &families->table.items[at];
 }
 
-uint64_t definition_index_of(const struct families *families, const struct tensor *tensor)
+uint64_t family_index_of(const struct families *families, const struct tensor *tensor)
 {
     const struct tensor_slot *slot = slot_for(families, tensor);
     return slot->tensor ? slot->index : ABSENT;
@@ -37,7 +37,7 @@ static size_t count_sources(const struct library *library, const struct tensor *
     return count;
 }
 
-bool definition_index(struct families *families, const struct run *run)
+bool family_index(struct families *families, const struct run *run)
 {
     size_t most = run->nodes.count + 2 * run->copies.count, size = 16;
     for (size_t i = 0; i < run->nodes.count; i++)
@@ -73,20 +73,19 @@ static void encode_tensor(const struct families *families, const struct run *run
     uint8_t sources[SOURCES_MAX * ROW_GGML_TENSOR_SOURCES_MAX], *end = sources;
     for (size_t i = 0, count = is_node ? count_sources(library, tensor) : 0; i < count; i++) {
         struct row_ggml_tensor_sources row = {
-            definition_index_of(families, tensor_sources(library, tensor)[i])};
+            family_index_of(families, tensor_sources(library, tensor)[i])};
         end = row_ggml_tensor_sources_put(end, &row);
     }
-    STAGE_RECORD(
-        stage, ggml_tensor, .family = number,
-        .op = span_of_text(is_node ? library->call.op_desc(tensor) : NULL, TEXT_MAX),
-        .name = span_of_text(tensor_name(library, tensor), library->at.name_bytes),
-        .type = span_of_text(library->call.type_name((int)read_u32(tensor, library->at.type)),
-                             TEXT_MAX),
-        .is_view = is_node && !tensor_computes(library, tensor),
-        .is_input = tensor_has_flag(library, tensor, library->at.input_flag),
-        .is_output = tensor_has_flag(library, tensor, library->at.output_flag),
-        .storage = definition_index_of(families, read_pointer(tensor, library->at.storage)),
-        .sources = span_between(sources, end));
+    STAGE_RECORD(stage, ggml_tensor, .family = number,
+                 .op = span_of_text(is_node ? library->call.op_desc(tensor) : NULL, TEXT_MAX),
+                 .name = span_of_text(tensor_name(library, tensor), library->at.name_bytes),
+                 .type = span_of_text(
+                     library->call.type_name((int)read_u32(tensor, library->at.type)), TEXT_MAX),
+                 .is_view = is_node && !tensor_computes(library, tensor),
+                 .is_input = tensor_has_flag(library, tensor, library->at.input_flag),
+                 .is_output = tensor_has_flag(library, tensor, library->at.output_flag),
+                 .storage = family_index_of(families, read_pointer(tensor, library->at.storage)),
+                 .sources = span_between(sources, end));
 }
 
 static void encode_split(const struct functions *call, const struct split *split, uint32_t number,
@@ -104,8 +103,8 @@ static void encode_split(const struct functions *call, const struct split *split
                  .kind = placement_kind(call, split->backend), .asynchronous = split->asynchronous);
 }
 
-void definition_encode(const struct families *families, const struct run *run, uint32_t number,
-                       struct stage *stage)
+void family_encode(const struct families *families, const struct run *run, uint32_t number,
+                   struct stage *stage)
 {
     size_t tensors = run->nodes.count + families->leaves.count;
     stage_clear(stage);
@@ -118,6 +117,6 @@ void definition_encode(const struct families *families, const struct run *run, u
     for (const struct copy *copy = run->copies.items; copy < run->copies.items + run->copies.count;
          copy++)
         STAGE_RECORD(stage, ggml_copy, .family = number, .split = copy->split,
-                     .source = definition_index_of(families, copy->source),
-                     .target = definition_index_of(families, copy->target));
+                     .source = family_index_of(families, copy->source),
+                     .target = family_index_of(families, copy->target));
 }

@@ -64,7 +64,7 @@ static void find_tokens(const struct families *families, const struct run *run,
         bool lookup =
             second && strcmp(op, "GET_ROWS") == 0 && tensor_class(library, second) == OP_LEAF;
         if (lookup || (second && strcmp(op, "MUL_MAT") == 0)) {
-            family->token_tensor = definition_index_of(families, second);
+            family->token_tensor = family_index_of(families, second);
             family->token_dimension = lookup ? 0 : 1;
             return;
         }
@@ -91,10 +91,10 @@ static struct family *define(struct families *families, const struct run *run, u
             family = other;
     family->number = families->first_number + (uint32_t)(family - families->items);
     family->content = family->placed = 0;
-    family->epoch = 0;
-    definition_encode(families, run, family->number, &family->definition);
-    if (family->definition.failed ||
-        !ARRAY_RESIZE(family->shape_hashes, run->nodes.count + families->leaves.count))
+    family->definition.epoch = 0;
+    family_encode(families, run, family->number, &family->definition.records);
+    if (family->definition.records.failed ||
+        !ARRAY_RESIZE(family->sent_shapes.hashes, run->nodes.count + families->leaves.count))
         return NULL;
     find_tokens(families, run, family);
     family->content = content;
@@ -103,9 +103,9 @@ static struct family *define(struct families *families, const struct run *run, u
 
 static struct family *find_by_content(struct families *families, const struct run *run)
 {
-    if (!definition_index(families, run))
+    if (!family_index(families, run))
         return NULL;
-    definition_encode(families, run, 0, &families->encoding);
+    family_encode(families, run, 0, &families->encoding);
     if (families->encoding.failed)
         return NULL;
     uint64_t content =

@@ -6,7 +6,8 @@
 #pragma once
 
 #include "drivers/ggml/run.h"
-#include "lib/stage.h"
+#include "lib/graph/definition.h"
+#include "lib/graph/sent_shapes.h"
 
 enum { FAMILIES_MAX = 16 }; /* for each recorder; the one unused for longest is replaced */
 
@@ -20,10 +21,8 @@ struct family {
     size_t token_dimension;
 
     /* What the daemon has been told in this epoch. */
-    uint32_t epoch;
-    struct stage definition;
-    size_t definition_sent;
-    ARRAY_OF(uint64_t) shape_hashes;
+    struct definition definition;
+    struct sent_shapes sent_shapes;
     ARRAY_OF(uint64_t) buffer_keys;
 };
 
@@ -56,8 +55,8 @@ static inline const struct tensor *family_tensor(const struct family *family, co
 enum batch family_batch(const struct family *family, const struct run *run);
 
 /* Numbers the run's tensors into `families->table` and `families->leaves`. */
-bool definition_index(struct families *families, const struct run *run);
-/* The number of a tensor that definition_index() has met; ABSENT for NULL and for others. */
-uint64_t definition_index_of(const struct families *families, const struct tensor *tensor);
-void definition_encode(const struct families *families, const struct run *run, uint32_t number,
-                       struct stage *stage);
+bool family_index(struct families *families, const struct run *run);
+/* The number of a tensor that family_index() has met; ABSENT for NULL and for others. */
+uint64_t family_index_of(const struct families *families, const struct tensor *tensor);
+void family_encode(const struct families *families, const struct run *run, uint32_t number,
+                   struct stage *stage);

@@ -115,7 +115,7 @@ uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS)
     static atomic_bool told;
     if (run && run->library && !atomic_load(&told) && !atomic_exchange(&told, true))
         notice_add(
-            NOTICE_FINDING,
+            NOTICE_INFO,
             "calls of ggml's CPU code with no scheduler that can be hooked: if the program also "
             "uses other devices, they are not seen, and each of its CPU splits is a graph");
     errno = kept_errno;
@@ -204,8 +204,8 @@ typedef bool (*tensor_question)(const struct tensor *tensor);
 static __attribute__((noinline)) bool on_is_empty(const struct tensor *tensor, const void *caller)
 {
     const struct route *route = hook_route(&empty_hook, caller);
-    if (trail_followed)
-        KEEPING_ERRNO(trail_step(trail_followed, tensor, route));
+    if (node_tracker_run)
+        KEEPING_ERRNO(node_tracker_step(node_tracker_run, tensor, route));
     return route && ((tensor_question)route->target)(tensor);
 }
 
@@ -213,8 +213,8 @@ EXPORT bool ggml_is_empty(const struct tensor *tensor);
 bool ggml_is_empty(const struct tensor *tensor)
 {
     const struct route *route = hook_known_route(&empty_hook, CALLER);
-    return route && !trail_followed ? ((tensor_question)route->target)(tensor)
-                                    : on_is_empty(tensor, CALLER);
+    return route && !node_tracker_run ? ((tensor_question)route->target)(tensor)
+                                      : on_is_empty(tensor, CALLER);
 }
 
 /* The operations of the CLBlast backend, until June 2024. The third argument is the node. */
@@ -224,9 +224,9 @@ bool ggml_is_empty(const struct tensor *tensor)
     {                                                                                     \
         static struct hook hook = {#name};                                                \
         const struct route *route = route_for(&hook, CALLER);                             \
-        trail_find((const struct tensor *)c);                                             \
+        node_tracker_find((const struct tensor *)c);                                      \
         uintptr_t result = route ? ((forwarded)route->target)(a, b, SPARE_ARGUMENTS) : 0; \
-        origin_current.run_start_ns = 0;                                                  \
+        origin_current.run = 0;                                                           \
         return result;                                                                    \
     }
 

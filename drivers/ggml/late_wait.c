@@ -11,7 +11,7 @@ enum {
 struct expected {
     struct split split;
     uint32_t epoch, family;
-    uint64_t index, run_start_ns;
+    uint64_t index, run;
 };
 
 /* An entry's key is NULL, a backend, or its own address while one thread is using it. */
@@ -25,7 +25,7 @@ enum step_kind wait_kind(const struct split *split, uint64_t wait_start_ns, uint
     bool was_busy = wait_end_ns - wait_start_ns >= REAL_WAIT_NS;
     bool prompt =
         wait_start_ns - split->submitted_ns <= (wait_end_ns - split->start_ns) / PROMPT_DIVISOR;
-    return !split->overlapped && (was_busy || prompt) ? STEP_KIND_WAIT : STEP_KIND_BLIND_WAIT;
+    return !split->overlapped && (was_busy || prompt) ? STEP_KIND_WAIT : STEP_KIND_WAIT_END_UNKNOWN;
 }
 
 static struct entry *claim(void *key)
@@ -55,7 +55,8 @@ void late_wait_expect(const struct run *run, uint32_t family)
         const struct split *split = &run->splits.items[i];
         struct entry *entry = split->outstanding ? claim(NULL) : NULL;
         if (entry) {
-            entry->expected = (struct expected){*split, run->epoch, family, i, run->start.ns};
+            entry->expected = (struct expected){
+                .split = *split, .epoch = run->epoch, .family = family, .index = i, .run = run->id};
             atomic_store(&entry->key, split->backend);
         }
     }
@@ -78,7 +79,7 @@ void late_wait_finish(struct backend *backend, uint64_t start_ns)
         .family = expected.family,
         .kind = wait_kind(&expected.split, start_ns, end_ns),
         .split = expected.index,
-        .run_start_ns = expected.run_start_ns,
+        .run = expected.run,
         .start_ns = start_ns,
         .time_ns = end_ns - start_ns,
     };

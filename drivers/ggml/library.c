@@ -49,7 +49,7 @@ static struct library *load(const void *function)
                    "recorded",
                    path, missing);
     else
-        notice_add(NOTICE_FINDING,
+        notice_add(NOTICE_INFO,
                    "ggml in %s (a tensor has its sources at byte %zu, its data at %zu and its name "
                    "at %zu)",
                    path, library->at.sources, library->at.data, library->at.name);

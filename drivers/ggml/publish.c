@@ -2,15 +2,10 @@
 #include "drivers/ggml/late_wait.h"
 #include "drivers/ggml/recorder.h"
 #include "lib/cpus.h"
+#include "lib/graph/sampler.h"
 #include "lib/session.h"
 
-enum {
-    STEPS_PER_PIECE = 128,
-    NODES_PER_PIECE = 192,
-    THREADS_PER_PIECE = 256,
-    COUNTERS = 1024,
-    COUNTER_PROBES = 16
-};
+enum { STEPS_PER_PIECE = 128, NODES_PER_PIECE = 192, THREADS_PER_PIECE = 256 };
 
 _Static_assert(STEPS_PER_PIECE *ROW_GGML_STEPS_STEPS_MAX < WIRE_RECORD_MAX - 64,
                "a piece must fit");
@@ -21,38 +16,13 @@ _Static_assert(NODES_PER_PIECE *(ROW_GGML_NODES_STATES_MAX + ROW_GGML_NODES_TIME
 _Static_assert(THREADS_PER_PIECE *ROW_GGML_THREADS_TIMES_MAX < WIRE_RECORD_MAX - 64,
                "a piece must fit");
 
-/* Counts the runs of each graph across all recorders. A graph that finds no counter is kept whole.
- */
-static bool is_wanted(const struct family *family, enum batch batch, uint32_t epoch)
-{
-    static struct counter {
-        _Atomic uint64_t graph, runs;
-    } counters[COUNTERS];
-    uint64_t skip = atomic_load(&session_skip_runs), every = atomic_load(&session_every);
-    uint64_t graph = family->content + ((uint64_t)epoch << 8) + 2 * (uint64_t)batch;
-    for (size_t i = 0; (skip || every > 1) && i < COUNTER_PROBES; i++) {
-        struct counter *counter = &counters[(graph / 2 + i) % COUNTERS];
-        uint64_t owner = 0;
-        if (atomic_compare_exchange_strong(&counter->graph, &owner, graph) || owner == graph) {
-            uint64_t earlier = atomic_fetch_add(&counter->runs, 1);
-            return earlier >= skip && (earlier - skip) % every == 0;
-        }
-    }
-    return true;
-}
-
-/* A definition larger than the free room goes on at the family's next run. */
 static bool publish_definition(struct family *family, uint32_t epoch)
 {
-    if (family->epoch != epoch) {
-        family->epoch = epoch;
-        family->definition_sent = family->buffer_keys.count = 0;
-        memset(family->shape_hashes.items, 0, family->shape_hashes.count * sizeof(uint64_t));
+    if (definition_enter_epoch(&family->definition, epoch)) {
+        family->buffer_keys.count = 0;
+        sent_shapes_forget(&family->sent_shapes, 0, family->sent_shapes.hashes.count);
     }
-    struct span rest = stage_span(&family->definition);
-    span_skip(&rest, family->definition_sent);
-    family->definition_sent += rings_publish(epoch, rest);
-    return family->definition_sent == family->definition.bytes.count;
+    return definition_publish(&family->definition);
 }
 
 static uint64_t to_ns(uint64_t ticks, double ns_per_tick)
@@ -142,7 +112,7 @@ static enum loss publish(struct recorder *recorder)
 
     enum batch batch = recorder->last_batch =
         trusted ? recorder->last_batch : family_batch(family, run);
-    bool wanted = is_wanted(family, batch, run->epoch);
+    bool wanted = sampler_wants_run(family->content + 2 * (uint64_t)batch, run->epoch);
     if (!trusted && (!publish_definition(family, run->epoch) ||
                      (wanted && !shapes_publish(&recorder->shapes, family, run))))
         return LOSS_RING_FULL;
@@ -161,7 +131,7 @@ static enum loss publish(struct recorder *recorder)
                  .pieces = steps + nodes + threads, .thread = session_thread(),
                  .start_ns = run->start.ns, .time_ns = wanted ? time_ns : ABSENT,
                  .commands = atomic_load(&run->commands), .cpus = cpus_allowed(),
-                 .cpu_quota = cpus_quota(), .checked_nodes = run->check.nodes);
+                 .cpu_quota = cpus_quota(), .checked_nodes = run->check.nodes, .run = run->id);
     for (size_t i = 0; i < steps; i++)
         stage_steps(stage, run, family->number, i * STEPS_PER_PIECE, ns_per_tick);
     for (size_t i = 0; i < nodes; i++)

@@ -10,7 +10,7 @@ THREAD_LOCAL struct run *run_current;
 
 static void leave(struct run *run)
 {
-    trail_leave(run);
+    node_tracker_leave(run);
     run_current = NULL;
     recorder_release(recorder_of(run));
 }
@@ -44,6 +44,7 @@ struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t
     struct run *run = &recorder->run;
     run->library = library;
     run->scheduler = NULL;
+    run->id = library ? origin_new_run_id() : 0;
     run->epoch = epoch;
     run->frame = frame;
     run->nodes = library ? graph_nodes(library, graph) : (struct node_list){0};
@@ -54,7 +55,7 @@ struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t
     run->start = library ? clock_mark_now() : (struct clock_mark){0};
     if (library && atomic_load_explicit(&session_contents_bytes, memory_order_relaxed))
         contents_publish(recorder);
-    trail_enter(run);
+    node_tracker_enter(run);
     return run_current = run;
 }
 
@@ -180,7 +181,7 @@ struct run *run_begin_copy(const struct tensor *source, const struct tensor *tar
         run->copies.items[last->index].target == target) {
         last->bytes += bytes;
         run->in_copy = true;
-        trail_point_at(run, run->nodes.count + last->index);
+        node_tracker_point_at(run, run->nodes.count + last->index);
         return run;
     }
     if (!ARRAY_PUSH(run->copies, (struct copy){run->splits.count, source, target}))
@@ -190,7 +191,7 @@ struct run *run_begin_copy(const struct tensor *source, const struct tensor *tar
     if (!run->in_copy)
         return NULL;
     run->steps.items[run->steps.count - 1].bytes = bytes;
-    trail_point_at(run, run->nodes.count + run->copies.count - 1);
+    node_tracker_point_at(run, run->nodes.count + run->copies.count - 1);
     return run;
 }
 
@@ -205,7 +206,7 @@ void run_end_copy(struct run *run, enum copy_outcome outcome)
         run->copies.count--;
     }
     run->in_copy = false;
-    origin_current.run_start_ns = 0;
+    origin_current.run = 0;
 }
 
 void run_note_wait(struct backend *backend, struct clock_mark start)

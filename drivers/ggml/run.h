@@ -3,7 +3,7 @@
 
 #include "drivers/ggml/check.h"
 #include "drivers/ggml/cpu_pass.h"
-#include "drivers/ggml/trail.h"
+#include "drivers/ggml/node_tracker.h"
 #include "lib/clock.h"
 #include "schemas/records.h"
 
@@ -34,6 +34,7 @@ struct run {
     struct library *library;
     struct node_list nodes;
     const void *scheduler; /* NULL if it has none */
+    uint64_t id;
     uint32_t epoch;
     uintptr_t frame; /* of the hook that began it */
     struct clock_mark start;
@@ -46,7 +47,7 @@ struct run {
     struct thread_times thread_times;
     struct cpu_pass *pass;
     _Atomic uint64_t commands; /* that another driver has enqueued for its nodes */
-    struct trail trail;
+    struct node_tracker tracker;
     struct check check;
 };
 

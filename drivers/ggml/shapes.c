@@ -75,8 +75,8 @@ static bool flush(struct sender *sender, size_t next)
                                         span_between(shapes->rows, sender->end)};
     bool sent = !record.tensors.size ||
                 publish_record(sender, record_ggml_shapes_put(shapes->record, &record));
-    for (; !sent && sender->first_unsent < next; sender->first_unsent++)
-        sender->family->shape_hashes.items[sender->first_unsent] = 0;
+    if (!sent)
+        sent_shapes_forget(&sender->family->sent_shapes, sender->first_unsent, next);
     sender->end = shapes->rows;
     sender->first_unsent = next;
     return sent;
@@ -102,8 +102,8 @@ static bool send_if_changed(struct sender *sender, size_t index, const struct sp
         offset = offset <= shapes->buffers.items[slot].bytes ? offset : ABSENT;
     }
     uint64_t seed = offset * 0x9e3779b97f4a7c15U + (slot << 32) + (split ? split->threads : 0);
-    uint64_t hash = XXH3_64bits_withSeed(sizes, sizeof *sizes * 2 * DIMENSIONS, seed) | 1;
-    if (LIKELY(sender->family->shape_hashes.items[index] == hash))
+    uint64_t hash = XXH3_64bits_withSeed(sizes, sizeof *sizes * 2 * DIMENSIONS, seed);
+    if (LIKELY(sent_shapes_has(&sender->family->sent_shapes, index, hash)))
         return true;
 
     if (sender->end + ROW_GGML_SHAPES_TENSORS_MAX > shapes->rows + sizeof shapes->rows &&
@@ -118,7 +118,7 @@ static bool send_if_changed(struct sender *sender, size_t index, const struct sp
         row.fallback = placement_fallback(library, &sender->others, split, tensor);
     }
     sender->end = row_ggml_shapes_tensors_put(sender->end, &row);
-    sender->family->shape_hashes.items[index] = hash;
+    sent_shapes_note(&sender->family->sent_shapes, index, hash);
     return true;
 }
 
@@ -129,7 +129,7 @@ bool shapes_publish(struct shapes *shapes, struct family *family, const struct r
     shapes->buffers.count = 0;
     shapes->changed = false;
     placement_find_others(run, &sender.others);
-    for (size_t index = 0; index < family->shape_hashes.count; index++) {
+    for (size_t index = 0; index < family->sent_shapes.hashes.count; index++) {
         const struct split *split = NULL;
         for (; next_split < run->splits.count; next_split++) {
             const struct split *next = &run->splits.items[next_split];
@@ -141,5 +141,5 @@ bool shapes_publish(struct shapes *shapes, struct family *family, const struct r
         if (!send_if_changed(&sender, index, split))
             return false;
     }
-    return flush(&sender, family->shape_hashes.count);
+    return flush(&sender, family->sent_shapes.hashes.count);
 }

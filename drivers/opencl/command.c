@@ -1,9 +1,9 @@
 #include "drivers/opencl/command.h"
 
 #include "drivers/opencl/event.h"
-#include "drivers/opencl/inventory.h"
 #include "drivers/opencl/memory.h"
 #include "lib/clock.h"
+#include "lib/device/inventory.h"
 #include "lib/notice.h"
 #include "lib/origin.h"
 #include "lib/session.h"
@@ -12,9 +12,6 @@ enum { FULL_BACKLOG_POLL_EVERY = 64 };
 
 _Static_assert(USES_BYTES + WAITS_BYTES + ARGUMENTS_MAX * ARGUMENT_BYTES + 256 < WIRE_RECORD_MAX,
                "a command must fit in a record");
-
-_Atomic uint64_t command_sequence;
-THREAD_LOCAL uint64_t command_last;
 
 static bool can_be_timed(struct queue *queue, unsigned turn)
 {
@@ -156,14 +153,14 @@ static void await_times(struct command *command, uint64_t sequence)
     struct queue *queue = command->queue;
     if (command->event == &command->own_event || next.clRetainEvent(*command->event) == CL_SUCCESS)
         backlog_add(&queue->backlog,
-                    (struct pending){*command->event, queue->device, sequence, command->called_ns,
-                                     command->epoch, queue->number});
+                    (struct pending){*command->event, &queue->device->clock, sequence,
+                                     command->called_ns, command->epoch, queue->number});
 }
 
 void command_publish(struct command *command)
 {
     struct queue *queue = command->queue;
-    const struct node_origin *origin = &origin_current;
+    const struct node_origin origin = origin_tag_command();
     uint8_t waits[WAITS_BYTES];
     uint64_t sequence = command_take_sequence();
     struct record_opencl_command record = {
@@ -178,12 +175,10 @@ void command_publish(struct command *command)
         .arguments = command->arguments,
         .uses = span_between(command->uses, command->uses_end),
         .waits = list_waits(command->waits, sequence, waits),
-        .run_start_ns = origin->run_start_ns,
-        .node = origin->run_start_ns ? origin->node : 0,
+        .run = origin.run,
+        .node = origin.node,
         .blocked_ns = command->blocked_ns,
     };
-    if (origin->run_start_ns)
-        atomic_fetch_add_explicit(origin->commands, 1, memory_order_relaxed);
     note_program_event(command, sequence);
     if (!publish_record(command->epoch, &record)) {
         rings_lose(LOSS_RING_FULL);

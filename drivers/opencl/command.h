@@ -82,14 +82,3 @@ void command_publish(struct command *command);
 void command_publish_transfer(struct command *command, extent from, extent to);
 /* Instead of publishing: counts an accepted command as lost. */
 void command_lose(struct command *command, enum loss cause);
-
-extern _Atomic uint64_t command_sequence;
-/* The number of this thread's last command, plus one. */
-extern THREAD_LOCAL uint64_t command_last;
-
-static inline uint64_t command_take_sequence(void)
-{
-    return (command_last =
-                atomic_fetch_add_explicit(&command_sequence, 1, memory_order_relaxed) + 1) -
-           1;
-}

@@ -71,7 +71,7 @@ static bool bind(const struct export *export, const void *function)
         !below.clGetMemObjectInfo || !below.clGetCommandQueueInfo)
         return false;
     if (layer_claim(&below, sizeof below / sizeof(void *), true))
-        notice_add(NOTICE_FINDING, "an OpenCL library without layers in %s", path);
+        notice_add(NOTICE_INFO, "an OpenCL library without layers in %s", path);
     return entry_of(&next, export) == function;
 }
 

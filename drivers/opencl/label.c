@@ -1,6 +1,6 @@
 #include "drivers/opencl/label.h"
 
-#include "drivers/opencl/inventory.h"
+#include "lib/device/inventory.h"
 
 #include <xxhash.h>
 

@@ -2,15 +2,14 @@
  * however often the program makes the object anew. */
 #pragma once
 
-#include "drivers/opencl/handles.h"
 #include "drivers/opencl/layer.h"
+#include "lib/device/clock.h"
+#include "lib/device/handles.h"
 
 struct label {
     struct handle handle; /* keyed by a hash of the definition */
     uint32_t number;
-    /* Of a device: the best recent bound on host time minus its own, and when that was taken. */
-    _Atomic int64_t to_host_ns;
-    _Atomic uint64_t to_host_taken_ns;
+    struct device_clock clock; /* Only a device has one. */
 };
 
 enum { ARGUMENTS_MAX = 256, LABEL_TEXT_MAX = 1024 };

@@ -1,8 +1,8 @@
 /* Kernel launches. They are most of all commands, so the commonest kind has a short way of its own.
  */
 #include "drivers/opencl/command.h"
-#include "drivers/opencl/inventory.h"
 #include "lib/clock.h"
+#include "lib/device/inventory.h"
 #include "lib/origin.h"
 #include "lib/session.h"
 
@@ -125,11 +125,10 @@ static cl_int on_detached_range(RANGE_PARAMETERS)
 static cl_int on_attached_range(RANGE_PARAMETERS)
 {
     struct queue *queue = queue_find(handle);
-    if (UNLIKELY(
-            ((uintptr_t)event | wait_count | (uintptr_t)wait_list | origin_current.run_start_ns) ||
-            !atomic_load_explicit(&rings_epoch, memory_order_relaxed) || !queue ||
-            !queue->profiled || !backlog_has_room(&queue->backlog) ||
-            queue_turn(queue) % CLOCK_SAMPLE_EVERY == 0))
+    if (UNLIKELY(((uintptr_t)event | wait_count | (uintptr_t)wait_list | origin_current.run) ||
+                 !atomic_load_explicit(&rings_epoch, memory_order_relaxed) || !queue ||
+                 !queue->profiled || !backlog_has_room(&queue->backlog) ||
+                 queue_turn(queue) % CLOCK_SAMPLE_EVERY == 0))
         return change_way(RANGE_ARGUMENTS, wait_count, wait_list, event);
     queue_take_turn(queue);
     cl_event own_event = NULL;
@@ -165,8 +164,8 @@ static cl_int on_attached_range(RANGE_PARAMETERS)
         rings_commit(room, record_opencl_launch_put(room.begin, &record));
     else if (!publish_slowly(epoch = atomic_load(&rings_epoch), record, own_event))
         return CL_SUCCESS;
-    backlog_add(&queue->backlog, (struct pending){own_event, queue->device, record.sequence, 0,
-                                                  epoch, queue->number});
+    backlog_add(&queue->backlog, (struct pending){own_event, &queue->device->clock, record.sequence,
+                                                  0, epoch, queue->number});
     return CL_SUCCESS;
 }
 

@@ -1,7 +1,6 @@
 /* Registers the library as a layer, and answers the loader. */
 #include "drivers/opencl/layer.h"
 
-#include "drivers/opencl/inventory.h"
 #include "drivers/opencl/queue.h"
 #include "lib/notice.h"
 #include "lib/session.h"
@@ -45,7 +44,6 @@ bool layer_claim(const cl_icd_dispatch *below, size_t count, bool by_exports)
 #define INSTALL_PART(name) name##_install(&hooks);
     EACH_PART(INSTALL_PART)
     atomic_store(&way, by_exports ? BY_EXPORTS : IN_LOADER);
-    inventory_watch_forks();
     return true;
 }
 
@@ -106,7 +104,7 @@ static cl_int init(const void *loader, cl_uint count, const cl_icd_dispatch *bel
     if (layer_claim(below, count, false)) {
         const char *path;
         symbols_open_object(loader, &path); /* the exit handler needs it loaded */
-        notice_add(NOTICE_FINDING, "an OpenCL loader with layers in %s", path);
+        notice_add(NOTICE_INFO, "an OpenCL loader with layers in %s", path);
     }
     /* A second loader in the process gets the same table. The hooked calls go by the objects' own
      * dispatch tables, so either loader can pass them on. But one that is behind a wrapper which we

@@ -3,9 +3,9 @@
 
 #include "drivers/opencl/context.h"
 #include "drivers/opencl/failure.h"
-#include "drivers/opencl/inventory.h"
 #include "drivers/opencl/objects.h"
 #include "lib/clock.h"
+#include "lib/device/inventory.h"
 
 struct memory {
     struct handle handle;
@@ -121,8 +121,10 @@ static void stage_one(const struct handle *entry, void *stage)
                  record->created_ns);
 }
 
-void memory_stage_all(struct stage *stage)
+static void stage_all(struct stage *stage)
 {
+    STAGE_RECORD(stage, opencl_inventory,
+                 .objects = objects_alive(OBJECT_KIND_MEMORY) + objects_alive(OBJECT_KIND_SVM));
     if (objects_alive(OBJECT_KIND_MEMORY))
         handle_visit(&memories, stage_one, stage);
     if (objects_alive(OBJECT_KIND_SVM))
@@ -197,6 +199,8 @@ static cl_int on_release(cl_mem handle)
 
 void memory_install(cl_icd_dispatch *table)
 {
+    static struct inventory_source source = {.stage = stage_all};
+    inventory_add_source(&source);
     table->clCreateBuffer = on_create_buffer;
     table->clCreateBufferWithProperties = on_create_buffer_with;
     table->clCreateSubBuffer = on_create_sub_buffer;

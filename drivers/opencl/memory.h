@@ -3,7 +3,6 @@
 #pragma once
 
 #include "drivers/opencl/layer.h"
-#include "lib/stage.h"
 
 /* For a handle that the runtime has just accepted, even one made by a call that is not hooked.
  * These all keep errno. */
@@ -13,6 +12,3 @@ cl_mem memory_created(cl_mem handle);
 
 void memory_svm_created(cl_context context, const void *address, size_t bytes);
 void memory_svm_freed(const void *address);
-
-/* Under the inventory's lock: a record for each that is alive. */
-void memory_stage_all(struct stage *stage);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "drivers/opencl/handles.h"
+#include "lib/device/handles.h"
 #include "schemas/records.h"
 
 /* Makes a claimed entry the object behind `key`, with one reference. */

@@ -2,6 +2,7 @@
 
 #include "drivers/opencl/command.h"
 #include "drivers/opencl/objects.h"
+#include "drivers/opencl/stamps.h"
 #include "lib/session.h"
 
 #include <pthread.h>
@@ -68,6 +69,7 @@ static struct queue *track(cl_command_queue handle, bool masked, const cl_queue_
     atomic_store(&queue->commands, 0);
     if (!queue->listed) {
         queue->listed = true;
+        queue->backlog.api = &opencl_api;
         queue->next_made = atomic_load(&made);
         while (!atomic_compare_exchange_weak(&made, &queue->next_made, queue))
             continue;

@@ -2,7 +2,8 @@
  * and the program's queries answer as if it were off. */
 #pragma once
 
-#include "drivers/opencl/backlog.h"
+#include "drivers/opencl/label.h"
+#include "lib/device/backlog.h"
 
 enum { QUEUE_PROPERTIES_MAX = 32 };
 

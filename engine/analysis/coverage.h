@@ -1,7 +1,7 @@
 /* How much of each device's work a capture could see. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/analysis/totals.h"
 
 /* Counts of the working nodes of all graphs that ran. */
 struct coverage {
@@ -10,4 +10,4 @@ struct coverage {
 };
 
 /* `device` can be ABSENT, for the nodes whose device is not known. */
-struct coverage coverage_of(const struct model *model, uint64_t device);
+struct coverage coverage_of(const struct totals *totals, uint64_t device);

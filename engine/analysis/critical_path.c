@@ -13,7 +13,7 @@ static void follow(struct chain *chains, size_t node, uint64_t earlier)
 {
     if (earlier != ABSENT && chains[earlier].is_known &&
         (!chains[node].previous || chains[earlier].time_ns > chains[node].time_ns))
-        chains[node] = (struct chain){chains[earlier].time_ns, earlier + 1};
+        chains[node] = (struct chain){.time_ns = chains[earlier].time_ns, .previous = earlier + 1};
 }
 
 static struct numbers nodes_up_to(const struct graph *graph, const struct chain *chains,
@@ -31,17 +31,19 @@ static struct numbers nodes_up_to(const struct graph *graph, const struct chain 
     return nodes;
 }
 
-struct critical_path critical_path_of(const struct graph *graph)
+struct critical_path critical_path_of(const struct graph_totals *sums)
 {
-    struct critical_path path = {graph};
+    const struct graph *graph = sums->graph;
+    struct critical_path path = {.graph = graph};
     AUTO_FREE struct chain *chains = heap_new(graph->nodes.count, sizeof *chains);
     /* A view of a cache has no edge to the node that has just written the cache. */
     AUTO_FREE uint64_t *writers = heap_new(graph->operands.count, sizeof *writers); /* plus one */
     size_t last = 0;
     EACH_ITEM (index, graph->order) {
         const struct node *node = &graph->nodes.items[*index];
-        if (flow_shares_split(node))
-            return (struct critical_path){graph};
+        const struct timed *time = &sums->nodes[*index].time;
+        if (node_shares_split(&sums->nodes[*index]))
+            return (struct critical_path){.graph = graph};
         EACH_ITEM (input, node->inputs) {
             const struct operand *operand = &graph->operands.items[*input];
             follow(chains, *index, operand->producer);
@@ -53,7 +55,7 @@ struct critical_path critical_path_of(const struct graph *graph)
         EACH_ITEM (output, node->outputs)
             if (node->kind != NODE_VIEW && graph->operands.items[*output].storage != ABSENT)
                 writers[graph->operands.items[*output].storage] = *index + 1;
-        uint64_t mean_ns = node->time.runs ? node->time.time_ns / node->time.runs : 0;
+        uint64_t mean_ns = time->runs ? time->time_ns / time->runs : 0;
         chains[*index].time_ns += mean_ns;
         chains[*index].is_known = true;
         path.all_nodes_ns += mean_ns;

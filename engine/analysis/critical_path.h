@@ -2,7 +2,7 @@
  * shorter than it. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/analysis/totals.h"
 
 /* Times are those of a mean run. */
 struct critical_path {
@@ -12,4 +12,4 @@ struct critical_path {
 };
 
 /* The caller frees the nodes. */
-struct critical_path critical_path_of(const struct graph *graph);
+struct critical_path critical_path_of(const struct graph_totals *sums);

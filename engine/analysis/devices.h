@@ -1,13 +1,13 @@
 /* Whether each device is kept fed: its idle time, its transfers, and what is uploaded again. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/analysis/totals.h"
 
 struct device_use {
     uint64_t device;
-    const struct activity *activity; /* NULL for a ggml device, of which only splits are seen */
+    const struct activity *activity; /* NULL for a device of which only splits are seen */
     uint64_t busy_ns;
-    uint64_t idle_ns; /* without pauses; for a ggml device, within the runs that use it */
+    uint64_t idle_ns; /* without pauses; without an activity, within the runs that use it */
     uint64_t compute_ns, transfer_ns, transfers, transferred_bytes;
 
     /* Gaps in which it had nothing to do because of the program. Each counts as their median, so
@@ -18,9 +18,10 @@ struct device_use {
 
 /* One buffer or weight that is sent to a device in run after run. */
 struct upload {
-    const struct graph *graph;
+    const struct graph_totals *sums;
     uint64_t node, device;
-    uint64_t nodes; /* more than one for ggml's weights, which are summed for each device */
+    uint64_t nodes; /* more than one for a scheduler's copies of weights, which are summed for each
+                       device */
     uint64_t count, bytes, time_ns;
     bool is_constant; /* so it is known to be the same each time */
 };
@@ -30,5 +31,5 @@ struct device_uses {
     LIST_OF(struct upload) uploads; /* the most bytes first */
 };
 
-struct device_uses device_uses_of(const struct model *model);
+struct device_uses device_uses_of(const struct totals *totals);
 void device_uses_fini(struct device_uses *uses);

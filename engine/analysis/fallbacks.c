@@ -1,7 +1,7 @@
 #include "engine/analysis/fallbacks.h"
 
 #include "engine/analysis/flow.h"
-#include "engine/analysis/work.h"
+#include "engine/analysis/op_signature.h"
 #include "engine/base/scope.h"
 
 enum { COSTS_MAX = 256 /* later kinds count in the last */ };
@@ -16,34 +16,41 @@ const char *const cause_names[CAUSE_COUNT] = {"unsupported", "weights_on_cpu", "
 struct search {
     const struct model *model;
     struct fallback_costs *costs;
+    const struct graph_totals *sums;
     const struct graph *graph;
     uint64_t device;
     uint64_t *sources, *costs_ns, *charged; /* by operand, by node and by node */
     bool has_weights_on_cpu;                /* then the cache is there because its layers are */
 };
 
-static bool is_on_cpu(const struct search *search, const struct operand *operand)
+static bool is_on_cpu(const struct search *search, uint64_t operand)
 {
-    uint64_t device =
-        operand->buffer == ABSENT ? ABSENT : search->model->buffers.items[operand->buffer].device;
-    return device != ABSENT && !flow_is_offload_device(search->model, device);
+    const struct buffer *buffer = graph_extent(search->sums, operand)->buffer;
+    return buffer && buffer->device != ABSENT &&
+           !model_is_offload_device(search->model, buffer->device);
 }
 
 static bool reads_from_cpu(const struct search *search, const struct node *node, enum role role)
 {
     EACH_ITEM (input, node->inputs) {
-        const struct operand *source = &search->graph->operands.items[search->sources[*input]];
-        if (source->role == role && is_on_cpu(search, source))
+        uint64_t source = search->sources[*input];
+        if (search->graph->operands.items[source].role == role && is_on_cpu(search, source))
             return true;
     }
     return false;
 }
 
+static enum fallback reason_given(const struct search *search, const struct node *node)
+{
+    return shapes_plan(search->sums->shapes, (size_t)(node - search->graph->nodes.items)).fallback;
+}
+
 static enum cause cause_of(const struct search *search, const struct node *node)
 {
-    if (node->fallback == FALLBACK_UNSUPPORTED)
+    if (reason_given(search, node) == FALLBACK_UNSUPPORTED)
         return CAUSE_UNSUPPORTED;
-    if (node->fallback == FALLBACK_WEIGHTS_ON_CPU || reads_from_cpu(search, node, ROLE_CONSTANT))
+    if (reason_given(search, node) == FALLBACK_WEIGHTS_ON_CPU ||
+        reads_from_cpu(search, node, ROLE_CONSTANT))
         return CAUSE_WEIGHTS_ON_CPU;
     if (!reads_from_cpu(search, node, ROLE_STATE))
         return CAUSE_UNKNOWN;
@@ -52,16 +59,17 @@ static enum cause cause_of(const struct search *search, const struct node *node)
 
 static bool is_lookup(const struct search *search, const struct node *node)
 {
-    return flow_is_op(node, "GET_ROWS") && node->inputs.count >= 2 &&
+    return node->traits & OP_LOOKUP && node->inputs.count >= 2 &&
            flow_is_given(search->graph, search->sources[node->inputs.items[0]]) &&
            flow_is_given(search->graph, search->sources[node->inputs.items[1]]);
 }
 
-static bool is_alike(const struct fallback_cost *cost, const struct graph *graph, size_t node)
+static bool is_alike(const struct fallback_cost *cost, const struct graph_totals *sums, size_t node)
 {
-    struct form own = form_shown(cost->graph, cost->node), other = form_shown(graph, node);
-    return cost->graph->nodes.items[cost->node].op == graph->nodes.items[node].op &&
-           form_same_types(&own, &other);
+    struct op_signature own = op_signature_shown(cost->sums, cost->node),
+                        other = op_signature_shown(sums, node);
+    return cost->sums->graph->nodes.items[cost->node].op == sums->graph->nodes.items[node].op &&
+           op_signature_same_types(&own, &other);
 }
 
 static uint64_t cost_for(struct search *search, enum cause cause, size_t node)
@@ -70,15 +78,18 @@ static uint64_t cost_for(struct search *search, enum cause cause, size_t node)
     size_t place = 0;
     while (place < costs->count && place + 1 < COSTS_MAX &&
            (costs->items[place].cause != cause ||
-            (cause == CAUSE_UNSUPPORTED && !is_alike(&costs->items[place], search->graph, node))))
+            (cause == CAUSE_UNSUPPORTED && !is_alike(&costs->items[place], search->sums, node))))
         place++;
     if (place == costs->count)
-        LIST_APPEND(*costs, (struct fallback_cost){cause, search->graph, node, 0, search->device});
+        LIST_APPEND(*costs, (struct fallback_cost){.cause = cause,
+                                                   .sums = search->sums,
+                                                   .node = node,
+                                                   .device = search->device});
     struct fallback_cost *cost = &costs->items[place];
     if (!cost->graphs.count || cost->graphs.items[cost->graphs.count - 1] != search->graph->id)
         LIST_APPEND(cost->graphs, search->graph->id);
     if (search->costs_ns[node] > cost->node_ns) {
-        cost->graph = search->graph;
+        cost->sums = search->sums;
         cost->node = node;
         cost->node_ns = search->costs_ns[node];
     }
@@ -131,34 +142,42 @@ static void charge_copies(struct search *search)
         if (!copy->inserted)
             continue;
         uint64_t owner =
-            flow_is_offload_device(search->model, copy->device)
+            model_is_offload_device(search->model, copy->device)
                 ? graph->operands.items[search->sources[copy->outputs.items[0]]].producer
                 : readers[copy->outputs.items[0]] - 1;
         if (owner == ABSENT || search->charged[owner] >= BY_DESIGN)
             continue;
         struct fallback_cost *cost = &search->costs->items[search->charged[owner]];
-        cost->copy_ns += copy->time.time_ns;
-        cost->copied_bytes += flow_copied_bytes(graph, copy);
+        cost->copy_ns += search->sums->nodes[i].time.time_ns;
+        cost->copied_bytes += flow_copied_bytes(search->sums, i);
     }
 }
 
 static bool runs_on_cpu(const struct model *model, const struct node *node)
 {
     return !node->inserted && node->device != ABSENT &&
-           !flow_is_offload_device(model, node->device);
+           !model_is_offload_device(model, node->device);
 }
 
-static void search_graph(const struct model *model, const struct graph *graph, uint64_t device,
-                         struct fallback_costs *costs)
+static void search_graph(const struct model *model, const struct graph_totals *sums,
+                         uint64_t device, struct fallback_costs *costs)
 {
-    AUTO_FREE uint64_t *sources = flow_sources(graph), *costs_ns = flow_costs_ns(graph),
+    const struct graph *graph = sums->graph;
+    AUTO_FREE uint64_t *sources = flow_sources(graph), *costs_ns = flow_costs_ns(sums),
                        *charged = heap_new(graph->nodes.count, sizeof *charged);
-    struct search search = {model, costs, graph, device, sources, costs_ns, charged};
+    struct search search = {.model = model,
+                            .costs = costs,
+                            .sums = sums,
+                            .graph = graph,
+                            .device = device,
+                            .sources = sources,
+                            .costs_ns = costs_ns,
+                            .charged = charged};
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];
         charged[i] = NOT_CHARGED;
         search.has_weights_on_cpu |= node_is_work(node) && !is_lookup(&search, node) &&
-                                     node->fallback != FALLBACK_UNSUPPORTED &&
+                                     reason_given(&search, node) != FALLBACK_UNSUPPORTED &&
                                      reads_from_cpu(&search, node, ROLE_CONSTANT);
     }
     for (size_t first = 0, end = 0; end <= graph->nodes.count; end++) {
@@ -176,16 +195,17 @@ static int compare_costs(const void *left, const void *right)
     return order_of(b->time_ns + b->copy_ns, a->time_ns + a->copy_ns);
 }
 
-struct fallback_costs fallbacks_find(const struct model *model)
+struct fallback_costs fallbacks_find(const struct totals *totals)
 {
+    const struct model *model = totals->model;
     struct fallback_costs costs = {0};
-    EACH_ITEM (graph, model->graphs) {
+    EACH_ITEM (sums, totals->graphs) {
         uint64_t device = ABSENT;
-        EACH_ITEM (split, (*graph)->splits)
-            if (device == ABSENT && flow_is_offload_device(model, split->device))
+        EACH_ITEM (split, (*sums)->graph->splits)
+            if (device == ABSENT && model_is_offload_device(model, split->device))
                 device = split->device;
-        if (device != ABSENT && (*graph)->runs)
-            search_graph(model, *graph, device, &costs);
+        if (device != ABSENT && (*sums)->runs)
+            search_graph(model, *sums, device, &costs);
     }
     LIST_SORT(costs, compare_costs);
     return costs;

@@ -4,7 +4,7 @@
  * that caused it. A lookup of the input's embeddings is on the CPU by design, and is left out. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/analysis/totals.h"
 
 enum cause {
     CAUSE_UNSUPPORTED,
@@ -20,7 +20,7 @@ extern const char *const cause_names[CAUSE_COUNT];
  * all runs of all graphs. */
 struct fallback_cost {
     enum cause cause;
-    const struct graph *graph; /* with the next: its most costly node */
+    const struct graph_totals *sums; /* The graph of its most costly node. */
     uint64_t node, node_ns;
     uint64_t device; /* that it did not run on */
     struct numbers graphs;
@@ -33,5 +33,5 @@ struct fallback_costs {
     size_t count, capacity;
 };
 
-struct fallback_costs fallbacks_find(const struct model *model);
+struct fallback_costs fallbacks_find(const struct totals *totals);
 void fallbacks_fini(struct fallback_costs *costs);

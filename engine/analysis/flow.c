@@ -22,47 +22,34 @@ bool flow_is_given(const struct graph *graph, uint64_t source)
            (operand->producer == ABSENT || graph->nodes.items[operand->producer].inserted);
 }
 
-uint64_t *flow_costs_ns(const struct graph *graph)
+uint64_t *flow_costs_ns(const struct graph_totals *sums)
 {
+    const struct graph *graph = sums->graph;
     uint64_t *costs_ns = heap_new(graph->nodes.count, sizeof *costs_ns);
     AUTO_FREE uint64_t *taken_ns = heap_new(graph->splits.count, sizeof *taken_ns);
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];
-        costs_ns[i] = node->time.time_ns;
+        costs_ns[i] = sums->nodes[i].time.time_ns;
         if (node->split != ABSENT && !node->inserted)
-            taken_ns[node->split] += node->time.time_ns;
+            taken_ns[node->split] += costs_ns[i];
     }
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        const struct node *node = &graph->nodes.items[i];
-        if (!flow_shares_split(node))
+        uint64_t split = graph->nodes.items[i].split;
+        if (!node_shares_split(&sums->nodes[i]))
             continue;
-        uint64_t split_ns = graph->splits.items[node->split].time.time_ns;
-        costs_ns[i] = split_ns > taken_ns[node->split] ? split_ns - taken_ns[node->split] : 0;
-        taken_ns[node->split] += costs_ns[i];
+        costs_ns[i] = excess_of(sums->splits[split].time.time_ns, taken_ns[split]);
+        taken_ns[split] += costs_ns[i];
     }
     return costs_ns;
 }
 
-uint64_t flow_copied_bytes(const struct graph *graph, const struct node *node)
+uint64_t flow_copied_bytes(const struct graph_totals *sums, size_t index)
 {
-    if (node->copied_bytes != ABSENT)
-        return node->copied_bytes;
-    const struct operand *moved = node->kind == NODE_COPY ? node_result(graph, node) : NULL;
-    return moved && moved->bytes != ABSENT && !moved->varied ? moved->bytes * graph->runs : 0;
-}
-
-uint64_t flow_total_ns(const struct model *model)
-{
-    uint64_t time_ns = 0;
-    EACH_ITEM (graph, model->graphs)
-        time_ns += (*graph)->time.time_ns;
-    return time_ns;
-}
-
-bool flow_is_offload_device(const struct model *model, uint64_t device)
-{
-    const struct device *found = device == ABSENT ? NULL : &model->devices.items[device];
-    return found && strcmp(found->runtime, "ggml") == 0 &&
-           (found->kind == DEVICE_KIND_GPU ||
-            (found->kind == DEVICE_KIND_UNKNOWN && strcmp(found->name, "BLAS") != 0));
+    const struct node *node = &sums->graph->nodes.items[index];
+    uint64_t moved = node->kind == NODE_COPY ? node_result(node) : ABSENT;
+    if (sums->nodes[index].copied_bytes != ABSENT)
+        return sums->nodes[index].copied_bytes;
+    return moved != ABSENT && !sums->operands[moved].least
+               ? zero_if_absent(graph_extent(sums, moved)->bytes) * sums->runs
+               : 0;
 }

@@ -23,7 +23,7 @@ static bool passes_through(const struct graph *graph, const struct node *node,
 static void hide(struct folding *folding, const struct selected *selected,
                  struct fold_options options)
 {
-    const struct graph *graph = &folding->graph;
+    const struct graph *graph = folding->graph;
     for (size_t i = 0; i < graph->operands.count; i++)
         folding->sources[i] = i;
     for (size_t place = 0; place < graph->order.count; place++) {
@@ -31,7 +31,11 @@ static void hide(struct folding *folding, const struct selected *selected,
         const struct node *node = &graph->nodes.items[index];
         bool passes = passes_through(graph, node, options);
         bool hidden = passes || !selected->nodes[index] || (node->inserted && !options.placement);
-        folding->nodes[index] = (struct folded_node){hidden, index, ABSENT, ABSENT, place};
+        folding->nodes[index] = (struct folded_node){.hidden = hidden,
+                                                     .stands_as = index,
+                                                     .block = ABSENT,
+                                                     .repeat = ABSENT,
+                                                     .place = place};
         folding->folded_views += passes && !node->inserted && selected->nodes[index];
         if (passes)
             folding->sources[node->outputs.items[0]] = folding->sources[node->inputs.items[0]];
@@ -42,35 +46,34 @@ static void hide(struct folding *folding, const struct selected *selected,
             folding->nodes[graph->order.items[place]].repeat = i;
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
+static uint64_t hash_operand(uint64_t hash, const struct graph_totals *sums, size_t index)
 {
-    return text ? XXH3_64bits_withSeed(text, strlen(text), hash) : hash_step(hash, 0);
-}
-
-static uint64_t hash_operand(uint64_t hash, const struct operand *operand)
-{
-    hash = hash_text(hash_text(hash_step(hash, operand->subgraph), operand->type), operand->value);
-    return XXH3_64bits_withSeed(operand->shape, operand->dimensions * sizeof *operand->shape, hash);
+    const struct operand *operand = &sums->graph->operands.items[index];
+    hash = hash_step(hash, (uintptr_t)operand->subgraph);
+    return XXH3_64bits_withSeed(shapes_dimensions(sums->shapes, index),
+                                graph_extent(sums, index)->rank * sizeof(uint64_t),
+                                hash_text(hash_text(hash, operand->type), operand->value));
 }
 
 /* Whatever comes from outside the repeat is alike, unless it is a constant or state. */
 static uint64_t hash_input(uint64_t hash, const struct folding *folding, const size_t *ranks,
                            size_t reader, uint64_t input)
 {
-    const struct operand *operand = &folding->graph.operands.items[folding->sources[input]];
+    const struct operand *operand = &folding->graph->operands.items[folding->sources[input]];
     if (operand->producer != ABSENT &&
         folding->nodes[operand->producer].repeat == folding->nodes[reader].repeat)
         return hash_step(hash, ranks[operand->producer]);
-    bool is_own = operand->producer == ABSENT && operand->role != ROLE_INPUT &&
-                  operand->role != ROLE_TEMPORARY;
-    return is_own ? hash_operand(hash_step(hash, operand->role), operand) : hash_step(hash, ABSENT);
+    enum role role = folding->sums.operands[folding->sources[input]].role;
+    bool is_own = operand->producer == ABSENT && role != ROLE_INPUT && role != ROLE_TEMPORARY;
+    return is_own ? hash_operand(hash_step(hash, role), &folding->sums, folding->sources[input])
+                  : hash_step(hash, ABSENT);
 }
 
 /* 0 if nothing of it is drawn. */
 static uint64_t signature_of(const struct folding *folding, const struct repeat *repeat,
                              size_t *ranks, bool placement)
 {
-    const struct graph *graph = &folding->graph;
+    const struct graph *graph = folding->graph;
     uint64_t hash = repeat->series, first_split = ABSENT;
     size_t rank = 0;
     for (size_t place = repeat->first; place < repeat->end; place++) {
@@ -80,26 +83,22 @@ static uint64_t signature_of(const struct folding *folding, const struct repeat 
             continue;
         ranks[index] = ++rank;
         first_split = rank == 1 ? node->split : first_split;
-        hash = hash_step(hash_text(hash, node->op), node->timing);
+        hash = hash_step(hash_text(hash, node->op), folding->sums.nodes[index].timing);
         if (placement)
-            hash = hash_step(hash_step(hash_step(hash, node->device), node->fallback),
+            hash = hash_step(hash_step(hash_step(hash, node->device),
+                                       shapes_plan(folding->sums.shapes, index).fallback),
                              node->split - first_split);
-        hash = XXH3_64bits_withSeed(node->global_size,
-                                    node->work_dimensions * sizeof *node->global_size, hash);
-        EACH_ITEM (kernel, node->kernels)
+        const struct work_size *size = shapes_work_size(folding->sums.shapes, index);
+        if (size)
+            hash = XXH3_64bits_withSeed(size->global, sizeof size->global, hash);
+        EACH_ITEM (kernel, node_details_of(&folding->sums, index)->kernels)
             hash = hash_text(hash, kernel->name);
         EACH_ITEM (input, node->inputs)
             hash = hash_input(hash, folding, ranks, index, *input);
         EACH_ITEM (output, node->outputs)
-            hash = hash_operand(hash, &graph->operands.items[*output]);
+            hash = hash_operand(hash, &folding->sums, *output);
     }
     return rank ? hash_step(hash, rank) | 1 : 0;
-}
-
-static void add_number(uint64_t *sum, uint64_t value)
-{
-    if (value != ABSENT)
-        *sum = (*sum == ABSENT ? 0 : *sum) + value;
 }
 
 static void add_launches(struct launch_sums *sums, const struct launch_sums *more)
@@ -110,21 +109,23 @@ static void add_launches(struct launch_sums *sums, const struct launch_sums *mor
     }
 }
 
-static void add_node(struct node *sum, const struct node *node)
+static void add_node(struct node_totals *sum, const struct node_totals *node)
 {
     sum->time.time_ns += node->time.time_ns;
-    sum->latency.time_ns += node->latency.time_ns;
-    sum->blocked_ns += node->blocked_ns;
-    add_number(&sum->busy_ns, node->busy_ns);
-    add_number(&sum->wait_ns, node->wait_ns);
-    add_number(&sum->copied_bytes, node->copied_bytes);
-    add_launches(&sum->kernels, &node->kernels);
-    add_launches(&sum->transfers, &node->transfers);
+    add_if_present(&sum->busy_ns, node->busy_ns);
+    add_if_present(&sum->wait_ns, node->wait_ns);
+    add_if_present(&sum->copied_bytes, node->copied_bytes);
+    if (!sum->details || !node->details)
+        return;
+    sum->details->queue_delay.time_ns += node->details->queue_delay.time_ns;
+    sum->details->blocked_ns += node->details->blocked_ns;
+    add_launches(&sum->details->kernels, &node->details->kernels);
+    add_launches(&sum->details->transfers, &node->details->transfers);
 }
 
 static size_t next_shown(const struct folding *folding, size_t place, size_t end)
 {
-    while (place < end && folding->nodes[folding->graph.order.items[place]].hidden)
+    while (place < end && folding->nodes[folding->graph->order.items[place]].hidden)
         place++;
     return place;
 }
@@ -132,7 +133,7 @@ static size_t next_shown(const struct folding *folding, size_t place, size_t end
 /* The first repeat joins its own block too. */
 static void join(struct folding *folding, uint64_t number, const struct repeat *repeat)
 {
-    struct graph *graph = &folding->graph;
+    const struct graph *graph = folding->graph;
     struct block *block = &folding->blocks.items[number];
     size_t model = block->first->first, last_split = ABSENT;
     block->count++;
@@ -141,19 +142,19 @@ static void join(struct folding *folding, uint64_t number, const struct repeat *
          (model = next_shown(folding, model, block->first->end)) < block->first->end;
          place++, model++) {
         size_t index = graph->order.items[place], first = graph->order.items[model];
-        struct node *node = &graph->nodes.items[index], *sum = &graph->nodes.items[first];
+        const struct node *node = &graph->nodes.items[index], *sum = &graph->nodes.items[first];
         folding->nodes[index].stands_as = first;
         folding->nodes[index].block = number;
-        block->time_ns += node->time.time_ns;
+        block->time_ns += folding->sums.nodes[index].time.time_ns;
         block->split = (block->count == 1 && last_split == ABSENT) || block->split == node->split
                            ? node->split
                            : ABSENT;
         if (first != index)
-            add_node(sum, node);
+            add_node(&folding->sums.nodes[first], &folding->sums.nodes[index]);
         if (node->split != last_split && node->split != sum->split && node->split != ABSENT &&
             sum->split != ABSENT && folding->split_is_whole[sum->split]) {
-            graph->splits.items[sum->split].time.time_ns +=
-                graph->splits.items[node->split].time.time_ns;
+            folding->sums.splits[sum->split].time.time_ns +=
+                folding->sums.splits[node->split].time.time_ns;
             folding->split_is_whole[sum->split] = folding->split_is_whole[node->split];
         }
         last_split = node->split;
@@ -166,7 +167,7 @@ static void join(struct folding *folding, uint64_t number, const struct repeat *
 /* For now: whether it lies within one repeat. */
 static void find_whole_splits(struct folding *folding)
 {
-    const struct graph *graph = &folding->graph;
+    const struct graph *graph = folding->graph;
     AUTO_FREE uint64_t *repeats = heap_new(graph->splits.count, sizeof *repeats); /* plus two */
     for (size_t i = 0; i < graph->nodes.count; i++) {
         uint64_t split = graph->nodes.items[i].split;
@@ -179,34 +180,34 @@ static void find_whole_splits(struct folding *folding)
     }
 }
 
-static void fold_repeats(struct folding *folding, const struct graph *original, bool placement)
+static void fold_repeats(struct folding *folding, bool placement)
 {
-    AUTO_FREE size_t *ranks = heap_new(original->nodes.count, sizeof *ranks);
+    AUTO_FREE size_t *ranks = heap_new(folding->graph->nodes.count, sizeof *ranks);
     struct likeness *known = NULL, *likeness;
     find_whole_splits(folding);
-    EACH_ITEM (repeat, original->repeats) {
+    EACH_ITEM (repeat, folding->graph->repeats) {
         uint64_t signature = signature_of(folding, repeat, ranks, placement);
         HASH_FIND(hh, known, &signature, sizeof signature, likeness);
         if (signature && !likeness) {
             likeness = heap_new(1, sizeof *likeness);
-            *likeness = (struct likeness){.signature = signature, repeat, ABSENT};
+            *likeness = (struct likeness){.signature = signature, .first = repeat, .block = ABSENT};
             HASH_ADD(hh, known, signature, sizeof signature, likeness);
         } else if (signature) {
             if (likeness->block == ABSENT) {
                 likeness->block = folding->blocks.count;
-                LIST_APPEND(folding->blocks, (struct block){likeness->first});
+                LIST_APPEND(folding->blocks, (struct block){.first = likeness->first});
                 join(folding, likeness->block, likeness->first);
             }
             join(folding, likeness->block, repeat);
         }
     }
-    TABLE_FREE(known, NO_FINI);
+    HASH_TABLE_FREE(known, NO_FINI);
 }
 
 /* A split that reaches out of a block has no one time for what is drawn of it. */
 static void settle_whole_splits(struct folding *folding)
 {
-    const struct graph *graph = &folding->graph;
+    const struct graph *graph = folding->graph;
     AUTO_FREE bool *is_cut = heap_new(graph->splits.count, sizeof *is_cut);
     for (size_t i = 0; i < graph->nodes.count; i++) {
         uint64_t split = graph->nodes.items[i].split, block = folding->nodes[i].block;
@@ -217,29 +218,23 @@ static void settle_whole_splits(struct folding *folding)
         folding->split_is_whole[i] = !is_cut[i];
 }
 
-struct folding folding_new(const struct graph *graph, const struct selected *selected,
+struct folding folding_new(const struct graph_totals *sums, const struct selected *selected,
                            struct fold_options options)
 {
-    struct folding folding = {*graph, heap_new(graph->nodes.count, sizeof *folding.nodes),
-                              heap_new(graph->operands.count, sizeof *folding.sources),
-                              heap_new(graph->splits.count, sizeof *folding.split_is_whole)};
-    folding.graph.nodes.items =
-        heap_copy(graph->nodes.items, graph->nodes.count, sizeof *graph->nodes.items);
-    folding.graph.splits.items =
-        heap_copy(graph->splits.items, graph->splits.count, sizeof *graph->splits.items);
-    EACH_ITEM (node, folding.graph.nodes) {
-        node->kernels.items =
-            node->kernels.count
-                ? heap_copy(node->kernels.items, node->kernels.count, sizeof(struct launch_sum))
-                : NULL;
-        node->transfers.items =
-            node->transfers.count
-                ? heap_copy(node->transfers.items, node->transfers.count, sizeof(struct launch_sum))
-                : NULL;
-    }
+    const struct graph *graph = sums->graph;
+    struct folding folding = {.graph = graph,
+                              .sums = *sums,
+                              .nodes = heap_new(graph->nodes.count, sizeof *folding.nodes),
+                              .sources = heap_new(graph->operands.count, sizeof *folding.sources),
+                              .split_is_whole =
+                                  heap_new(graph->splits.count, sizeof *folding.split_is_whole)};
+    folding.sums.nodes = heap_copy(sums->nodes, graph->nodes.count, sizeof *sums->nodes);
+    folding.sums.splits = heap_copy(sums->splits, graph->splits.count, sizeof *sums->splits);
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        folding.sums.nodes[i].details = node_details_copy(sums->nodes[i].details);
     hide(&folding, selected, options);
     if (options.repeats)
-        fold_repeats(&folding, graph, options.placement);
+        fold_repeats(&folding, options.placement);
     settle_whole_splits(&folding);
     for (size_t i = 0; i < graph->nodes.count; i++)
         folding.drawn += folding_draws(&folding, i);
@@ -248,15 +243,13 @@ struct folding folding_new(const struct graph *graph, const struct selected *sel
 
 void folding_fini(struct folding *folding)
 {
-    EACH_ITEM (node, folding->graph.nodes) {
-        free(node->kernels.items);
-        free(node->transfers.items);
-    }
+    for (size_t i = 0; i < folding->graph->nodes.count; i++)
+        node_details_free(folding->sums.nodes[i].details);
     EACH_ITEM (block, folding->blocks)
         free(block->layers.items);
     free(folding->blocks.items);
-    free(folding->graph.nodes.items);
-    free(folding->graph.splits.items);
+    free(folding->sums.nodes);
+    free(folding->sums.splits);
     free(folding->nodes);
     free(folding->sources);
     free(folding->split_is_whole);
@@ -264,13 +257,14 @@ void folding_fini(struct folding *folding)
 
 uint64_t folding_operand(const struct folding *folding, uint64_t operand)
 {
-    const struct graph *graph = &folding->graph;
+    const struct graph *graph = folding->graph;
     operand = folding->sources[operand];
     uint64_t producer = graph->operands.items[operand].producer;
     if (producer == ABSENT || folding->nodes[producer].stands_as == producer)
         return operand;
-    const struct numbers *own = &graph->nodes.items[producer].outputs;
-    const struct numbers *drawn = &graph->nodes.items[folding->nodes[producer].stands_as].outputs;
+    const struct index_list *own = &graph->nodes.items[producer].outputs;
+    const struct index_list *drawn =
+        &graph->nodes.items[folding->nodes[producer].stands_as].outputs;
     for (size_t i = 0; i < own->count && i < drawn->count; i++)
         if (own->items[i] == operand)
             return drawn->items[i];

@@ -26,8 +26,9 @@ struct folded_node {
 };
 
 struct folding {
-    /* The graph, but a node or a split that stands for several has their summed times. */
-    struct graph graph;
+    const struct graph *graph;
+    /* The graph's, but a node or a split that stands for several has their summed times. */
+    struct graph_totals sums;
     struct folded_node *nodes;
     uint64_t *sources;    /* for each operand: what it is a hidden view of, or itself */
     bool *split_is_whole; /* its time is that of exactly the nodes that are drawn in it */
@@ -35,7 +36,7 @@ struct folding {
     size_t drawn, folded_views;
 };
 
-struct folding folding_new(const struct graph *graph, const struct selected *selected,
+struct folding folding_new(const struct graph_totals *sums, const struct selected *selected,
                            struct fold_options options);
 void folding_fini(struct folding *folding);
 

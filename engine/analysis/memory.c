@@ -22,10 +22,16 @@ struct site {
     size_t operand; /* the latest to begin there */
 };
 
-static bool is_passing(const struct operand *operand)
+static bool is_passing(const struct graph_totals *sums, size_t operand)
 {
-    return operand->bytes != ABSENT && operand->role != ROLE_CONSTANT &&
-           operand->role != ROLE_STATE;
+    enum role role = sums->operands[operand].role;
+    return graph_extent(sums, operand)->bytes != ABSENT && role != ROLE_CONSTANT &&
+           role != ROLE_STATE;
+}
+
+static bool is_placed(const struct graph_totals *sums, size_t operand)
+{
+    return graph_extent(sums, operand)->buffer && graph_extent(sums, operand)->offset != ABSENT;
 }
 
 static void trace_lives(const struct graph *graph, struct life *lives)
@@ -59,11 +65,10 @@ static int compare_changes(const void *left, const void *right)
     return a->place != b->place ? order_of(a->place, b->place) : b->begins - a->begins;
 }
 
-static struct site *site_of(struct site **sites, const struct operand *operand, size_t index)
+static struct site *site_of(struct site **sites, const struct graph_totals *sums, size_t index)
 {
-    bool is_placed = operand->buffer != ABSENT && operand->offset != ABSENT;
-    const uint64_t key[2] = {is_placed ? operand->buffer : ABSENT,
-                             is_placed ? operand->offset : index};
+    const uint64_t key[2] = {is_placed(sums, index) ? sums->operands[index].buffer : ABSENT,
+                             is_placed(sums, index) ? graph_extent(sums, index)->offset : index};
     struct site *site;
     HASH_FIND(hh, *sites, key, sizeof key, site);
     if (!site) {
@@ -74,13 +79,14 @@ static struct site *site_of(struct site **sites, const struct operand *operand, 
     return site;
 }
 
-static size_t list_changes(const struct graph *graph, struct change *changes)
+static size_t list_changes(const struct graph_totals *sums, struct change *changes)
 {
+    const struct graph *graph = sums->graph;
     AUTO_FREE struct life *lives = heap_new(graph->operands.count, sizeof *lives);
     size_t count = 0;
     trace_lives(graph, lives);
     for (size_t i = 0; i < graph->operands.count; i++) {
-        if (lives[i].is_used && is_passing(&graph->operands.items[i])) {
+        if (lives[i].is_used && is_passing(sums, i)) {
             changes[count++] = (struct change){lives[i].first, i, true};
             changes[count++] = (struct change){lives[i].last, i, false};
         }
@@ -90,15 +96,15 @@ static size_t list_changes(const struct graph *graph, struct change *changes)
 }
 
 /* Returns by how much the live bytes grow, modulo 2^64. */
-static uint64_t apply(struct site **sites, const struct graph *graph, const struct change *change)
+static uint64_t apply(struct site **sites, const struct graph_totals *sums,
+                      const struct change *change)
 {
-    const struct operand *operand = &graph->operands.items[change->operand];
-    struct site *site = site_of(sites, operand, change->operand);
+    struct site *site = site_of(sites, sums, change->operand);
     uint64_t before_bytes = site->bytes;
     site->users += change->begins ? 1 : ABSENT;
     if (change->begins) {
         site->operand = change->operand;
-        site->bytes = operand->bytes > site->bytes ? operand->bytes : site->bytes;
+        site->bytes = greatest_of(site->bytes, graph_extent(sums, change->operand)->bytes);
     } else if (!site->users) {
         site->bytes = 0;
     }
@@ -115,11 +121,11 @@ static void list_alive(struct memory_use *use, const struct change *changes, siz
 {
     struct site *sites = NULL;
     for (size_t i = 0; i < count; i++)
-        apply(&sites, use->graph, &changes[i]);
+        apply(&sites, use->sums, &changes[i]);
     for (const struct site *site = sites; site; site = site->hh.next)
         if (site->bytes)
             LIST_APPEND(use->alive, (struct alive){site->operand, site->bytes});
-    TABLE_FREE(sites, NO_FINI);
+    HASH_TABLE_FREE(sites, NO_FINI);
     LIST_SORT(use->alive, compare_alive);
 }
 
@@ -132,11 +138,13 @@ static int compare_reaches(const void *left, const void *right)
 
 static void list_reaches(struct memory_use *use)
 {
-    EACH_ITEM (operand, use->graph->operands)
-        if (is_passing(operand) && operand->buffer != ABSENT && operand->offset != ABSENT &&
-            operand->home.use == BUFFER_USE_COMPUTE)
-            LIST_APPEND(use->reaches,
-                        (struct reach){operand->buffer, operand->offset + operand->bytes});
+    for (size_t i = 0; i < use->sums->graph->operands.count; i++) {
+        const struct extent *extent = graph_extent(use->sums, i);
+        if (is_passing(use->sums, i) && is_placed(use->sums, i) &&
+            extent->buffer->use == BUFFER_USE_COMPUTE)
+            LIST_APPEND(use->reaches, (struct reach){.buffer = use->sums->operands[i].buffer,
+                                                     .end_bytes = extent->offset + extent->bytes});
+    }
     LIST_SORT(use->reaches, compare_reaches);
     size_t count = 0;
     EACH_ITEM (reach, use->reaches)
@@ -145,16 +153,17 @@ static void list_reaches(struct memory_use *use)
     use->reaches.count = count;
 }
 
-struct memory_use memory_use_of(const struct graph *graph)
+struct memory_use memory_use_of(const struct graph_totals *sums)
 {
-    struct memory_use use = {graph, .peak_node = ABSENT};
+    const struct graph *graph = sums->graph;
+    struct memory_use use = {.sums = sums, .peak_node = ABSENT};
     AUTO_FREE struct change *changes = heap_new(2 * graph->operands.count, sizeof *changes);
-    size_t count = list_changes(graph, changes), next = 0, before_peak = 0;
+    size_t count = list_changes(sums, changes), next = 0, before_peak = 0;
     struct site *sites = NULL;
     uint64_t live_bytes = 0;
     for (size_t place = 0; place < graph->order.count; place++) {
         for (; next < count && changes[next].place + !changes[next].begins <= place; next++)
-            live_bytes += apply(&sites, graph, &changes[next]);
+            live_bytes += apply(&sites, sums, &changes[next]);
         LIST_APPEND(use.live_bytes, live_bytes);
         if (live_bytes > use.peak_bytes) {
             use.peak_bytes = live_bytes;
@@ -162,7 +171,7 @@ struct memory_use memory_use_of(const struct graph *graph)
             before_peak = next;
         }
     }
-    TABLE_FREE(sites, NO_FINI);
+    HASH_TABLE_FREE(sites, NO_FINI);
     list_alive(&use, changes, before_peak);
     list_reaches(&use);
     return use;
@@ -175,17 +184,16 @@ void memory_use_fini(struct memory_use *use)
     free(use->reaches.items);
 }
 
-uint64_t memory_held_bytes(const struct model *model, const struct graph *graph)
+uint64_t memory_held_bytes(const struct totals *totals, const struct graph_totals *sums)
 {
     uint64_t bytes = 0, own_bytes = 0;
-    EACH_ITEM (operand, graph->operands)
-        if (operand->role == ROLE_CONSTANT && operand->storage == ABSENT &&
-            operand->bytes != ABSENT)
-            own_bytes += operand->bytes;
-
-    EACH_ITEM (buffer, model->buffers)
-        if (buffer->bytes != ABSENT &&
-            (buffer->use == BUFFER_USE_WEIGHTS || buffer->use == BUFFER_USE_STATE))
-            bytes += buffer->bytes;
+    for (size_t i = 0; i < sums->graph->operands.count; i++) {
+        const struct operand *operand = &sums->graph->operands.items[i];
+        if (operand->role == ROLE_CONSTANT && operand->storage == ABSENT)
+            own_bytes += zero_if_absent(graph_extent(sums, i)->bytes);
+    }
+    EACH_ITEM (listed, totals->buffers)
+        if (listed->use == BUFFER_USE_WEIGHTS || listed->use == BUFFER_USE_STATE)
+            bytes += zero_if_absent(listed->buffer->bytes);
     return bytes ? bytes : own_bytes;
 }

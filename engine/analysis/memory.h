@@ -2,7 +2,7 @@
  * and results that are computed in place share their memory, and count once. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/analysis/totals.h"
 
 struct alive {
     uint64_t operand, bytes;
@@ -14,7 +14,7 @@ struct reach {
 };
 
 struct memory_use {
-    const struct graph *graph;
+    const struct graph_totals *sums;
     uint64_t peak_bytes, peak_node;
     LIST_OF(struct alive) alive; /* at the peak, the largest first */
     struct numbers live_bytes;   /* at each place of the graph's order */
@@ -22,8 +22,8 @@ struct memory_use {
 };
 
 /* In the run that the graph shows. */
-struct memory_use memory_use_of(const struct graph *graph);
+struct memory_use memory_use_of(const struct graph_totals *sums);
 void memory_use_fini(struct memory_use *use);
 
 /* The buffers of weights and state; in a program that marks none, the graph's own constants. */
-uint64_t memory_held_bytes(const struct model *model, const struct graph *graph);
+uint64_t memory_held_bytes(const struct totals *totals, const struct graph_totals *sums);

@@ -21,7 +21,7 @@ struct finder {
 
 static bool is_product(const struct node *node)
 {
-    return strncmp(node->op, "MUL_MAT", strlen("MUL_MAT")) == 0 && node->inputs.count >= 2;
+    return node->traits & OP_PRODUCT && node->inputs.count >= 2;
 }
 
 static bool multiplies_weights(const struct finder *finder, const struct node *node)
@@ -33,21 +33,16 @@ static bool multiplies_weights(const struct finder *finder, const struct node *n
 static bool attends(const struct finder *finder, const struct node *node)
 {
     if (!is_product(node))
-        return strncmp(node->op, "FLASH_ATTN", strlen("FLASH_ATTN")) == 0;
+        return node->traits & OP_ATTENTION;
     uint64_t maker = finder->graph->operands.items[finder->sources[node->inputs.items[1]]].producer;
-    return maker != ABSENT && flow_is_op(&finder->graph->nodes.items[maker], "SOFT_MAX");
-}
-
-static bool is_recurrent(const struct node *node)
-{
-    return strstr(node->op, "SSM_") || strstr(node->op, "RWKV") || strstr(node->op, "GATED_");
+    return maker != ABSENT && finder->graph->nodes.items[maker].traits & OP_SOFTMAX;
 }
 
 /* The stream that the node adds a block's result to; or NULL. */
 static const struct stream *residual_of(const struct finder *finder, const struct node *node)
 {
     const struct stream *found = NULL;
-    for (size_t i = 0; flow_is_op(node, "ADD") && i < node->inputs.count; i++) {
+    for (size_t i = 0; node->traits & OP_ADDITION && i < node->inputs.count; i++) {
         const struct stream *stream = &finder->streams[finder->sources[node->inputs.items[i]]];
         if (stream->starts_block && stream->products < finder->products &&
             (!found || stream->place < found->place))
@@ -65,9 +60,9 @@ static void follow(struct finder *finder, const struct node *node, size_t place)
         finder->streams[finder->sources[node->inputs.items[1]]].starts_block = true;
         finder->products++;
     }
-    finder->streams[first].starts_block |= strstr(node->op, "NORM") != NULL;
+    finder->streams[first].starts_block |= (node->traits & OP_NORM) != 0;
     /* A last layer keeps only the rows whose outputs are wanted. */
-    bool picks_rows = flow_is_op(node, "GET_ROWS") && !flow_is_given(finder->graph, first);
+    bool picks_rows = node->traits & OP_LOOKUP && !flow_is_given(finder->graph, first);
     finder->streams[result] =
         picks_rows ? finder->streams[first] : (struct stream){place + 1, finder->products};
 }
@@ -88,7 +83,9 @@ static enum part mark_block(const struct finder *finder, uint8_t *parts, size_t 
     enum part part = PART_FEED_FORWARD;
     for (size_t place = first; place < end && part != PART_ATTENTION; place++) {
         const struct node *node = &graph->nodes.items[graph->order.items[place]];
-        part = attends(finder, node) ? PART_ATTENTION : is_recurrent(node) ? PART_OTHER : part;
+        part = attends(finder, node)         ? PART_ATTENTION
+               : node->traits & OP_RECURRENT ? PART_OTHER
+                                             : part;
     }
     for (size_t place = first; place < end; place++) {
         size_t index = graph->order.items[place];
@@ -102,7 +99,7 @@ uint8_t *parts_find(const struct graph *graph)
 {
     AUTO_FREE uint64_t *sources = flow_sources(graph);
     AUTO_FREE struct stream *streams = heap_new(graph->operands.count, sizeof *streams);
-    struct finder finder = {graph, sources, streams};
+    struct finder finder = {.graph = graph, .sources = sources, .streams = streams};
     uint8_t *parts = heap_new(graph->nodes.count, sizeof *parts);
     size_t first = 0;
     bool has_attention = false;
@@ -124,16 +121,17 @@ uint8_t *parts_find(const struct graph *graph)
     return NULL;
 }
 
-bool parts_sum(const struct graph *graph, uint64_t time_ns[PART_COUNT])
+bool parts_sum(const struct graph_totals *sums, uint64_t time_ns[PART_COUNT])
 {
+    const struct graph *graph = sums->graph;
     AUTO_FREE uint8_t *parts = parts_find(graph);
-    AUTO_FREE uint64_t *costs_ns = flow_costs_ns(graph);
+    AUTO_FREE uint64_t *costs_ns = flow_costs_ns(sums);
     AUTO_FREE uint8_t *of_split = heap_new(graph->splits.count, sizeof *of_split); /* plus one */
     memset(time_ns, 0, PART_COUNT * sizeof *time_ns);
     for (size_t i = 0; parts && i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];
         time_ns[parts[i]] += costs_ns[i];
-        if (!flow_shares_split(node))
+        if (!node_shares_split(&sums->nodes[i]))
             continue;
         if (of_split[node->split] && of_split[node->split] != parts[i] + 1)
             return false;

@@ -4,7 +4,7 @@
  * joins it to the residual stream. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/analysis/totals.h"
 
 enum part { PART_INPUT, PART_ATTENTION, PART_FEED_FORWARD, PART_OUTPUT, PART_OTHER, PART_COUNT };
 
@@ -14,4 +14,4 @@ extern const char *const part_names[PART_COUNT];
 uint8_t *parts_find(const struct graph *graph);
 
 /* Each part's time over all runs. False if there are no parts, or some share a split's time. */
-bool parts_sum(const struct graph *graph, uint64_t time_ns[PART_COUNT]);
+bool parts_sum(const struct graph_totals *sums, uint64_t time_ns[PART_COUNT]);

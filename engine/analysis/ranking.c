@@ -4,20 +4,19 @@
 
 static int compare_graphs(const void *left, const void *right)
 {
-    const struct graph *a = *(const struct graph *const *)left,
-                       *b = *(const struct graph *const *)right;
+    const struct graph_totals *a = *(const struct graph_totals *const *)left,
+                              *b = *(const struct graph_totals *const *)right;
     int order = order_of(b->time.time_ns, a->time.time_ns);
-    return order ? order : order_of(a->id, b->id);
+    return order ? order : order_of(a->graph->id, b->graph->id);
 }
 
-struct graph_ranking rank_graphs(const struct model *model, size_t limit)
+struct graph_ranking rank_graphs(const struct totals *totals, size_t limit)
 {
-    size_t count = model->graphs.count;
-    const struct graph **graphs = heap_new(count, sizeof(struct graph *));
-    for (size_t i = 0; i < count; i++)
-        graphs[i] = model->graphs.items[i];
-    qsort(graphs, count, sizeof(struct graph *), compare_graphs);
-    return (struct graph_ranking){graphs, count < limit ? count : limit};
+    size_t count = totals->graphs.count;
+    const struct graph_totals **graphs =
+        heap_copy(totals->graphs.items, count, sizeof(struct graph_totals *));
+    qsort(graphs, count, sizeof(struct graph_totals *), compare_graphs);
+    return (struct graph_ranking){.items = graphs, .count = least_of(count, limit)};
 }
 
 static int compare_names(const void *left, const void *right)
@@ -35,27 +34,33 @@ static int compare_times(const void *left, const void *right)
 }
 
 /* A split that was timed as a whole counts for its operation, if all its nodes have one. */
-static struct op_ranking gather(const struct graph *graph)
+static struct op_ranking gather(const struct graph_totals *sums)
 {
+    const struct graph *graph = sums->graph;
     struct op_ranking parts = {0};
     AUTO_FREE struct op_time *wholes = heap_new(graph->splits.count, sizeof *wholes);
-    EACH_ITEM (node, graph->nodes) {
-        if (node->time.runs) {
-            LIST_APPEND(parts, (struct op_time){node->op, node->device, 1, node->time.time_ns});
-        } else if (node->timing == TIMING_SPLIT) {
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = &graph->nodes.items[i];
+        struct op_time part = {.op = node->op,
+                               .device = node->device,
+                               .nodes = 1,
+                               .time_ns = sums->nodes[i].time.time_ns};
+        if (sums->nodes[i].time.runs) {
+            LIST_APPEND(parts, part);
+        } else if (sums->nodes[i].timing == TIMING_SPLIT) {
             struct op_time *whole = &wholes[node->split];
-            bool same = !whole->nodes || (whole->op && strcmp(whole->op, node->op) == 0);
-            *whole = (struct op_time){same ? node->op : NULL, node->device, whole->nodes + 1,
-                                      graph->splits.items[node->split].time.time_ns};
+            part.op = !whole->nodes || whole->op == node->op ? node->op : NULL;
+            part.nodes += whole->nodes;
+            part.time_ns = sums->splits[node->split].time.time_ns;
+            *whole = part;
         }
     }
     /* Nodes in such a split can have times of their own, from a device. */
-    EACH_ITEM (node, graph->nodes) {
-        struct op_time *whole =
-            node->split == ABSENT || node->inserted ? NULL : &wholes[node->split];
-        if (whole && whole->nodes)
-            whole->time_ns -=
-                node->time.time_ns < whole->time_ns ? node->time.time_ns : whole->time_ns;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = &graph->nodes.items[i];
+        if (node->split != ABSENT && !node->inserted)
+            wholes[node->split].time_ns =
+                excess_of(wholes[node->split].time_ns, sums->nodes[i].time.time_ns);
     }
     for (size_t i = 0; wholes && i < graph->splits.count; i++)
         if (wholes[i].nodes)
@@ -63,9 +68,9 @@ static struct op_ranking gather(const struct graph *graph)
     return parts;
 }
 
-struct op_ranking rank_ops(const struct graph *graph)
+struct op_ranking rank_ops(const struct graph_totals *sums)
 {
-    struct op_ranking ops = gather(graph);
+    struct op_ranking ops = gather(sums);
     if (!ops.count)
         return ops;
     qsort(ops.items, ops.count, sizeof *ops.items, compare_names);

@@ -1,15 +1,15 @@
 /* Where a capture's time went. The caller frees each result's items. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/analysis/totals.h"
 
 struct graph_ranking {
-    const struct graph **items;
+    const struct graph_totals **items;
     size_t count;
 };
 
 /* At most `limit` graphs, those with the most time first. */
-struct graph_ranking rank_graphs(const struct model *model, size_t limit);
+struct graph_ranking rank_graphs(const struct totals *totals, size_t limit);
 
 struct op_time {
     const char *op; /* NULL for splits of several operations that were timed as a whole */
@@ -22,4 +22,4 @@ struct op_ranking {
 };
 
 /* A graph's time by operation and device, the most first. */
-struct op_ranking rank_ops(const struct graph *graph);
+struct op_ranking rank_ops(const struct graph_totals *sums);

@@ -1,8 +1,8 @@
 #include "engine/analysis/selection.h"
 
+#include "engine/analysis/fields.h"
 #include "engine/base/quantity.h"
 #include "engine/base/scope.h"
-#include "engine/model/fields.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -14,7 +14,7 @@ static char *list_text(const struct value *value)
     size_t size;
     FILE *out = heap_stream(&text, &size);
     for (size_t i = 0; i < value->count; i++)
-        fprintf(out, "%s%" PRIu64, i ? "," : "", value->list[i]);
+        fprintf(out, "%s%" PRIu64, i ? "," : "", value->items[i]);
     fclose(out);
     return text;
 }
@@ -32,8 +32,8 @@ static bool value_matches(enum field field, const struct value *value, const cha
     if (schema->type == TYPE_NUMBER) {
         struct bounds bounds;
         return bounds_parse(pattern, schema->unit, &bounds) &&
-               bounds_contain(&bounds, schema->unit == UNIT_PERCENT ? value->percent
-                                                                    : (double)value->number);
+               bounds_contain(&bounds,
+                              schema->unit == UNIT_PERCENT ? value->real : (double)value->number);
     }
     if (schema->type == TYPE_LIST) {
         AUTO_FREE char *text = list_text(value);
@@ -51,7 +51,7 @@ static bool passes(struct subject node, const struct condition *condition)
 {
     struct value value = field_value(node, condition->field);
     EACH_ITEM (pattern, condition->patterns)
-        if (value.present && value_matches(condition->field, &value, *pattern))
+        if (value_exists(value) && value_matches(condition->field, &value, *pattern))
             return true;
     return false;
 }
@@ -81,16 +81,17 @@ static bool widen(const struct graph *graph, bool *kept)
     return grew;
 }
 
-struct selected select_nodes(const struct model *model, const struct graph *graph,
+struct selected select_nodes(const struct totals *totals, const struct graph_totals *sums,
                              const struct profile_dump *dump)
 {
-    struct selected selected = {heap_new(graph->nodes.count, sizeof(bool)),
-                                heap_new(graph->operands.count, sizeof(bool)), 0};
+    const struct graph *graph = sums->graph;
+    struct selected selected = {.nodes = heap_new(graph->nodes.count, sizeof(bool)),
+                                .operands = heap_new(graph->operands.count, sizeof(bool))};
     for (size_t i = 0; i < graph->nodes.count; i++) {
         selected.nodes[i] = true;
         for (size_t k = 0; dump && k < dump->select.count && selected.nodes[i]; k++)
             selected.nodes[i] =
-                passes((struct subject){model, graph, SCOPE_NODE, i}, &dump->select.items[k]);
+                passes(subject_of(totals, sums, SCOPE_NODE, i), &dump->select.items[k]);
     }
     for (uint64_t step = 0; dump && step < dump->neighbours && widen(graph, selected.nodes); step++)
         continue;
@@ -110,20 +111,20 @@ static int compare_ranks(const void *left, const void *right, void *ranks)
     return rank[a] != rank[b] ? order_of(rank[b], rank[a]) : order_of(a, b);
 }
 
-struct numbers selected_in_order(const struct selected *selected, const struct graph *graph,
+struct numbers selected_in_order(const struct selected *selected, const struct graph_totals *sums,
                                  enum order order)
 {
+    const struct graph *graph = sums->graph;
     struct numbers nodes = {0};
     AUTO_FREE uint64_t *ranks = heap_new(graph->nodes.count, sizeof *ranks);
     EACH_ITEM (index, graph->order) {
-        const struct node *node = &graph->nodes.items[*index];
-        const struct operand *result = node_result(graph, node);
+        uint64_t result = node_result(&graph->nodes.items[*index]);
         if (selected->nodes[*index])
             LIST_APPEND(nodes, *index);
         if (order == ORDER_TIME)
-            ranks[*index] = node->time.time_ns;
-        if (order == ORDER_BYTES && result)
-            ranks[*index] = result->bytes + 1;
+            ranks[*index] = sums->nodes[*index].time.time_ns;
+        if (order == ORDER_BYTES && result != ABSENT)
+            ranks[*index] = graph_extent(sums, result)->bytes + 1;
     }
     if (order != ORDER_EXECUTION && nodes.count)
         qsort_r(nodes.items, nodes.count, sizeof *nodes.items, compare_ranks, ranks);

@@ -1,241 +1,295 @@
 #include "engine/analysis/times.h"
 
-#include "engine/analysis/flow.h"
 #include "engine/analysis/parts.h"
-#include "engine/analysis/runs.h"
 #include "engine/base/hash_table.h"
 #include "engine/base/scope.h"
 
-enum { SHAPE_ROWS_MAX = 20000, PHASES_MAX = 64 /* later runtimes count in the last */ };
+enum { PHASES_MAX = 64 /* later ones count in the last */, PART_SEVERAL = PART_COUNT };
+#define NO_LAYER UINT32_MAX
 
-struct entry {
-    struct time_row row; /* first: it is freed as a row */
+struct op_entry {
+    struct op_times row; /* first */
     UT_hash_handle hh;
-    uint64_t run_ns; /* of a layer or a block, in the run at hand */
-    bool is_in_run;
+    uint64_t key;
 };
 
 /* Where the time of a node, or of a whole split, is counted. */
 struct item {
-    struct entry *rows[TABLE_COUNT];
+    struct op_times *row;
     struct work work;
-    bool has_fused; /* others' time is in its own */
+    uint32_t layer; /* The graph's number of layers stands for several. */
+    uint8_t part;
+    uint8_t way; /* How the node was timed in the run that this was planned for. */
+};
+
+struct run_sum {
+    uint64_t time_ns;
+    bool is_in_run;
 };
 
 struct plan {
-    size_t phase;
-    struct item *nodes, *splits;
-    bool has_sizes;
-    uint64_t sizes_version;
+    size_t phase, graph_id, layer_count;
+    uint64_t shapes_version;
+    uint8_t *parts;     /* NULL unless the graph is a transformer. */
+    struct item *items; /* Those of the nodes, and then those of the splits. */
+    struct histogram *layers;
 };
 
-struct measurer {
-    struct times *times;
-    struct entry *entries;
-    size_t shape_rows;
-    struct plan *plans;
-    LIST_OF(struct entry *) in_run;
+struct times_sink {
+    struct times times; /* first */
+    struct op_entry *entries;
+    struct arena shapes;
+    struct graph_slots plans;
+    LIST_OF(struct run_sum) layer_sums;
+    struct histogram blocks[PHASES_MAX][PART_SEVERAL + 1];
 };
 
-const char *phase_name(const char *runtime, enum batch batch)
+static struct op_times *row_for(struct times_sink *self, size_t phase, struct op_times wanted,
+                                bool is_by_op)
 {
-    return batch == BATCH_SINGLE ? "decode" : batch == BATCH_BATCH ? "prefill" : runtime;
-}
-
-static struct entry *entry_for(struct measurer *measurer, struct time_key key)
-{
-    struct entry *entry;
-    HASH_FIND(hh, measurer->entries, &key, sizeof key, entry);
-    if (!entry && key.table == TABLE_SHAPES && measurer->shape_rows >= SHAPE_ROWS_MAX) {
-        key.form = (struct form){0};
-        HASH_FIND(hh, measurer->entries, &key, sizeof key, entry);
+    uint64_t key = hash_step(hash_step(op_signature_hash(&wanted.signature), (uintptr_t)wanted.op),
+                             wanted.device << 16 | phase << 2 | wanted.is_whole << 1 | is_by_op);
+    struct op_entry *entry;
+    HASH_FIND(hh, self->entries, &key, sizeof key, entry);
+    if (!entry) {
+        entry = heap_new(1, sizeof *entry);
+        *entry = (struct op_entry){.row = wanted, .key = key};
+        op_signature_detach(&entry->row.signature, &self->shapes);
+        HASH_ADD(hh, self->entries, key, sizeof key, entry);
+        struct phase *own = &self->times.phases.items[phase];
+        LIST_APPEND(*(is_by_op ? &own->ops : &own->shapes), &entry->row);
     }
-    if (entry)
-        return entry;
-    entry = heap_new(1, sizeof *entry);
-    entry->row.key = key;
-    measurer->shape_rows += key.table == TABLE_SHAPES;
-    HASH_ADD(hh, measurer->entries, row.key, sizeof key, entry);
-    return entry;
+    return &entry->row;
 }
 
-static size_t phase_for(struct times *times, const struct graph *graph)
+static struct plan *plan_new(struct times *times, const struct graph *graph)
 {
-    size_t place = 0;
-    while (place < times->phases.count && place + 1 < PHASES_MAX &&
-           (times->phases.items[place].batch != graph->batch ||
-            strcmp(times->phases.items[place].runtime, graph->runtime) != 0))
-        place++;
-    if (place == times->phases.count)
-        LIST_APPEND(times->phases, (struct phase){graph->runtime, graph->batch});
-    LIST_APPEND(times->phases.items[place].graphs, graph->id);
-    return place;
+    struct plan *plan = heap_new(1, sizeof *plan);
+    while (plan->phase < times->phases.count && plan->phase + 1 < PHASES_MAX &&
+           strcmp(times->phases.items[plan->phase].name, graph->phase) != 0)
+        plan->phase++;
+    if (plan->phase == times->phases.count)
+        LIST_APPEND(times->phases, (struct phase){.name = graph->phase});
+    LIST_APPEND(times->phases.items[plan->phase].graphs, graph->id);
+    plan->graph_id = graph->id;
+    plan->layer_count = graph->layer_count;
+    plan->parts = parts_find(graph);
+    plan->items = heap_new(graph->nodes.count + graph->splits.count, sizeof *plan->items);
+    plan->layers = heap_new(graph->layer_count + 1, sizeof *plan->layers);
+    return plan;
 }
 
-/* What a node, or all nodes of a whole split, have in common. */
-struct traits {
-    bool is_set;
-    const char *op;
-    uint64_t device, layer, part;
-    bool has_layer;
-};
-
-static void merge(struct traits *all, struct traits one)
+static void plan_free(struct plan *plan)
 {
-    if (!all->is_set)
-        *all = one;
-    all->op = all->op == one.op ? one.op : NULL;
-    all->layer = all->layer == one.layer ? one.layer : ABSENT;
-    all->part = all->part == one.part ? one.part : ABSENT;
-    all->has_layer |= one.has_layer;
+    for (size_t i = 0; plan && plan->layers && i <= plan->layer_count; i++)
+        histogram_fini(&plan->layers[i]);
+    if (plan) {
+        free(plan->layers);
+        free(plan->items);
+        free(plan->parts);
+    }
+    free(plan);
 }
 
-static void place_item(struct measurer *measurer, struct item *item, struct time_key key,
-                       const struct traits *traits)
+static uint8_t way_of(const struct node_run *node)
 {
-    item->rows[TABLE_OPS] = entry_for(measurer, (struct time_key){key.phase, TABLE_OPS, traits->op,
-                                                                  traits->device, key.is_whole});
-    if (key.is_whole)
-        item->rows[TABLE_SHAPES] = entry_for(
-            measurer, (struct time_key){key.phase, TABLE_SHAPES, traits->op, traits->device, true});
-    if (traits->has_layer)
-        item->rows[TABLE_LAYERS] =
-            entry_for(measurer, (struct time_key){key.phase, TABLE_LAYERS, .graph = key.graph,
-                                                  .number = traits->layer});
-    item->rows[TABLE_BLOCKS] =
-        entry_for(measurer, (struct time_key){key.phase, TABLE_BLOCKS, .number = traits->part});
+    return (uint8_t)(node->timing * 2 + (node->at.time_ns != ABSENT));
 }
 
-static struct traits traits_of(const struct graph *graph, size_t index, const uint8_t *parts)
+static bool shares_split(const struct node_run *node)
 {
-    const struct node *node = &graph->nodes.items[index];
-    return (struct traits){true,
-                           node->op,
-                           node->device,
-                           node->layer,
-                           parts ? parts[index] : PART_OTHER,
-                           node->layer != ABSENT};
+    return node->timing == TIMING_SPLIT && node->at.time_ns == ABSENT;
+}
+
+/* Returns the op that all nodes of a whole split have; NULL if they differ. */
+static const char *plan_whole_split(struct plan *plan, const struct run *run, size_t index)
+{
+    const struct graph *graph = run->graph;
+    const struct split *split = &graph->splits.items[index];
+    struct item *whole = &plan->items[graph->nodes.count + index];
+    const char *op = NULL;
+    bool is_first = true;
+    for (size_t i = split->first; i < split->first + split->count; i++) {
+        const struct item *item = &plan->items[i];
+        if (!shares_split(&run->nodes[i]))
+            continue;
+        struct work work = work_of(graph, &graph->nodes.items[i], run->shapes);
+        if (is_first)
+            *whole = (struct item){.layer = item->layer, .part = item->part};
+        op = is_first || op == graph->nodes.items[i].op ? graph->nodes.items[i].op : NULL;
+        whole->layer = whole->layer == item->layer ? item->layer : (uint32_t)plan->layer_count;
+        whole->part = whole->part == item->part ? item->part : PART_SEVERAL;
+        whole->work.bytes += work.bytes;
+        whole->work.flops += work.flops;
+        is_first = false;
+    }
+    whole->work = op ? whole->work : (struct work){0}; /* only those of one op have a rate */
+    return op;
 }
 
 /* A layer that shares a split with others has no time of its own, so all of it counts with them. */
-static void make_plan(struct measurer *measurer, struct plan *plan, const struct graph *graph)
-{
-    AUTO_FREE uint8_t *parts = parts_find(graph);
-    AUTO_FREE struct traits *wholes = heap_new(graph->splits.count, sizeof *wholes);
-    AUTO_FREE bool *is_shared = heap_new(graph->repeats.count, sizeof *is_shared); /* by layer */
-    const struct node *nodes = graph->nodes.items;
-    plan->phase = phase_for(measurer->times, graph);
-    plan->nodes = heap_new(graph->nodes.count, sizeof *plan->nodes);
-    plan->splits = heap_new(graph->splits.count, sizeof *plan->splits);
-    for (size_t i = 0; i < graph->nodes.count; i++)
-        if (flow_shares_split(&nodes[i]))
-            merge(&wholes[nodes[i].split], traits_of(graph, i, parts));
-    EACH_ITEM (node, graph->nodes)
-        if (flow_shares_split(node) && node->layer != ABSENT && wholes[node->split].layer == ABSENT)
-            is_shared[node->layer] = true;
-    for (size_t i = 0; i < graph->nodes.count + graph->splits.count; i++) {
-        bool is_whole = i >= graph->nodes.count;
-        size_t index = is_whole ? i - graph->nodes.count : i;
-        struct traits traits = is_whole ? wholes[index] : traits_of(graph, i, parts);
-        if (traits.is_set && traits.layer != ABSENT && is_shared[traits.layer])
-            traits.layer = ABSENT;
-        if (is_whole ? traits.is_set : nodes[i].time.runs != 0)
-            place_item(measurer, is_whole ? &plan->splits[index] : &plan->nodes[i],
-                       (struct time_key){plan->phase, .is_whole = is_whole, .graph = graph->id},
-                       &traits);
-        else if (!is_whole && nodes[i].fused_into != ABSENT)
-            plan->nodes[nodes[i].fused_into].has_fused = true;
-    }
-}
-
-/* Only whole splits of one op have a rate. */
-static void take_sizes(struct measurer *measurer, struct plan *plan, const struct settled_run *run)
+static void plan_splits(struct times_sink *self, struct plan *plan, const struct run *run)
 {
     const struct graph *graph = run->graph;
-    plan->has_sizes = true;
-    plan->sizes_version = run->sizes_version;
-    for (size_t i = 0; i < graph->splits.count; i++)
-        plan->splits[i].work = (struct work){0};
+    struct item *wholes = plan->items + graph->nodes.count;
+    AUTO_FREE bool *is_shared = heap_new(plan->layer_count + 1, sizeof *is_shared);
+    for (size_t i = 0; i < graph->splits.count; i++) {
+        wholes[i] = (struct item){.layer = NO_LAYER};
+        if (run->splits[i].remainder_ns == ABSENT)
+            continue;
+        struct op_times wanted = {.op = plan_whole_split(plan, run, i),
+                                  .device = graph->splits.items[i].device,
+                                  .is_whole = true};
+        wholes[i].row = row_for(self, plan->phase, wanted, false);
+    }
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        if (shares_split(&run->nodes[i]) && plan->items[i].layer != NO_LAYER &&
+            wholes[graph->nodes.items[i].split].layer == plan->layer_count)
+            is_shared[plan->items[i].layer] = true;
+    for (struct item *item = plan->items; item < wholes + graph->splits.count; item++)
+        if (item->layer != NO_LAYER && is_shared[item->layer])
+            item->layer = (uint32_t)plan->layer_count;
+}
+
+/* A node that others are fused into has no rate. */
+static void make_plan(struct times_sink *self, struct plan *plan, const struct run *run)
+{
+    const struct graph *graph = run->graph;
+    struct item *last_timed = NULL;
+    plan->shapes_version = run->shapes->version;
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];
-        struct item *item = &plan->nodes[i],
-                    *split = node->timing == TIMING_SPLIT ? &plan->splits[node->split] : NULL;
-        if (item->rows[TABLE_OPS]) {
-            item->work = item->has_fused ? (struct work){0} : work_of(graph, node, run->sizes);
-            item->rows[TABLE_SHAPES] = entry_for(
-                measurer, (struct time_key){
-                              plan->phase, TABLE_SHAPES, node->op, node->device,
-                              .form = form_of(graph, node, run->sizes, run->nodes[i].work_items)});
-        } else if (split && split->rows[TABLE_OPS] && split->rows[TABLE_OPS]->row.key.op) {
-            struct work work = work_of(graph, node, run->sizes);
-            split->work.bytes += work.bytes;
-            split->work.flops += work.flops;
-        }
-    }
-}
-
-/* Returns the time that it has counted. */
-static uint64_t count_item(struct measurer *measurer, const struct item *item, uint64_t time_ns)
-{
-    if (time_ns == ABSENT || !item->rows[TABLE_OPS])
-        return 0;
-    for (size_t table = TABLE_OPS; table <= TABLE_SHAPES; table++) {
-        struct time_row *row = &item->rows[table]->row;
-        histogram_add(&row->times, time_ns);
-        row->work.bytes += item->work.bytes;
-        row->work.flops += item->work.flops;
-        row->bytes_ns += item->work.bytes > 0 ? time_ns : 0;
-        row->flops_ns += item->work.flops > 0 ? time_ns : 0;
-    }
-    for (size_t table = TABLE_LAYERS; table <= TABLE_BLOCKS; table++) {
-        struct entry *entry = item->rows[table];
-        if (!entry)
+        struct item *item = &plan->items[i];
+        *item = (struct item){.layer = node->layer == ABSENT ? NO_LAYER : (uint32_t)node->layer,
+                              .part = plan->parts ? plan->parts[i] : PART_OTHER,
+                              .way = way_of(&run->nodes[i])};
+        if (run->nodes[i].timing == TIMING_FUSED && last_timed)
+            last_timed->work = (struct work){0};
+        if (run->nodes[i].at.time_ns == ABSENT)
             continue;
-        if (!entry->is_in_run)
-            LIST_APPEND(measurer->in_run, entry);
-        entry->is_in_run = true;
-        entry->run_ns += time_ns;
+        struct op_times wanted = {.op = node->op,
+                                  .device = node->device,
+                                  .signature = op_signature_of(graph, run->shapes, i)};
+        item->row = row_for(self, plan->phase, wanted, false);
+        item->work = work_of(graph, node, run->shapes);
+        last_timed = item;
     }
-    return time_ns;
+    plan_splits(self, plan, run);
 }
 
-static void take_run(void *data, const struct settled_run *run)
+static bool is_planned(const struct plan *plan, const struct run *run)
 {
-    struct measurer *measurer = data;
-    struct plan *plan = &measurer->plans[run->place];
-    if (!plan->nodes)
-        make_plan(measurer, plan, run->graph);
-    if (!plan->has_sizes || plan->sizes_version != run->sizes_version)
-        take_sizes(measurer, plan, run);
-    uint64_t counted_ns = 0;
+    unsigned differences = plan->shapes_version != run->shapes->version;
     for (size_t i = 0; i < run->graph->nodes.count; i++)
-        counted_ns += count_item(measurer, &plan->nodes[i], run->nodes[i].at.time_ns);
-    for (size_t i = 0; i < run->graph->splits.count; i++)
-        counted_ns += count_item(measurer, &plan->splits[i], run->rests_ns[i]);
-    EACH_ITEM (entry, measurer->in_run) {
-        histogram_add(&(*entry)->row.times, (*entry)->run_ns);
-        (*entry)->run_ns = 0;
-        (*entry)->is_in_run = false;
-    }
-    measurer->in_run.count = 0;
+        differences |= plan->items[i].way ^ way_of(&run->nodes[i]);
+    return !differences;
+}
 
-    struct phase *phase = &measurer->times->phases.items[plan->phase];
+static inline void count_item(const struct item *item, uint64_t time_ns, struct run_sum *layers,
+                              struct run_sum *parts)
+{
+    struct op_times *row = item->row;
+    if (!row || time_ns == ABSENT)
+        return;
+    histogram_add(&row->times, time_ns);
+    row->work.bytes += item->work.bytes;
+    row->work.flops += item->work.flops;
+    row->bytes_ns += item->work.bytes > 0 ? time_ns : 0;
+    row->flops_ns += item->work.flops > 0 ? time_ns : 0;
+    parts[item->part] = (struct run_sum){parts[item->part].time_ns + time_ns, true};
+    if (item->layer != NO_LAYER)
+        layers[item->layer] = (struct run_sum){layers[item->layer].time_ns + time_ns, true};
+}
+
+/* Returns their total. */
+static uint64_t add_sums(struct histogram *histograms, const struct run_sum *sums, size_t count)
+{
+    uint64_t total_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (sums[i].is_in_run)
+            histogram_add(&histograms[i], sums[i].time_ns);
+        total_ns += sums[i].time_ns;
+    }
+    return total_ns;
+}
+
+static void on_run(struct run_sink *sink, const struct run *run)
+{
+    struct times_sink *self = (struct times_sink *)sink;
+    const struct graph *graph = run->graph;
+    void **slot = graph_slot(&self->plans, graph);
+    struct plan *plan = *slot ? *slot : (*slot = plan_new(&self->times, graph));
+    if (!is_planned(plan, run))
+        make_plan(self, plan, run);
+
+    struct run_sum parts[PART_SEVERAL + 1] = {0};
+    LIST_RESERVE(self->layer_sums, plan->layer_count + 1);
+    struct run_sum *layers =
+        memset(self->layer_sums.items, 0, (plan->layer_count + 1) * sizeof *layers);
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        count_item(&plan->items[i], run->nodes[i].at.time_ns, layers, parts);
+    for (size_t i = 0; i < graph->splits.count; i++)
+        count_item(&plan->items[graph->nodes.count + i], run->splits[i].remainder_ns, layers,
+                   parts);
+    add_sums(plan->layers, layers, plan->layer_count + 1);
+    uint64_t counted_ns = add_sums(self->blocks[plan->phase], parts, COUNT_OF(parts));
+
+    struct phase *phase = &self->times.phases.items[plan->phase];
     uint64_t time_ns = run->at.time_ns == ABSENT ? counted_ns : run->at.time_ns;
     if (run->at.time_ns != ABSENT)
         histogram_add(&phase->runs, time_ns);
     phase->time_ns += time_ns;
-    phase->unaccounted_ns += time_ns > counted_ns ? time_ns - counted_ns : 0;
+    phase->unaccounted_ns += excess_of(time_ns, counted_ns);
 }
 
-/* Rows of equal time keep the order in which they were made, since qsort() merges. */
-static int compare_rows(const void *left, const void *right)
+static void on_retire(struct run_sink *sink, const struct graph *graph)
 {
-    const struct time_row *a = *(struct time_row *const *)left,
-                          *b = *(struct time_row *const *)right;
-    if (a->key.table != TABLE_LAYERS)
-        return order_of(b->times.sum, a->times.sum);
-    return a->key.graph != b->key.graph ? order_of(a->key.graph, b->key.graph)
-                                        : order_of(a->key.number, b->key.number);
+    plan_free(graph_slot_take(&((struct times_sink *)sink)->plans, graph));
+}
+
+/* Moves the histograms that are not empty. The last stands for several. */
+static void list_groups(struct group_times_list *list, uint64_t graph, struct histogram *histograms,
+                        size_t last)
+{
+    for (size_t i = 0; i <= last; i++) {
+        if (histograms[i].count)
+            LIST_APPEND(*list, (struct group_times){.graph = graph,
+                                                    .number = i == last ? ABSENT : i,
+                                                    .times = histograms[i]});
+        histograms[i] = (struct histogram){0};
+    }
+}
+
+static void sum_by_op(struct times_sink *self, size_t phase)
+{
+    EACH_ITEM (item, self->times.phases.items[phase].shapes) {
+        const struct op_times *row = *item;
+        struct op_times wanted = {.op = row->op, .device = row->device, .is_whole = row->is_whole};
+        struct op_times *sum = row_for(self, phase, wanted, true);
+        histogram_merge(&sum->times, &row->times);
+        sum->work.bytes += row->work.bytes;
+        sum->work.flops += row->work.flops;
+        sum->bytes_ns += row->bytes_ns;
+        sum->flops_ns += row->flops_ns;
+    }
+}
+
+static int compare_ops(const void *left, const void *right)
+{
+    return order_of((*(struct op_times *const *)right)->times.sum,
+                    (*(struct op_times *const *)left)->times.sum);
+}
+
+static int compare_blocks(const void *left, const void *right)
+{
+    return order_of(((const struct group_times *)right)->times.sum,
+                    ((const struct group_times *)left)->times.sum);
+}
+
+static int compare_plans(const void *left, const void *right)
+{
+    const struct plan *a = *(void *const *)left, *b = *(void *const *)right;
+    return order_of(a ? a->graph_id : ABSENT, b ? b->graph_id : ABSENT);
 }
 
 static int compare_phases(const void *left, const void *right)
@@ -243,59 +297,68 @@ static int compare_phases(const void *left, const void *right)
     return order_of(((const struct phase *)right)->time_ns, ((const struct phase *)left)->time_ns);
 }
 
-static void row_free(struct time_row *row)
+static void on_end(struct run_sink *sink)
 {
-    histogram_fini(&row->times);
-    free(row);
+    struct times_sink *self = (struct times_sink *)sink;
+    LIST_SORT(self->plans, compare_plans);
+    EACH_ITEM (slot, self->plans) {
+        struct plan *plan = *slot;
+        if (plan)
+            list_groups(&self->times.phases.items[plan->phase].layers, plan->graph_id, plan->layers,
+                        plan->layer_count);
+        plan_free(plan);
+    }
+    self->plans.count = 0;
+    for (size_t i = 0; i < self->times.phases.count; i++) {
+        struct phase *phase = &self->times.phases.items[i];
+        sum_by_op(self, i);
+        list_groups(&phase->blocks, ABSENT, self->blocks[i], PART_SEVERAL);
+        if (phase->blocks.count == 1 && phase->blocks.items[0].number == PART_OTHER)
+            histogram_fini(&phase->blocks.items[--phase->blocks.count].times); /* no transformer */
+        LIST_SORT(phase->ops, compare_ops);
+        LIST_SORT(phase->shapes, compare_ops);
+        LIST_SORT(phase->blocks, compare_blocks);
+    }
+    LIST_SORT(self->times.phases, compare_phases);
 }
 
-static void hand_over(struct measurer *measurer)
+static void entry_fini(struct op_entry *entry)
 {
-    struct entry *entry = measurer->entries, *next;
-    HASH_CLEAR(hh, measurer->entries);
-    for (; entry; entry = next) {
-        struct time_row *row = &entry->row;
-        next = entry->hh.next;
-        if (row->times.count)
-            LIST_APPEND(measurer->times->phases.items[row->key.phase].tables[row->key.table], row);
-        else
-            free(entry);
-    }
-    EACH_ITEM (phase, measurer->times->phases) {
-        struct time_rows *blocks = &phase->tables[TABLE_BLOCKS];
-        if (blocks->count == 1 && blocks->items[0]->key.number == PART_OTHER) /* no transformer */
-            row_free(blocks->items[--blocks->count]);
-        for (size_t table = 0; table < TABLE_COUNT; table++)
-            LIST_SORT(phase->tables[table], compare_rows);
-    }
-    LIST_SORT(measurer->times->phases, compare_phases);
+    histogram_fini(&entry->row.times);
 }
 
-int times_measure(const struct model *model, struct times *out)
+static void groups_fini(struct group_times_list *groups)
 {
-    AUTO_FREE struct plan *plans = heap_new(model->graphs.count, sizeof *plans);
-    struct measurer measurer = {out, .plans = plans};
-    *out = (struct times){0};
-    int result = runs_each(model, take_run, &measurer);
-    hand_over(&measurer);
-    for (size_t i = 0; i < model->graphs.count; i++) {
-        free(plans[i].nodes);
-        free(plans[i].splits);
-    }
-    free(measurer.in_run.items);
-    return result;
+    EACH_ITEM (group, *groups)
+        histogram_fini(&group->times);
+    free(groups->items);
 }
 
-void times_fini(struct times *times)
+static void on_free(struct run_sink *sink)
 {
-    EACH_ITEM (phase, times->phases) {
-        for (size_t table = 0; table < TABLE_COUNT; table++) {
-            EACH_ITEM (row, phase->tables[table])
-                row_free(*row);
-            free(phase->tables[table].items);
-        }
+    struct times_sink *self = (struct times_sink *)sink;
+    EACH_ITEM (plan, self->plans)
+        plan_free(*plan);
+    EACH_ITEM (phase, self->times.phases) {
+        groups_fini(&phase->layers);
+        groups_fini(&phase->blocks);
         histogram_fini(&phase->runs);
+        free(phase->ops.items);
+        free(phase->shapes.items);
         free(phase->graphs.items);
     }
-    free(times->phases.items);
+    HASH_TABLE_FREE(self->entries, entry_fini);
+    arena_fini(&self->shapes);
+    free(self->times.phases.items);
+    free(self->plans.items);
+    free(self->layer_sums.items);
+    free(self);
+}
+
+struct times *times_new(void)
+{
+    struct times_sink *self = heap_new(1, sizeof *self);
+    self->times.sink =
+        (struct run_sink){.run = on_run, .retire = on_retire, .end = on_end, .free = on_free};
+    return &self->times;
 }

@@ -1,53 +1,54 @@
-/* Where the time goes: by op, by op with its types and shapes, by layer and by block. */
+/* The sink that tells where the time goes in each phase: by op, by op with its types and shapes, by
+ * layer and by block. */
 #pragma once
 
+#include "engine/analysis/op_signature.h"
 #include "engine/analysis/work.h"
+#include "engine/base/histogram.h"
+#include "engine/model/run_sink.h"
 
-enum table { TABLE_OPS, TABLE_SHAPES, TABLE_LAYERS, TABLE_BLOCKS, TABLE_COUNT };
-
-/* It has no padding. What its table does not go by is zero. */
-struct time_key {
-    uint64_t phase, table;
-    const char *op; /* NULL for whole splits of several ops */
+/* One time is that of a node, or of a split that was timed as a whole. */
+struct op_times {
+    const char *op; /* NULL for whole splits of several ops. */
     uint64_t device;
-    uint64_t is_whole; /* splits that were timed as a whole */
-    uint64_t graph;    /* of a layer */
-    uint64_t number;   /* a layer, or an `enum part`; ABSENT for whole splits that hold several */
-    struct form form;  /* all zero for the shapes that there was no room for */
-};
-
-/* One time is that of a node or a whole split in the tables of ops and shapes, and the sum over a
- * run in the others. */
-struct time_row {
-    struct time_key key;
+    bool is_whole;
+    struct op_signature signature; /* It is empty in the table of ops, and for whole splits. */
     struct histogram times;
     struct work work;
-    uint64_t bytes_ns, flops_ns; /* the time for which each is known */
+    uint64_t bytes_ns, flops_ns; /* The time for which each part of the work is known. */
 };
 
-struct time_rows {
-    struct time_row **items;
+struct op_times_list {
+    struct op_times **items;
     size_t count, capacity;
 };
 
-/* The graphs of one runtime and batch class. */
+/* One time is the sum over a run. */
+struct group_times {
+    uint64_t graph;  /* That of a layer; ABSENT for a block. */
+    uint64_t number; /* A layer or an `enum part`; ABSENT for whole splits that hold several. */
+    struct histogram times;
+};
+
+struct group_times_list {
+    struct group_times *items;
+    size_t count, capacity;
+};
+
 struct phase {
-    const char *runtime;
-    enum batch batch;
+    const char *name;
     struct numbers graphs;
     struct histogram runs;
-    uint64_t time_ns;        /* that of its nodes, for a run that has none of its own */
-    uint64_t unaccounted_ns; /* in no node and no split */
-    struct time_rows tables[TABLE_COUNT]; /* layers in their order; the rest by time */
+    uint64_t time_ns;        /* A run that has no time of its own counts with that of its nodes. */
+    uint64_t unaccounted_ns; /* Time that lies in no node and in no split. */
+    struct op_times_list ops, shapes;       /* The most time comes first. */
+    struct group_times_list layers, blocks; /* The layers are in their order. */
 };
 
 struct times {
-    LIST_OF(struct phase) phases; /* the most time first */
+    struct run_sink sink;
+    LIST_OF(struct phase) phases; /* They are whole after the end, with the most time first. */
 };
 
-/* Replays the capture. */
-int times_measure(const struct model *model, struct times *out);
-void times_fini(struct times *times);
-
-/* "prefill" and "decode" for ggml; else the runtime. */
-const char *phase_name(const char *runtime, enum batch batch);
+/* Its sink frees it. */
+struct times *times_new(void);

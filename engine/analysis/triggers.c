@@ -3,12 +3,6 @@
  * size. */
 #include "engine/analysis/triggers.h"
 
-#include "engine/analysis/placements.h"
-#include "engine/analysis/runs.h"
-#include "engine/model/build.h"
-
-#include <stdlib.h>
-
 enum { SAMPLES = 32, SAMPLES_MIN = 16, KINDS_MAX = 4096 };
 
 /* Runs that can be compared. */
@@ -22,7 +16,6 @@ struct kind {
 struct triggers {
     const struct profile_triggers *settings;
     struct kind *by_time, *by_placement;
-    struct numbers placements; /* by graph id; 0 if it has not been hashed */
 };
 
 struct triggers *triggers_new(const struct profile_triggers *settings)
@@ -36,9 +29,8 @@ void triggers_free(struct triggers *triggers)
 {
     if (!triggers)
         return;
-    TABLE_FREE(triggers->by_time, NO_FINI);
-    TABLE_FREE(triggers->by_placement, NO_FINI);
-    free(triggers->placements.items);
+    HASH_TABLE_FREE(triggers->by_time, NO_FINI);
+    HASH_TABLE_FREE(triggers->by_placement, NO_FINI);
     free(triggers);
 }
 
@@ -60,53 +52,38 @@ static struct kind *kind_for(struct kind **kinds, uint64_t key)
     return kind;
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    return order_of(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* ABSENT while there are too few. Then it notes the run. */
-static uint64_t median_before(struct triggers *triggers, const struct graph_run *run)
+static uint64_t median_before(struct triggers *triggers, const struct run *run)
 {
     struct kind *kind =
-        kind_for(&triggers->by_time, hash_step(run->graph->id, runs_size_class(run->size)));
+        kind_for(&triggers->by_time, hash_step(run->graph->id, shapes_size_class(run->shapes)));
     uint64_t sorted[SAMPLES], count = kind->count < SAMPLES ? kind->count : SAMPLES;
     memcpy(sorted, kind->times_ns, sizeof sorted);
-    qsort(sorted, count, sizeof *sorted, compare_times);
+    qsort(sorted, count, sizeof *sorted, numbers_compare);
     kind->times_ns[kind->count++ % SAMPLES] = run->at.time_ns;
     return count < SAMPLES_MIN ? ABSENT : sorted[count / 2];
 }
 
-static uint64_t placement_of(struct triggers *triggers, const struct graph *graph)
-{
-    while (triggers->placements.count <= graph->id)
-        LIST_APPEND(triggers->placements, 0);
-    uint64_t *placement = &triggers->placements.items[graph->id];
-    if (*placement)
-        return *placement;
-    topology_hash((struct graph *)graph);
-    return *placement = placement_hash(graph);
-}
-
-static bool has_moved(struct triggers *triggers, const struct graph_run *run)
+static bool has_moved(struct triggers *triggers, const struct run *run)
 {
     const struct graph *graph = run->graph;
-    uint64_t placement = placement_of(triggers, graph);
-    uint64_t key = XXH3_64bits_withSeed(graph->topology, strlen(graph->topology),
-                                        graph->batch == BATCH_SINGLE ? 0 : run->size + 1);
+    uint64_t placement = graph->placement;
+    uint64_t key =
+        hash_text(graph->batch == BATCH_SINGLE ? 0 : run->shapes->size + 1, graph->topology);
     struct kind *kind = kind_for(&triggers->by_placement, key);
     bool moved = kind->placement && kind->placement != placement;
     kind->placement = placement;
     return moved;
 }
 
-char *triggers_judge(struct triggers *triggers, const struct graph_run *run)
+char *triggers_judge(struct triggers *triggers, const struct run *run)
 {
     const struct profile_triggers *settings = triggers->settings;
     uint64_t time_ns = run->at.time_ns;
     uint64_t median_ns =
         settings->times_median && time_ns != ABSENT ? median_before(triggers, run) : ABSENT;
-    if (settings->events & 1U << EVENTS_PLACEMENT && has_moved(triggers, run))
+    if (settings->events & 1U << EVENTS_PLACEMENT && !run->graph->traits->replicates_graphs &&
+        has_moved(triggers, run))
         return heap_format("graph %zu ran on other devices than its topology did before",
                            run->graph->id);
     if (settings->slower_than && time_ns != ABSENT && time_ns > settings->slower_than)

@@ -7,4 +7,4 @@ struct triggers *triggers_new(const struct profile_triggers *settings);
 void triggers_free(struct triggers *triggers);
 
 /* NULL, or a sentence on what is wrong with the run, which the caller frees. */
-char *triggers_judge(struct triggers *triggers, const struct graph_run *run);
+char *triggers_judge(struct triggers *triggers, const struct run *run);

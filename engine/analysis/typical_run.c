@@ -1,27 +1,63 @@
 #include "engine/analysis/typical_run.h"
 
-#include "engine/analysis/runs.h"
-#include "engine/base/scope.h"
+enum { SAMPLE_RUNS = 16 };
 
-enum { SAMPLE_RUNS = 9 };
-
+/* When it is full, every other run goes and the step doubles. */
 struct run_sample {
-    bool is_wanted;
-    size_t count;
-    struct typical_run runs[SAMPLE_RUNS];
+    uint64_t seen, step;
+    LIST_OF(struct typical_run) runs;
 };
 
-/* At even steps through the graph's runs. */
-static void take_run(void *all, const struct settled_run *run)
+struct typical_runs {
+    struct run_sink sink;
+    struct graph_slots samples;
+};
+
+static void sample_free(struct run_sample *sample)
 {
-    struct run_sample *sample = (struct run_sample *)all + run->place;
-    const struct graph *graph = run->graph;
-    if (!sample->is_wanted || sample->count == SAMPLE_RUNS ||
-        run->number < (2 * sample->count + 1) * graph->runs / 2 / SAMPLE_RUNS)
+    if (!sample)
         return;
-    sample->runs[sample->count++] = (struct typical_run){
-        run->number, run->at, heap_copy(run->splits, graph->splits.count, sizeof *run->splits),
-        heap_copy(run->nodes, graph->nodes.count, sizeof *run->nodes)};
+    EACH_ITEM (run, sample->runs)
+        free(run->nodes);
+    free(sample->runs.items);
+    free(sample);
+}
+
+static void thin_out(struct run_sample *sample)
+{
+    for (size_t i = 0; i < SAMPLE_RUNS / 2; i++) {
+        free(sample->runs.items[2 * i].nodes);
+        sample->runs.items[i] = sample->runs.items[2 * i + 1];
+    }
+    sample->runs.count = SAMPLE_RUNS / 2;
+    sample->step *= 2;
+}
+
+static void on_run(struct run_sink *sink, const struct run *run)
+{
+    const struct graph *graph = run->graph;
+    void **slot = graph_slot(&((struct typical_runs *)sink)->samples, graph);
+    if (!*slot)
+        *slot = heap_copy(&(struct run_sample){.step = 1}, 1, sizeof(struct run_sample));
+    struct run_sample *sample = *slot;
+    if (++sample->seen % sample->step)
+        return;
+    struct interval *places =
+        heap_resize(NULL, graph->nodes.count + graph->splits.count, sizeof *places);
+    run_place_nodes(run, places);
+    for (size_t i = 0; i < graph->splits.count; i++)
+        places[graph->nodes.count + i] = run->splits[i].at;
+    LIST_APPEND(sample->runs, (struct typical_run){.number = sample->seen - 1,
+                                                   .at = run->at,
+                                                   .nodes = places,
+                                                   .splits = places + graph->nodes.count});
+    if (sample->runs.count == SAMPLE_RUNS)
+        thin_out(sample);
+}
+
+static void on_retire(struct run_sink *sink, const struct graph *graph)
+{
+    sample_free(graph_slot_take(&((struct typical_runs *)sink)->samples, graph));
 }
 
 static int compare_times(const void *left, const void *right)
@@ -30,29 +66,32 @@ static int compare_times(const void *left, const void *right)
                     ((const struct typical_run *)right)->at.time_ns);
 }
 
-int typical_runs_find(const struct model *model, const struct graph *const *graphs, size_t count,
-                      struct typical_run *out)
+static void on_end(struct run_sink *sink)
 {
-    AUTO_FREE struct run_sample *all = heap_new(model->graphs.count, sizeof *all);
-    for (size_t i = 0; i < count; i++)
-        all[model_graph_place(model, graphs[i]->id)].is_wanted = true;
-    int result = runs_each(model, take_run, all);
-    for (size_t i = 0; i < count; i++) {
-        struct run_sample *sample = &all[model_graph_place(model, graphs[i]->id)];
-        qsort(sample->runs, sample->count, sizeof *sample->runs, compare_times);
-        out[i] = (struct typical_run){0};
-        for (size_t k = 0; k < sample->count; k++) {
-            if (k == (sample->count - 1) / 2)
-                out[i] = sample->runs[k];
-            else
-                typical_run_fini(&sample->runs[k]);
-        }
-    }
-    return result;
+    EACH_ITEM (slot, ((struct typical_runs *)sink)->samples)
+        if (*slot)
+            LIST_SORT(((struct run_sample *)*slot)->runs, compare_times);
 }
 
-void typical_run_fini(struct typical_run *run)
+static void on_free(struct run_sink *sink)
 {
-    free(run->splits);
-    free(run->nodes);
+    struct typical_runs *all = (struct typical_runs *)sink;
+    EACH_ITEM (sample, all->samples)
+        sample_free(*sample);
+    free(all->samples.items);
+    free(all);
+}
+
+struct typical_runs *typical_runs_new(void)
+{
+    struct typical_runs *all = heap_new(1, sizeof *all);
+    all->sink =
+        (struct run_sink){.run = on_run, .retire = on_retire, .end = on_end, .free = on_free};
+    return all;
+}
+
+const struct typical_run *typical_run_of(const struct typical_runs *all, const struct graph *graph)
+{
+    const struct run_sample *sample = graph_slot_get(&all->samples, graph);
+    return sample ? &sample->runs.items[(sample->runs.count - 1) / 2] : NULL;
 }

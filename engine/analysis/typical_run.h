@@ -1,17 +1,16 @@
-/* One real run to stand for a graph: the median of a small sample, so never just a warm-up. */
+/* The sink that keeps one real run to stand for each graph: the median of a small sample at even
+ * steps through its runs, and so never just a warm-up. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/model/run_sink.h"
 
 struct typical_run {
-    uint64_t number; /* among the graph's recorded runs */
+    uint64_t number; /* It counts the graph's selected runs. */
     struct interval at;
-    struct interval *splits;
-    struct node_run *nodes; /* NULL if the graph has no run */
+    struct interval *nodes, *splits;
 };
 
-/* Replays the capture, and fills one of `out` for each graph. They are to be finished even after a
- * failure. */
-int typical_runs_find(const struct model *model, const struct graph *const *graphs, size_t count,
-                      struct typical_run *out);
-void typical_run_fini(struct typical_run *run);
+/* Its sink frees it. */
+struct typical_runs *typical_runs_new(void);
+/* After the end. NULL if the graph has no run. */
+const struct typical_run *typical_run_of(const struct typical_runs *all, const struct graph *graph);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 #include <xxhash.h>
 
 #define HASH_FUNCTION(key, bytes, hash) ((hash) = (unsigned)XXH3_64bits(key, bytes))
@@ -22,8 +23,14 @@ static inline uint64_t hash_step(uint64_t hash, uint64_t value)
     return (hash ^ hash >> 32) * 0xd6e8feb86659fd93U ^ hash >> 40;
 }
 
+/* Folds a text, which can be NULL, into a hash. */
+static inline uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text ? XXH3_64bits_withSeed(text, strlen(text), hash) : hash_step(hash, 0);
+}
+
 /* Frees a table whose items were allocated one by one, calling `fini` on each first. */
-#define TABLE_FREE(head, fini)                            \
+#define HASH_TABLE_FREE(head, fini)                       \
     do {                                                  \
         __typeof__(head) table_item = (head), table_next; \
         HASH_CLEAR(hh, head);                             \

@@ -22,7 +22,7 @@ void *heap_new(size_t count, size_t item_bytes)
 
 void *heap_copy(const void *items, size_t count, size_t item_bytes)
 {
-    void *copy = heap_new(count, item_bytes);
+    void *copy = heap_resize(NULL, count, item_bytes);
     return count ? memcpy(copy, items, count * item_bytes) : copy;
 }
 
@@ -41,13 +41,30 @@ char *heap_format(const char *format, ...)
     return checked(length < 0 ? NULL : text);
 }
 
+void heap_append(char **text, const char *format, ...)
+{
+    char *more, *earlier = *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&more, format, arguments);
+    va_end(arguments);
+    *text = heap_format("%s%s", earlier ? earlier : "", (char *)checked(length < 0 ? NULL : more));
+    free(earlier);
+    free(more);
+}
+
 FILE *heap_stream(char **text, size_t *size)
 {
     return checked(open_memstream(text, size));
 }
 
+void *heap_resize(void *block, size_t count, size_t item_bytes)
+{
+    return checked(reallocarray(block, count ? count : 1, item_bytes));
+}
+
 void *heap_grow(void *items, size_t *capacity, size_t item_bytes)
 {
     *capacity = *capacity ? *capacity * 2 : 4;
-    return checked(reallocarray(items, *capacity, item_bytes));
+    return heap_resize(items, *capacity, item_bytes);
 }

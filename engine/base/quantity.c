@@ -29,6 +29,7 @@ static const struct {
     {"µs", UNIT_NS, 1e3},
     {"ms", UNIT_NS, 1e6},
     {"s", UNIT_NS, 1e9},
+    {"m", UNIT_NS, 60e9},
     {"min", UNIT_NS, 60e9},
     {"h", UNIT_NS, 3600e9},
     {"d", UNIT_NS, 86400e9},

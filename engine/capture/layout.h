@@ -10,7 +10,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "these structs are wri
 #define CAPTURE_MAGIC "GTAP\r\n\x1a\n"
 #define BLOCK_MAGIC "GBLK"
 
-enum { CAPTURE_VERSION = 1, BLOCK_BYTES_MAX = 1 << 22 /* stored or raw */ };
+enum { CAPTURE_VERSION = 2, BLOCK_BYTES_MAX = 1 << 22 /* stored or raw */ };
 
 struct capture_head {
     char magic[8];
@@ -20,7 +20,15 @@ struct capture_head {
     uint64_t checksum;
 };
 
-enum block_kind { BLOCK_TABLE = 1, BLOCK_PROFILE, BLOCK_RECORDS, BLOCK_END };
+enum block_kind {
+    BLOCK_TABLE = 1,
+    BLOCK_PROFILE,
+    BLOCK_RECORDS,
+    BLOCK_END,
+    BLOCK_FILE_START,  /* It holds one file_start record. */
+    BLOCK_DEFINITIONS, /* It repeats records of earlier files, so that this one opens alone. */
+    BLOCK_GRAPH_IDS,   /* A worker appends it at any place, so it has no number. */
+};
 
 struct block_head {
     char magic[4];

@@ -1,32 +1,40 @@
+/* It knows no runtime's records, but only their roles in schemas/records.yaml. */
 #include "engine/capture/preamble.h"
 
 #include "engine/base/hash_table.h"
 #include "engine/base/heap.h"
 
-#include <stdlib.h>
+/* Definitions beyond this are left out. A file that is read without the earlier ones then counts
+ * the runs that need them as lost. */
+enum { BYTES_MAX = 64 << 20, ROW_BYTES_MAX = UINT8_MAX };
 
-/* Definitions beyond these are left out, and the runs that need them count as lost. */
-enum {
-    BYTES_MAX = 64 << 20,
-    GRAPH_NUMBERS_MAX = 1 << 16,
-    NOTICES_MAX = 32,
-    SHAPES_PER_RECORD = 48
+struct bytes {
+    uint8_t *items;
+    size_t count, capacity;
 };
 
-/* What one definition needs, filed under the type of its first record and the host's number. */
-struct entry {
+struct setting {
     UT_hash_handle hh;
-    uint64_t key[3];
-    LIST_OF(uint8_t) records;
-    uint64_t content; /* of a ggml family: the model's hash of it */
-    LIST_OF(struct row_ggml_shapes_tensors)
-    shapes;                    /* likewise, by tensor; one never sent has ABSENT there */
-    uint64_t tensors, missing; /* the second counts what a run in progress lacks */
+    uint64_t key;
+    struct bytes record;
+};
+
+struct definition {
+    UT_hash_handle hh;
+    uint64_t key;
+    unsigned type;
+    size_t size;          /* What it counts toward the limit. */
+    struct bytes records; /* The definition and its parts. */
+    size_t parts;
+    struct setting *settings; /* They keep the order in which they first came. */
+    /* Its latest rows, by their first column. Each slot has a byte of length, and then the row. */
+    struct bytes row_slots, row_key;
+    unsigned row_type;
 };
 
 struct preamble {
-    struct entry *entries;
-    size_t bytes, open_runs, graphs, notices;
+    struct definition *definitions;
+    size_t size;
 };
 
 struct preamble *preamble_new(void)
@@ -34,242 +42,194 @@ struct preamble *preamble_new(void)
     return heap_new(1, sizeof(struct preamble));
 }
 
-static void entry_fini(struct entry *entry)
+static void setting_fini(struct setting *setting)
 {
-    free(entry->records.items);
-    free(entry->shapes.items);
+    free(setting->record.items);
+}
+
+static void definition_fini(struct definition *definition)
+{
+    HASH_TABLE_FREE(definition->settings, setting_fini);
+    free(definition->records.items);
+    free(definition->row_slots.items);
+    free(definition->row_key.items);
 }
 
 void preamble_free(struct preamble *preamble)
 {
     if (preamble)
-        TABLE_FREE(preamble->entries, entry_fini);
+        HASH_TABLE_FREE(preamble->definitions, definition_fini);
     free(preamble);
 }
 
-static struct entry *find(const struct preamble *preamble, unsigned type, uint64_t number,
-                          uint64_t part)
+/* Hashes the leading fields, and takes them off `body`. */
+static uint64_t take_key(unsigned type, struct span *body, unsigned fields)
 {
-    const uint64_t key[3] = {type, number, part};
-    struct entry *entry;
-    HASH_FIND(hh, preamble->entries, key, sizeof key, entry);
-    return entry;
+    uint64_t key = hash_step(0, record_traits[type].definition), number;
+    struct span text;
+    if (fields && record_traits[type].starts_with_text)
+        return wire_get_span(body, &text) ? XXH3_64bits_withSeed(text.data, text.size, key) : key;
+    for (unsigned i = 0; i < fields && wire_get_uint(body, &number); i++)
+        key = hash_step(key, number);
+    return key;
 }
 
-static void set_missing(struct preamble *preamble, struct entry *entry, uint64_t missing)
+static void forget(struct preamble *preamble, struct definition *definition)
 {
-    if (!entry)
+    if (!definition)
         return;
-    preamble->open_runs += (size_t)(missing != 0) - (entry->missing != 0);
-    entry->missing = missing;
+    preamble->size -= definition->size;
+    HASH_DEL(preamble->definitions, definition);
+    definition_fini(definition);
+    free(definition);
 }
 
-static void forget(struct preamble *preamble, struct entry *entry)
+static void forget_all(struct preamble *preamble, unsigned type)
 {
-    if (!entry)
-        return;
-    set_missing(preamble, entry, 0);
-    preamble->bytes -=
-        sizeof *entry + entry->records.count + entry->shapes.count * sizeof *entry->shapes.items;
-    HASH_DEL(preamble->entries, entry);
-    entry_fini(entry);
-    free(entry);
-}
-
-static void append(struct preamble *preamble, struct entry *entry, struct span record)
-{
-    if (!entry || preamble->bytes > BYTES_MAX)
-        return;
-    while (entry->records.capacity < entry->records.count + record.size)
-        entry->records.items = heap_grow(entry->records.items, &entry->records.capacity, 1);
-    memcpy(entry->records.items + entry->records.count, record.data, record.size);
-    entry->records.count += record.size;
-    preamble->bytes += record.size;
-}
-
-/* It goes after all others, in the place of any earlier one. */
-static struct entry *set(struct preamble *preamble, unsigned type, uint64_t number, uint64_t part,
-                         struct span record)
-{
-    forget(preamble, find(preamble, type, number, part));
-    if (preamble->bytes > BYTES_MAX)
-        return NULL;
-    struct entry *entry = heap_new(1, sizeof *entry);
-    memcpy(entry->key, (uint64_t[]){type, number, part}, sizeof entry->key);
-    HASH_ADD(hh, preamble->entries, key, sizeof entry->key, entry);
-    preamble->bytes += sizeof *entry;
-    append(preamble, entry, record);
-    return entry;
-}
-
-static void take_shapes(struct preamble *preamble, struct entry *family, struct span rows)
-{
-    for (struct row_ggml_shapes_tensors row;
-         row_ggml_shapes_tensors_next(&rows, &row) && row.tensor < family->tensors;) {
-        for (; family->shapes.count <= row.tensor && preamble->bytes <= BYTES_MAX;
-             preamble->bytes += sizeof row)
-            LIST_APPEND(family->shapes, (struct row_ggml_shapes_tensors){ABSENT});
-        if (row.tensor < family->shapes.count)
-            family->shapes.items[row.tensor] = row;
+    for (struct definition *definition = preamble->definitions, *next; definition;
+         definition = next) {
+        next = definition->hh.next;
+        if (definition->type == type)
+            forget(preamble, definition);
     }
 }
 
-/* Graphs are numbered as they first run, which a later file cannot know by itself. */
-static void number_graph(struct preamble *preamble, uint64_t key)
+static struct definition *define(struct preamble *preamble, unsigned type, uint64_t key)
 {
-    uint8_t bytes[32];
-    if (preamble->graphs < GRAPH_NUMBERS_MAX && !find(preamble, RECORD_GRAPH_ID, key, 0))
-        set(preamble, RECORD_GRAPH_ID, key, 0,
-            span_between(bytes, record_graph_id_put(
-                                    bytes, &(struct record_graph_id){key, preamble->graphs++})));
+    struct definition *definition = heap_new(1, sizeof *definition);
+    definition->key = key;
+    definition->type = type;
+    preamble->size += definition->size = sizeof *definition;
+    HASH_ADD(hh, preamble->definitions, key, sizeof key, definition);
+    return definition;
 }
 
-static void take_ggml(struct preamble *preamble, const struct record *record, struct span whole,
-                      struct span body)
+/* These two return by how much the definition has grown. */
+static size_t take_setting(struct definition *definition, uint64_t key, struct span record)
 {
-    uint64_t number;
-    wire_get_uint(&body, &number);
-    for (uint64_t slot = 0;
-         record->type == RECORD_GGML_FAMILY && find(preamble, RECORD_GGML_BUFFER, number, slot);
-         slot++)
-        forget(preamble, find(preamble, RECORD_GGML_BUFFER, number, slot));
-    struct entry *family = record->type == RECORD_GGML_FAMILY
-                               ? set(preamble, RECORD_GGML_FAMILY, number, 0, whole)
-                               : find(preamble, RECORD_GGML_FAMILY, number, 0);
-    if (!family)
-        return;
-    if (record->type <= RECORD_GGML_COPY) {
-        family->content = XXH3_64bits_withSeed(body.data, body.size, family->content);
-        family->tensors += record->type == RECORD_GGML_TENSOR;
-        if (record->type != RECORD_GGML_FAMILY)
-            append(preamble, family, whole);
-    } else if (record->type == RECORD_GGML_BUFFER) {
-        struct entry *known = find(preamble, RECORD_GGML_BUFFER, number, record->ggml_buffer.slot);
-        if (known) { /* slots must keep their order */
-            preamble->bytes -= known->records.count;
-            known->records.count = 0;
-        }
-        known ? append(preamble, known, whole)
-              : (void)set(preamble, RECORD_GGML_BUFFER, number, record->ggml_buffer.slot, whole);
-    } else if (record->type == RECORD_GGML_SHAPES) {
-        take_shapes(preamble, family, record->ggml_shapes.tensors);
-    } else if (record->type == RECORD_GGML_RUN) {
-        number_graph(preamble, family->content + record->ggml_run.batch);
-        set_missing(preamble, family, record->ggml_run.pieces);
-    } else if (record->type != RECORD_GGML_WAIT && family->missing) {
-        set_missing(preamble, family, family->missing - 1);
+    struct setting *setting;
+    HASH_FIND(hh, definition->settings, &key, sizeof key, setting);
+    size_t before = setting ? sizeof *setting + setting->record.capacity : 0;
+    if (!setting) {
+        setting = heap_new(1, sizeof *setting);
+        setting->key = key;
+        HASH_ADD(hh, definition->settings, key, sizeof key, setting);
     }
+    setting->record.count = 0;
+    LIST_EXTEND(setting->record, record.data, record.size);
+    return sizeof *setting + setting->record.capacity - before;
 }
 
-static void take_api(struct preamble *preamble, const struct record *record, struct span whole,
-                     struct span body)
+static size_t slot_bytes(unsigned type)
 {
-    uint64_t number;
-    wire_get_uint(&body, &number);
-    struct entry *graph = find(preamble, RECORD_API_GRAPH, number, 0);
-    if (record->type == RECORD_API_GRAPH) {
-        set(preamble, RECORD_API_GRAPH, number, 0, whole);
-    } else if (record->type == RECORD_API_FORGET) {
-        forget(preamble, graph);
-    } else if (record->type == RECORD_API_RUN) {
-        set_missing(preamble, graph, record->api_run.timed_nodes);
-    } else if (record->type == RECORD_API_TIMES) {
-        size_t count = wire_count_numbers(record->api_times.times);
-        set_missing(preamble, graph, graph && graph->missing > count ? graph->missing - count : 0);
+    return 1 + (size_t)record_traits[type].columns * WIRE_NUMBER_MAX;
+}
+
+/* A first column is an index among the definition's parts. */
+static size_t take_rows(struct definition *definition, unsigned type, struct span key,
+                        struct span body)
+{
+    struct bytes *slots = &definition->row_slots;
+    size_t stride = slot_bytes(type), before = slots->count;
+    struct span rows;
+    if (!wire_get_span(&body, &rows) || stride > ROW_BYTES_MAX ||
+        definition->parts > BYTES_MAX / stride || (before && type != definition->row_type))
+        return 0;
+    if (!before) {
+        definition->row_type = type;
+        LIST_EXTEND(definition->row_key, key.data, key.size);
+        slots->items = heap_new(definition->parts, stride);
+        slots->count = definition->parts * stride;
+    }
+    for (uint64_t index, other; rows.size;) {
+        const uint8_t *start = rows.data;
+        bool is_valid = wire_get_uint(&rows, &index);
+        for (unsigned column = 1; column < record_traits[type].columns; column++)
+            is_valid &= wire_get_uint(&rows, &other);
+        if (!is_valid || index >= slots->count / stride)
+            break;
+        uint8_t *slot = slots->items + index * stride;
+        *slot = (uint8_t)(rows.data - start);
+        memcpy(slot + 1, start, *slot);
+    }
+    return slots->count - before;
+}
+
+static void take_record(struct preamble *preamble, unsigned type, struct span body)
+{
+    const struct record_traits *traits = &record_traits[type];
+    struct span whole = {body.data - WIRE_HEAD_BYTES, body.size + WIRE_HEAD_BYTES}, rest = body;
+    uint64_t key = take_key(type, &rest, record_traits[traits->definition].key_fields);
+    struct definition *definition;
+    HASH_FIND(hh, preamble->definitions, &key, sizeof key, definition);
+    if (traits->role == RECORD_ROLE_END || traits->role == RECORD_ROLE_DEFINITION) {
+        forget(preamble, definition);
+        definition = traits->role == RECORD_ROLE_END ? NULL : define(preamble, type, key);
+    }
+    if (!definition)
+        return;
+
+    size_t growth = whole.size;
+    if (traits->role == RECORD_ROLE_SETTING) {
+        growth = take_setting(definition, take_key(type, &body, traits->key_fields), whole);
+    } else if (traits->role == RECORD_ROLE_ROWS) {
+        growth = definition->parts
+                     ? take_rows(definition, type, span_between(body.data, rest.data), rest)
+                     : 0;
     } else {
-        append(preamble, graph, whole);
+        LIST_EXTEND(definition->records, whole.data, whole.size);
+        definition->parts += traits->role == RECORD_ROLE_PART;
     }
-}
-
-static void forget_memory(struct preamble *preamble)
-{
-    for (struct entry *entry = preamble->entries, *next; entry; entry = next) {
-        next = entry->hh.next;
-        if (entry->key[0] == RECORD_OPENCL_MEMORY)
-            forget(preamble, entry);
-    }
-}
-
-static void take_other(struct preamble *preamble, const struct record *record, struct span whole)
-{
-    unsigned type = record->type;
-    uint64_t number = type == RECORD_OPENCL_DEVICE   ? record->opencl_device.device
-                      : type == RECORD_OPENCL_KERNEL ? record->opencl_kernel.kernel
-                                                     : 0;
-    if (type == RECORD_OPENCL_MEMORY)
-        set(preamble, type, record->opencl_memory.memory,
-            record->opencl_memory.kind == MEMORY_KIND_SVM, whole);
-    else if (type == RECORD_OPENCL_RELEASE)
-        forget(preamble, find(preamble, RECORD_OPENCL_MEMORY, record->opencl_release.memory,
-                              record->opencl_release.is_svm != 0));
-    else if (type == RECORD_OPENCL_INVENTORY)
-        forget_memory(preamble);
-    else if (type == RECORD_NOTICE && preamble->notices < NOTICES_MAX)
-        set(preamble, type, preamble->notices++, 0, whole);
-    else if ((type == RECORD_PROCESS || type == RECORD_COMMAND_LINE ||
-              type == RECORD_OPENCL_DEVICE || type == RECORD_OPENCL_KERNEL) &&
-             !find(preamble, type, number, 0))
-        set(preamble, type, number, 0, whole);
+    definition->size += growth;
+    preamble->size += growth;
+    /* A definition without a key is one of a few, and tells what the whole capture is of. */
+    if (preamble->size > BYTES_MAX && record_traits[definition->type].key_fields)
+        forget(preamble, definition);
 }
 
 void preamble_take(struct preamble *preamble, struct span records)
 {
     struct span body;
     for (unsigned type; wire_next_record(&records, &type, &body);) {
-        struct span whole = {body.data - WIRE_HEAD_BYTES, body.size + WIRE_HEAD_BYTES};
-        struct record record = {type};
-        bool is_frequent = type == RECORD_OPENCL_LAUNCH || type == RECORD_OPENCL_COMMAND ||
-                           type == RECORD_OPENCL_TIMES;
-        bool is_piece =
-            type == RECORD_GGML_STEPS || type == RECORD_GGML_NODES || type == RECORD_GGML_THREADS;
-        if (is_frequent || (!is_piece && !record_decode(type, body, &record)))
-            continue;
-        if (type >= RECORD_GGML_FAMILY && type <= RECORD_GGML_THREADS)
-            take_ggml(preamble, &record, whole, body);
-        else if (type >= RECORD_API_GRAPH && type <= RECORD_API_FORGET)
-            take_api(preamble, &record, whole, body);
-        else
-            take_other(preamble, &record, whole);
+        const struct record_traits *traits = &record_traits[type];
+        if (traits->role == RECORD_ROLE_END && !traits->key_fields)
+            forget_all(preamble, traits->definition);
+        else if (traits->role != RECORD_ROLE_EVENT && traits->role != RECORD_ROLE_WORK &&
+                 traits->role != RECORD_ROLE_PIECE)
+            take_record(preamble, type, body);
     }
 }
 
-bool preamble_is_between_runs(const struct preamble *preamble)
+static void write_rows(const struct definition *definition, struct capture_writer *writer)
 {
-    return !preamble->open_runs;
-}
-
-size_t preamble_bytes(const struct preamble *preamble)
-{
-    return preamble->bytes;
-}
-
-static int write_shapes(const struct entry *family, struct capture_writer *writer)
-{
-    int result = 0;
-    for (size_t first = 0; first < family->shapes.count && result == 0;
-         first += SHAPES_PER_RECORD) {
-        uint8_t rows[SHAPES_PER_RECORD * ROW_GGML_SHAPES_TENSORS_MAX], *end = rows,
-                                                                       bytes[WIRE_RECORD_MAX];
-        for (size_t i = first; i < first + SHAPES_PER_RECORD && i < family->shapes.count; i++)
-            if (family->shapes.items[i].tensor != ABSENT)
-                end = row_ggml_shapes_tensors_put(end, &family->shapes.items[i]);
-        struct record_ggml_shapes record = {family->key[1], span_between(rows, end)};
-        result = capture_writer_append(writer,
-                                       span_between(bytes, record_ggml_shapes_put(bytes, &record)));
+    const struct bytes *slots = &definition->row_slots;
+    uint8_t rows[WIRE_RECORD_MAX / 2], record[WIRE_RECORD_MAX];
+    for (size_t next = 0; next < slots->count;) {
+        uint8_t *end = rows;
+        for (; next < slots->count && end + ROW_BYTES_MAX <= rows + sizeof rows;
+             next += slot_bytes(definition->row_type))
+            end = mempcpy(end, slots->items + next + 1, slots->items[next]);
+        uint8_t *at =
+            mempcpy(record + WIRE_HEAD_BYTES, definition->row_key.items, definition->row_key.count);
+        at = wire_close_record(record, definition->row_type,
+                               wire_put_span(at, span_between(rows, end)));
+        capture_writer_append(writer, span_between(record, at));
     }
-    return result;
 }
 
-/* Shapes name buffers, so they come last. */
+/* Rows can refer to settings, so they come last. */
 int preamble_write(const struct preamble *preamble, struct capture_writer *writer)
 {
-    int result = 0;
-    for (const struct entry *entry = preamble->entries; entry && result == 0;
-         entry = entry->hh.next)
-        result = capture_writer_append(writer,
-                                       (struct span){entry->records.items, entry->records.count});
-    for (const struct entry *entry = preamble->entries; entry && result == 0;
-         entry = entry->hh.next)
-        result = write_shapes(entry, writer);
-    return result;
+    capture_writer_set_repeating(writer, true);
+    for (const struct definition *definition = preamble->definitions; definition;
+         definition = definition->hh.next) {
+        capture_writer_append(writer,
+                              (struct span){definition->records.items, definition->records.count});
+        for (const struct setting *setting = definition->settings; setting;
+             setting = setting->hh.next)
+            capture_writer_append(writer,
+                                  (struct span){setting->record.items, setting->record.count});
+        write_rows(definition, writer);
+    }
+    return capture_writer_set_repeating(writer, false);
 }

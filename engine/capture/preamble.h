@@ -11,8 +11,4 @@ void preamble_free(struct preamble *preamble);
 /* Moves the point past whole, valid records. */
 void preamble_take(struct preamble *preamble, struct span records);
 
-/* False between a run's first record and its last, where a cut would lose the run. */
-bool preamble_is_between_runs(const struct preamble *preamble);
-
-size_t preamble_bytes(const struct preamble *preamble);
 int preamble_write(const struct preamble *preamble, struct capture_writer *writer);

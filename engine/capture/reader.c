@@ -11,6 +11,7 @@ enum { SEARCH_BYTES = 4096, SEARCHING_BYTES_MIN = 1 << 28 };
 
 struct capture_reader {
     int fd;
+    uint32_t version;
     bool head_damaged;
     uint64_t offset, next_number;
     int64_t searching_left; /* in bytes read: a file of false block heads must not take for ever */
@@ -28,6 +29,8 @@ const char *capture_error_text(int error)
         return "not a graphtap capture";
     if (error == -EPROTONOSUPPORT)
         return "this capture needs a newer release of graphtap";
+    if (error == -EXDEV)
+        return "these files are not parts of one capture; name one of them";
     return strerror(-error);
 }
 
@@ -46,12 +49,18 @@ static bool read_at(int fd, void *bytes, size_t size, uint64_t offset)
     return pread(fd, bytes, size, (off_t)offset) == (ssize_t)size;
 }
 
-int capture_reader_new(const char *path, struct capture_reader **out)
+int capture_reader_open(const char *path, struct capture_reader **out)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return fd < 0 ? -errno : capture_reader_new(fd, out);
+}
+
+int capture_reader_new(int given_fd, struct capture_reader **out)
 {
     struct capture_head head = {0};
     struct stat status;
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0 || fstat(fd, &status) < 0)
+    AUTO_CLOSE int fd = given_fd;
+    if (fstat(fd, &status) < 0)
         return -errno;
     if (!S_ISREG(status.st_mode) || pread(fd, &head, sizeof head, 0) < (ssize_t)sizeof head.magic)
         return -ENOMSG;
@@ -68,6 +77,7 @@ int capture_reader_new(const char *path, struct capture_reader **out)
     reader->fd = take_fd(&fd);
     reader->searching_left = SEARCHING_BYTES_MIN + 4 * (int64_t)status.st_size;
     reader->head_damaged = !(intact && has_magic) && status.st_size >= (off_t)sizeof head;
+    reader->version = intact ? head.version : 0;
     reader->offset = sizeof head;
     reader->file_bytes = (uint64_t)status.st_size;
     reader->decompressor = ZSTD_createDCtx();
@@ -81,11 +91,23 @@ int capture_reader_new(const char *path, struct capture_reader **out)
 
 void capture_reader_free(struct capture_reader *reader)
 {
+    if (!reader)
+        return;
     close(reader->fd);
     ZSTD_freeDCtx(reader->decompressor);
     free(reader->stored.bytes);
     free(reader->raw.bytes);
     free(reader);
+}
+
+uint32_t capture_reader_version(const struct capture_reader *reader)
+{
+    return reader->version;
+}
+
+int capture_reader_fd(const struct capture_reader *reader)
+{
+    return reader->fd;
 }
 
 uint64_t capture_reader_offset(const struct capture_reader *reader)
@@ -100,19 +122,28 @@ uint64_t capture_reader_file_bytes(const struct capture_reader *reader)
 
 enum outcome { WHOLE, CUT, CORRUPT };
 
-static enum outcome read_block(struct capture_reader *reader, struct block_head *head)
+static enum outcome read_head(const struct capture_reader *reader, uint64_t offset,
+                              struct block_head *head)
 {
-    if (!read_at(reader->fd, head, sizeof *head, reader->offset))
+    if (!read_at(reader->fd, head, sizeof *head, offset))
         return CUT;
     if (memcmp(head->magic, BLOCK_MAGIC, sizeof head->magic) != 0 ||
         head->stored_bytes > BLOCK_BYTES_MAX || head->raw_bytes > BLOCK_BYTES_MAX)
         return CORRUPT;
-    if (reader->offset + sizeof *head + head->stored_bytes > reader->file_bytes ||
-        !read_at(reader->fd, room_for(&reader->stored, head->stored_bytes), head->stored_bytes,
-                 reader->offset + sizeof *head))
+    return offset + sizeof *head + head->stored_bytes > reader->file_bytes ? CUT : WHOLE;
+}
+
+static enum outcome read_block(struct capture_reader *reader, uint64_t offset,
+                               uint64_t least_number, struct block_head *head)
+{
+    enum outcome outcome = read_head(reader, offset, head);
+    if (outcome != WHOLE)
+        return outcome;
+    if (!read_at(reader->fd, room_for(&reader->stored, head->stored_bytes), head->stored_bytes,
+                 offset + sizeof *head))
         return CUT;
     if (head->checksum != block_checksum(head, reader->stored.bytes) ||
-        head->number < reader->next_number ||
+        (head->number < least_number && head->kind != BLOCK_GRAPH_IDS) ||
         ZSTD_decompressDCtx(reader->decompressor, room_for(&reader->raw, head->raw_bytes),
                             head->raw_bytes, reader->stored.bytes,
                             head->stored_bytes) != head->raw_bytes)
@@ -136,23 +167,62 @@ static bool search(struct capture_reader *reader)
     }
 }
 
-bool capture_reader_next(struct capture_reader *reader, struct capture_block *block)
+static bool next_block(struct capture_reader *reader, bool is_growing, struct capture_block *block)
 {
     struct block_head head = {0};
     block->after_damage = reader->head_damaged;
     reader->head_damaged = false;
     /* A block that seems cut may only have a corrupt size, so the search goes on after it too. */
-    for (enum outcome outcome; (outcome = read_block(reader, &head)) != WHOLE;) {
+    for (enum outcome outcome;
+         (outcome = read_block(reader, reader->offset, reader->next_number, &head)) != WHOLE;) {
+        if (outcome == CUT && is_growing)
+            return false;
         block->after_damage |= outcome == CORRUPT;
         reader->searching_left -=
             SEARCH_BYTES + (head.stored_bytes < BLOCK_BYTES_MAX ? head.stored_bytes : 0);
         if (reader->searching_left < 0 || !search(reader))
             return false;
     }
-    block->after_damage |= head.number != reader->next_number;
+    if (head.kind != BLOCK_GRAPH_IDS) {
+        block->after_damage |= head.number != reader->next_number;
+        reader->next_number = head.number + 1;
+    }
     block->kind = head.kind;
     block->raw = (struct span){reader->raw.bytes, head.raw_bytes};
-    reader->next_number = head.number + 1;
     reader->offset += sizeof head + head.stored_bytes;
+    return true;
+}
+
+bool capture_reader_next(struct capture_reader *reader, struct capture_block *block)
+{
+    return next_block(reader, false, block);
+}
+
+bool capture_reader_follow(struct capture_reader *reader, struct capture_block *block)
+{
+    struct stat status;
+    if (fstat(reader->fd, &status) == 0)
+        reader->file_bytes = (uint64_t)status.st_size;
+    return next_block(reader, true, block);
+}
+
+struct numbers capture_reader_find(const struct capture_reader *reader, enum block_kind kind)
+{
+    struct numbers offsets = {0};
+    struct block_head head;
+    for (uint64_t offset = sizeof(struct capture_head); read_head(reader, offset, &head) == WHOLE;
+         offset += sizeof head + head.stored_bytes)
+        if (head.kind == kind)
+            LIST_APPEND(offsets, offset);
+    return offsets;
+}
+
+bool capture_reader_read_at(struct capture_reader *reader, uint64_t offset,
+                            struct capture_block *block)
+{
+    struct block_head head;
+    if (read_block(reader, offset, 0, &head) != WHOLE)
+        return false;
+    *block = (struct capture_block){.kind = head.kind, .raw = {reader->raw.bytes, head.raw_bytes}};
     return true;
 }

@@ -3,7 +3,6 @@
 #include "engine/base/heap.h"
 #include "engine/base/scope.h"
 #include "engine/capture/layout.h"
-#include "schemas/records.h"
 
 #include <sys/stat.h>
 #include <zstd.h>
@@ -11,11 +10,14 @@
 /* Only fast levels: the daemon's time is taken from the profiled program's cores. */
 enum { BLOCK_TARGET_BYTES = 256 * 1024, USUAL_LEVEL = 1, HASTY_LEVEL = -4 };
 
-struct capture_writer {
-    int fd;
-    int error;
-    int level;
+struct block_file {
+    int fd, error, level;
     uint64_t blocks, bytes;
+};
+
+struct capture_writer {
+    struct block_file file;
+    bool is_repeating;
     size_t used;
     uint8_t records[BLOCK_TARGET_BYTES + WIRE_RECORD_MAX];
 };
@@ -23,75 +25,91 @@ struct capture_writer {
 struct capture_writer *capture_writer_new(void)
 {
     struct capture_writer *writer = heap_new(1, sizeof *writer);
-    writer->fd = -1;
-    writer->level = USUAL_LEVEL;
+    writer->file.fd = -1;
+    writer->file.level = USUAL_LEVEL;
     return writer;
 }
 
 void capture_writer_free(struct capture_writer *writer)
 {
     if (writer)
-        scope_close(&writer->fd);
+        scope_close(&writer->file.fd);
     free(writer);
 }
 
-static int write_all(struct capture_writer *writer, const void *bytes, size_t size)
+static int write_all(struct block_file *file, const void *bytes, size_t size)
 {
-    for (const char *at = bytes; size && !writer->error;) {
-        ssize_t written = write(writer->fd, at, size);
+    for (const char *at = bytes; size && !file->error;) {
+        ssize_t written = write(file->fd, at, size);
         if (written < 0) {
-            writer->error = errno == EINTR ? 0 : -errno;
+            file->error = errno == EINTR ? 0 : -errno;
             continue;
         }
         at += written;
         size -= (size_t)written;
-        writer->bytes += (uint64_t)written;
+        file->bytes += (uint64_t)written;
     }
-    return writer->error;
+    return file->error;
 }
 
-static int write_block(struct capture_writer *writer, enum block_kind kind, const void *raw,
-                       size_t size)
+static int write_block(struct block_file *file, enum block_kind kind, const void *raw, size_t size)
 {
     /* One thread writes all captures, so they share these. */
     static ZSTD_CCtx *compressor;
     static uint8_t block[sizeof(struct block_head) + BLOCK_BYTES_MAX];
     if (!compressor)
         compressor = ZSTD_createCCtx();
-    if (!writer->error && (!compressor || size > BLOCK_BYTES_MAX))
-        writer->error = compressor ? -EFBIG : -ENOMEM;
-    if (writer->error)
-        return writer->error;
+    if (!file->error && (!compressor || size > BLOCK_BYTES_MAX))
+        file->error = compressor ? -EFBIG : -ENOMEM;
+    if (file->error)
+        return file->error;
 
     uint8_t *stored = block + sizeof(struct block_head);
     size_t stored_bytes =
-        ZSTD_compressCCtx(compressor, stored, BLOCK_BYTES_MAX, raw, size, writer->level);
+        ZSTD_compressCCtx(compressor, stored, BLOCK_BYTES_MAX, raw, size, file->level);
     if (ZSTD_isError(stored_bytes))
-        return writer->error = -ENOMEM;
+        return file->error = -ENOMEM;
     struct block_head head = {.kind = kind,
-                              .number = writer->blocks++,
+                              .number = file->blocks++,
                               .stored_bytes = (uint32_t)stored_bytes,
                               .raw_bytes = (uint32_t)size};
     memcpy(head.magic, BLOCK_MAGIC, sizeof head.magic);
     head.checksum = block_checksum(&head, stored);
     memcpy(block, &head, sizeof head);
-    return write_all(writer, block, sizeof head + stored_bytes);
+    return write_all(file, block, sizeof head + stored_bytes);
 }
 
-int capture_writer_open(struct capture_writer *writer, int fd, const char *profile_text)
+int capture_writer_open(struct capture_writer *writer, int fd, const char *profile_text,
+                        const struct record_file_start *start)
 {
+    uint8_t bytes[sizeof *start * 2];
     struct capture_head head = {.version = CAPTURE_VERSION};
     memcpy(head.magic, CAPTURE_MAGIC, sizeof head.magic);
     head.checksum = capture_head_checksum(&head);
-    writer->fd = fd;
-    write_all(writer, &head, sizeof head);
-    write_block(writer, BLOCK_TABLE, record_table, strlen(record_table));
-    return write_block(writer, BLOCK_PROFILE, profile_text, strlen(profile_text));
+    writer->file.fd = fd;
+    write_all(&writer->file, &head, sizeof head);
+    write_block(&writer->file, BLOCK_TABLE, record_table, strlen(record_table));
+    write_block(&writer->file, BLOCK_PROFILE, profile_text, strlen(profile_text));
+    return write_block(&writer->file, BLOCK_FILE_START, bytes,
+                       (size_t)(record_file_start_put(bytes, start) - bytes));
+}
+
+int capture_writer_set_repeating(struct capture_writer *writer, bool is_repeating)
+{
+    int result = capture_writer_flush(writer);
+    writer->is_repeating = is_repeating;
+    return result;
+}
+
+int capture_append_graph_ids(int fd, struct span records)
+{
+    return write_block(&(struct block_file){.fd = fd, .level = USUAL_LEVEL}, BLOCK_GRAPH_IDS,
+                       records.data, records.size);
 }
 
 void capture_writer_hasten(struct capture_writer *writer)
 {
-    writer->level = HASTY_LEVEL;
+    writer->file.level = HASTY_LEVEL;
 }
 
 uint8_t *capture_writer_room(struct capture_writer *writer)
@@ -113,13 +131,14 @@ int capture_writer_flush(struct capture_writer *writer)
 {
     size_t size = writer->used;
     writer->used = 0;
-    return size ? write_block(writer, BLOCK_RECORDS, writer->records, size) : writer->error;
+    enum block_kind kind = writer->is_repeating ? BLOCK_DEFINITIONS : BLOCK_RECORDS;
+    return size ? write_block(&writer->file, kind, writer->records, size) : writer->file.error;
 }
 
 int capture_writer_end(struct capture_writer *writer)
 {
     capture_writer_flush(writer);
-    return write_block(writer, BLOCK_END, "", 0);
+    return write_block(&writer->file, BLOCK_END, "", 0);
 }
 
 int capture_writer_append(struct capture_writer *writer, struct span records)
@@ -133,16 +152,21 @@ int capture_writer_append(struct capture_writer *writer, struct span records)
         if (capture_writer_is_full(writer))
             capture_writer_flush(writer);
     }
-    return writer->error;
+    return writer->file.error;
+}
+
+int capture_writer_fd(const struct capture_writer *writer)
+{
+    return writer->file.fd;
 }
 
 uint64_t capture_writer_bytes(const struct capture_writer *writer)
 {
-    return writer->bytes;
+    return writer->file.bytes;
 }
 
 bool capture_writer_is_deleted(const struct capture_writer *writer)
 {
     struct stat status;
-    return fstat(writer->fd, &status) == 0 && !status.st_nlink;
+    return fstat(writer->file.fd, &status) == 0 && !status.st_nlink;
 }

@@ -1,8 +1,9 @@
 /* Finds a graph's repeats from its ops and edges alone, since names cannot be relied on. Views and
  * a scheduler's copies are no part of the pattern, and go with the working node that follows them.
  * The repeats of the longest series are the graph's layers. */
+#include "engine/base/hash_table.h"
 #include "engine/base/scope.h"
-#include "engine/model/build.h"
+#include "engine/model/graph.h"
 #include "engine/model/repeat_finder.h"
 
 enum { SERIES_MAX = 64, STARTS_MAX = 4, PERIOD_OF_TWO_MIN = 4, COPIES_OF_ONE_MIN = 8 };
@@ -100,6 +101,7 @@ static void mark(struct finder *finder, size_t begin, size_t end, size_t number)
     struct repeat repeat = {begin ? finder->places[begin - 1] + 1 : 0, finder->places[end - 1] + 1,
                             finder->series};
     LIST_APPEND(graph->repeats, repeat);
+    graph->layer_count += !finder->series;
     for (size_t place = repeat.first; !finder->series && place < repeat.end; place++)
         graph->nodes.items[graph->order.items[place]].layer = number;
 }

@@ -1,7 +1,7 @@
 #include "engine/model/repeat_finder.h"
 
 #include "engine/base/hash_table.h"
-#include "engine/base/heap.h"
+#include "engine/base/numbers.h"
 #include "engine/base/scope.h"
 
 enum { CANDIDATES = 6 /* for each length of phrase */, PERIOD_MAX = 4096, EDITS_MAX = 64 };
@@ -60,16 +60,11 @@ struct repetition repeat_find(const uint64_t *tokens, size_t count)
     return best;
 }
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* The edit distance, within a band around the diagonal. */
 static size_t match_loosely(const uint64_t *pattern, size_t period, const uint64_t *tokens,
                             size_t count, ptrdiff_t step)
 {
-    size_t edits = least(period / 4, EDITS_MAX), width = 2 * edits + 1, cost[2 * EDITS_MAX + 2];
+    size_t edits = least_of(period / 4, EDITS_MAX), width = 2 * edits + 1, cost[2 * EDITS_MAX + 2];
     /* After `row` tokens of the pattern, cost[k] is for `row + k - edits` tokens. */
     for (size_t k = 0; k <= width; k++)
         cost[k] = k >= edits && k < width && k - edits <= count ? k - edits : period;
@@ -77,9 +72,9 @@ static size_t match_loosely(const uint64_t *pattern, size_t period, const uint64
         for (size_t k = 0; k < width; k++) {
             size_t taken = row + k - edits, best = cost[k + 1] + 1;
             if (row + k > edits && taken <= count)
-                best = least(least(best, k ? cost[k - 1] + 1 : period),
-                             cost[k] + (pattern[step * (ptrdiff_t)(row - 1)] !=
-                                        tokens[step * (ptrdiff_t)(taken - 1)]));
+                best = least_of(least_of(best, k ? cost[k - 1] + 1 : period),
+                                cost[k] + (pattern[step * (ptrdiff_t)(row - 1)] !=
+                                           tokens[step * (ptrdiff_t)(taken - 1)]));
             cost[k] = row + k < edits || taken > count ? period : best;
         }
     }

@@ -1,7 +1,7 @@
 /* The hash of a graph's ops and edges. It looks through a scheduler's copies, and does not depend
  * on the order of the nodes, which some backends change. */
 #include "engine/base/scope.h"
-#include "engine/model/build.h"
+#include "engine/model/graph.h"
 
 #include <inttypes.h>
 #include <xxhash.h>

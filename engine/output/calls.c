@@ -3,7 +3,7 @@
 #include "engine/base/escape.h"
 #include "engine/base/scope.h"
 #include "engine/base/units.h"
-#include "engine/output/grid.h"
+#include "engine/output/render/grid.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,10 +21,10 @@ static void add_row(struct grid *grid, const char *title, const struct call *cal
     grid_end_row(grid);
 }
 
-static void add_builds(struct grid *grid, const struct model *model)
+static void add_builds(struct grid *grid, const struct totals *totals)
 {
     struct call all = {"programs"};
-    EACH_ITEM (build, model->builds) {
+    EACH_ITEM (build, totals->builds) {
         all.count += build->count;
         all.time_ns += build->time_ns == ABSENT ? 0 : build->time_ns;
     }
@@ -54,22 +54,22 @@ static void write_log(FILE *out, const struct call *build)
     }
 }
 
-void calls_write(FILE *out, const struct model *model, bool in_full)
+void calls_write(FILE *out, const struct totals *totals, bool in_full)
 {
     struct grid grid = {0};
-    for (size_t i = 0; i < model->failures.count && (in_full || i < BRIEF_FAILURES); i++)
-        add_row(&grid, "failed", &model->failures.items[i]);
+    for (size_t i = 0; i < totals->failures.count && (in_full || i < BRIEF_FAILURES); i++)
+        add_row(&grid, "failed", &totals->failures.items[i]);
     if (in_full) {
-        add_builds(&grid, model);
-        EACH_ITEM (wait, model->waits)
+        add_builds(&grid, totals);
+        EACH_ITEM (wait, totals->waits)
             add_row(&grid, "blocked in", wait);
-        EACH_ITEM (leak, model->leaks)
+        EACH_ITEM (leak, totals->leaks)
             add_leak(&grid, leak);
     }
     fputs(grid.count ? "\n" : "", out);
     grid_write(&grid, out, "  ");
     size_t logs = 0;
-    EACH_ITEM (build, model->builds)
+    EACH_ITEM (build, totals->builds)
         if (in_full && build->log && logs++ < LOGS_SHOWN)
             write_log(out, build);
 }

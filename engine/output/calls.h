@@ -1,7 +1,7 @@
 /* The summary's part on OpenCL calls: builds, waits, failures, and what was never released. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/analysis/totals.h"
 
 /* In brief, only what went wrong. */
-void calls_write(FILE *out, const struct model *model, bool in_full);
+void calls_write(FILE *out, const struct totals *totals, bool in_full);

@@ -18,9 +18,10 @@ struct shown colour_of_heat(double heat)
     return colour;
 }
 
-uint64_t colour_device_of(const struct model *model, const struct node *node)
+uint64_t colour_device_of(const struct model *model, const struct graph_totals *sums, size_t node)
 {
-    bool on_cpu =
-        node->device != ABSENT && model->devices.items[node->device].kind == DEVICE_KIND_CPU;
-    return on_cpu && node->kernels.count ? node->kernels.items[0].device : node->device;
+    uint64_t device = sums->graph->nodes.items[node].device;
+    const struct launch_sums *kernels = &node_details_of(sums, node)->kernels;
+    bool on_cpu = device != ABSENT && model->devices.items[device].kind == DEVICE_KIND_CPU;
+    return on_cpu && kernels->count ? kernels->items[0].device : device;
 }

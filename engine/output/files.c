@@ -2,9 +2,8 @@
 
 #include "engine/base/folder.h"
 #include "engine/base/log.h"
-#include "engine/capture/reader.h"
-
 #include "engine/base/scope.h"
+#include "engine/capture/reader.h"
 
 #include <sys/stat.h>
 
@@ -41,7 +40,7 @@ int dump_to_file(const struct dump_job *job, const char *path)
     struct capture_reader *capture;
     struct stat status;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-        capture_reader_new(path, &capture) == 0) {
+        capture_reader_open(path, &capture) == 0) {
         capture_reader_free(capture);
         log_line("will not write over the capture %s", path);
         return -EEXIST;

@@ -9,9 +9,10 @@ static const struct dump_writer writers[] = {
     {FORMAT_TEXT, STYLE_TABLE, table_write},
     {FORMAT_SVG, -1, svg_write},
     {FORMAT_CSV, -1, csv_write},
-    {FORMAT_TRACE, -1, trace_write},
+    {FORMAT_RUNS, -1, runs_write, .sink_new = runs_sink_new},
+    {FORMAT_TRACE, -1, trace_write, .sink_new = trace_sink_new},
     {FORMAT_GGML, -1, ggml_file_write},
-    {FORMAT_HTML, -1, html_write},
+    {FORMAT_HTML, -1, html_write, .needs = NEEDS_TIMES | NEEDS_TYPICAL_RUNS},
 };
 
 const struct dump_writer *dump_writer_for(const struct profile_dump *dump)
@@ -21,4 +22,13 @@ const struct dump_writer *dump_writer_for(const struct profile_dump *dump)
             (writer->style < 0 || writer->style == (int)dump->style))
             return writer;
     return NULL;
+}
+
+void dump_prepare(struct analysis *analysis, const struct profile_dump *dump)
+{
+    const struct dump_writer *writer = dump_writer_for(dump);
+    if (writer)
+        analysis_need(analysis, writer->needs);
+    if (writer && writer->sink_new)
+        analysis_add_sink(analysis, dump, writer->sink_new(analysis->model, dump));
 }

@@ -1,74 +1,68 @@
 /* JSON: every graph, with the fields that schemas/fields.yaml gives each kind of object. */
+#include "engine/findings/subjects.h"
 #include "engine/output/formats.h"
-#include "engine/output/json_writer.h"
+#include "engine/output/render/json_writer.h"
 
 enum { NODE_DEPTH = 4 };
 
-/* `all` has the count in the place of the index. */
-// NOLINTNEXTLINE(misc-no-recursion): a node's parts have none
-static void write_array(struct json *json, const char *name, struct subject all)
+static void fill_object(struct row *row, const struct table *table, size_t index);
+
+/* A table of `count` objects like this one, which differ in their index. */
+static void put_objects(struct row *row, const char *key, struct subject like, enum scope scope,
+                        size_t count)
 {
-    json_open(json, name, '[');
-    for (struct subject one = {all.model, all.graph, all.scope, 0, all.node}; one.index < all.index;
-         one.index++) {
-        json_open(json, NULL, '{');
-        json_fields(json, one);
-        const struct node *node =
-            one.scope == SCOPE_NODE ? &one.graph->nodes.items[one.index] : NULL;
-        const struct {
-            const char *name;
-            enum scope scope;
-            size_t count;
-        } parts[] = {{"arguments", SCOPE_ARGUMENT, node ? node->arguments.count : 0},
-                     {"kernels", SCOPE_KERNEL, node ? node->kernels.count : 0},
-                     {"transfers", SCOPE_TRANSFER, node ? node->transfers.count : 0}};
-        for (size_t i = 0; i < COUNT_OF(parts); i++)
-            if (parts[i].count)
-                write_array(json, parts[i].name,
-                            (struct subject){one.model, one.graph, parts[i].scope, parts[i].count,
-                                             one.index});
-        json_close(json, '}');
-    }
-    json_close(json, ']');
+    like.node = like.index;
+    like.scope = scope;
+    row_put_table(row, key,
+                  (struct table){.count = count,
+                                 .fill = fill_object,
+                                 .context = arena_copy(&row->copies, &like, sizeof like)});
 }
 
-static void write_calls(struct json *json, const struct model *model)
+static void fill_object(struct row *row, const struct table *table, size_t index)
 {
-    write_array(json, "builds", (struct subject){model, NULL, SCOPE_BUILD, model->builds.count});
-    write_array(json, "failures",
-                (struct subject){model, NULL, SCOPE_FAILURE, model->failures.count});
-    write_array(json, "waits", (struct subject){model, NULL, SCOPE_WAIT, model->waits.count});
-    if (model->leaks_known)
-        write_array(json, "leaks", (struct subject){model, NULL, SCOPE_LEAK, model->leaks.count});
+    struct subject subject = *(const struct subject *)table->context;
+    subject.index = index;
+    fields_put(row, subject);
+    if (subject.scope != SCOPE_NODE)
+        return;
+    const struct node_details *details = node_details_of(subject.sums, index);
+    if (details->arguments.count)
+        put_objects(row, "arguments", subject, SCOPE_ARGUMENT, details->arguments.count);
+    if (details->kernels.count)
+        put_objects(row, "kernels", subject, SCOPE_KERNEL, details->kernels.count);
+    if (details->transfers.count)
+        put_objects(row, "transfers", subject, SCOPE_TRANSFER, details->transfers.count);
 }
 
-static void write_graph(struct json *json, const struct model *model, const struct graph *graph)
+static void fill_graph(struct row *row, const struct table *table, size_t index)
 {
-    json_open(json, NULL, '{');
-    json_fields(json, (struct subject){model, graph, SCOPE_GRAPH, graph->id});
-    write_array(json, "splits", (struct subject){model, graph, SCOPE_SPLIT, graph->splits.count});
-    write_array(json, "nodes", (struct subject){model, graph, SCOPE_NODE, graph->nodes.count});
-    write_array(json, "operands",
-                (struct subject){model, graph, SCOPE_OPERAND, graph->operands.count});
-    json_close(json, '}');
+    const struct graph_totals *sums = ((const struct graph_totals *const *)table->items)[index];
+    struct subject subject = subject_of(table->context, sums, SCOPE_GRAPH, sums->graph->id);
+    fields_put(row, subject);
+    put_objects(row, "splits", subject, SCOPE_SPLIT, sums->graph->splits.count);
+    put_objects(row, "nodes", subject, SCOPE_NODE, sums->graph->nodes.count);
+    put_objects(row, "operands", subject, SCOPE_OPERAND, sums->graph->operands.count);
 }
 
 int json_write(FILE *out, const struct dump_job *job)
 {
-    const struct model *model = job->model;
-    struct json json = {out, .broken_depth = NODE_DEPTH};
-    json_open(&json, NULL, '{');
-    json_capture(&json, model);
-    write_array(&json, "devices",
-                (struct subject){model, NULL, SCOPE_DEVICE, model->devices.count});
-    write_array(&json, "buffers",
-                (struct subject){model, NULL, SCOPE_BUFFER, model->buffers.count});
-    write_calls(&json, model);
-    json_open(&json, "graphs", '[');
-    EACH_ITEM (graph, model->graphs)
-        if (!job->graph || *graph == job->graph)
-            write_graph(&json, model, *graph);
-    json_close(&json, ']');
-    json_close(&json, '}');
+    const struct totals *totals = job->totals;
+    struct subject capture = subject_of(totals, NULL, SCOPE_CAPTURE, 0);
+    AUTO(row_fini) struct row row = {0};
+    put_capture(&row, totals);
+    put_objects(&row, "devices", capture, SCOPE_DEVICE, totals->devices.count);
+    put_objects(&row, "buffers", capture, SCOPE_BUFFER, totals->buffers.count);
+    put_objects(&row, "builds", capture, SCOPE_BUILD, totals->builds.count);
+    put_objects(&row, "failures", capture, SCOPE_FAILURE, totals->failures.count);
+    put_objects(&row, "waits", capture, SCOPE_WAIT, totals->waits.count);
+    if (totals->leaks_known)
+        put_objects(&row, "leaks", capture, SCOPE_LEAK, totals->leaks.count);
+    row_put_table(
+        &row, "graphs",
+        job->sums
+            ? (struct table){.count = 1, .fill = fill_graph, .context = totals, .items = &job->sums}
+            : TABLE_OF(totals->graphs, fill_graph, totals));
+    json_value(&(struct json){.out = out, .broken_depth = NODE_DEPTH}, NULL, value_row(&row));
     return 0;
 }

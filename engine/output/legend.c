@@ -12,10 +12,10 @@
 
 static void write_devices(const struct picture *picture)
 {
-    const struct model *model = picture->job->model;
+    const struct model *model = picture->job->totals->model;
     AUTO_FREE bool *is_used = heap_new(model->devices.count, sizeof *is_used);
     for (size_t i = 0; i < picture->graph->nodes.count; i++) {
-        uint64_t device = colour_device_of(model, &picture->graph->nodes.items[i]);
+        uint64_t device = colour_device_of(model, picture->sums, i);
         if (device != ABSENT && folding_draws(&picture->folding, i))
             is_used[device] = true;
     }
@@ -62,18 +62,17 @@ static void write_slowest_split(const struct picture *picture, uint64_t most_ns)
     uint64_t slowest = ABSENT;
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];
-        if (node->timing == TIMING_SPLIT && !node->time.runs &&
-            folding_draws(&picture->folding, i) &&
-            graph->splits.items[node->split].time.time_ns > most_ns) {
+        if (node_shares_split(&picture->sums->nodes[i]) && folding_draws(&picture->folding, i) &&
+            picture->sums->splits[node->split].time.time_ns > most_ns) {
             slowest = node->split;
-            most_ns = graph->splits.items[slowest].time.time_ns;
+            most_ns = picture->sums->splits[slowest].time.time_ns;
         }
     }
     if (slowest != ABSENT)
         fprintf(picture->out,
                 ROW "<font color=\"#b00000\">split %" PRIu64
                     " takes %s, and its nodes were timed only together</font>" ROW_END,
-                slowest, show_time(most_ns / graph->splits.items[slowest].time.runs).text);
+                slowest, show_time(most_ns / picture->sums->splits[slowest].time.runs).text);
 }
 
 void legend_write(const struct picture *picture, uint64_t slowest)
@@ -83,7 +82,7 @@ void legend_write(const struct picture *picture, uint64_t slowest)
     fputs("  label=<<table border=\"0\" cellspacing=\"2\">\n", out);
     heading_write(out, picture->job, &picture->selected, ESCAPE_DOT_MARKUP, ROW, ROW_END);
     if (slowest != ABSENT) {
-        struct subject node = {picture->job->model, picture->graph, SCOPE_NODE, slowest};
+        struct subject node = picture_subject(picture, SCOPE_NODE, slowest);
         AUTO_FREE char *time = phrase_field(node, FIELD_MEAN_NS, ""),
                        *share = phrase_field(node, FIELD_SHARE, "");
         fprintf(out, ROW "<font color=\"#b00000\">slowest, in a red frame: @%" PRIu64 " ", slowest);
@@ -91,8 +90,8 @@ void legend_write(const struct picture *picture, uint64_t slowest)
         fprintf(out, ", %s %s</font>" ROW_END, time, share ? share : "");
     }
     if (dump->stage == STAGE_PLACED)
-        write_slowest_split(
-            picture, slowest == ABSENT ? 0 : picture->graph->nodes.items[slowest].time.time_ns);
+        write_slowest_split(picture,
+                            slowest == ABSENT ? 0 : picture->sums->nodes[slowest].time.time_ns);
     if (dump->stage == STAGE_PLACED && dump->color == COLOR_DEVICE)
         write_devices(picture);
     write_marks(picture);

@@ -8,27 +8,30 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-static const char *lifetime_of(const struct operand *operand)
+static const char *lifetime_of(const struct graph_totals *sums, size_t index)
 {
+    const struct operand *operand = &sums->graph->operands.items[index];
     if (operand->role == ROLE_OMITTED)
         return "NO";
-    if (operand->subgraph != ABSENT)
+    if (operand->subgraph)
         return "SUBGRAPH";
     if (operand->role != ROLE_CONSTANT)
         return NULL;
-    return operand->buffer != ABSENT ? "REF" : operand->value ? "COPY" : "POINTER";
+    return graph_extent(sums, index)->buffer ? "REF" : operand->value ? "COPY" : "POINTER";
 }
 
-static void write_type(FILE *out, const struct operand *operand)
+static void write_type(FILE *out, const struct graph_totals *sums, size_t index)
 {
+    const struct operand *operand = &sums->graph->operands.items[index];
+    size_t rank = graph_extent(sums, index)->rank;
     AUTO_FREE char *type = heap_text(operand->type ? operand->type : "");
     for (char *at = type; *at; at++)
         *at = (char)toupper((unsigned char)*at);
-    fputs(*type || operand->dimensions || operand->value ? "\\n" : "", out);
+    fputs(*type || rank || operand->value ? "\\n" : "", out);
     escape_write(out, type, ESCAPE_DOT);
-    for (size_t i = 0; i < operand->dimensions; i++)
-        fprintf(out, "%c%" PRIu64, i ? 'x' : '(', operand->shape[i]);
-    fputs(operand->dimensions ? ")" : "", out);
+    for (size_t i = 0; i < rank; i++)
+        fprintf(out, "%c%" PRIu64, i ? 'x' : '(', shapes_dimensions(sums->shapes, index)[i]);
+    fputs(rank ? ")" : "", out);
     if (operand->value) {
         fputs(" = ", out);
         escape_write(out, operand->value, ESCAPE_DOT);
@@ -40,9 +43,8 @@ static void write_operands(const struct picture *picture)
     FILE *out = picture->out;
     size_t inputs = 0, outputs = 0;
     for (size_t i = 0; i < picture->graph->operands.count; i++) {
-        const struct operand *operand = &picture->graph->operands.items[i];
-        bool is_input = operand->role == ROLE_INPUT,
-             at_edge = is_input || operand->role == ROLE_OUTPUT;
+        bool is_input = picture_role(picture, i) == ROLE_INPUT,
+             at_edge = is_input || picture_role(picture, i) == ROLE_OUTPUT;
         size_t number = !at_edge ? 0 : is_input ? inputs++ : outputs++;
         if (!picture->operands[i])
             continue;
@@ -50,9 +52,9 @@ static void write_operands(const struct picture *picture)
                 at_edge ? "fillcolor=black, fontcolor=white, " : "", i);
         if (at_edge)
             fprintf(out, " = %s[%zu]", is_input ? "input" : "output", number);
-        if (lifetime_of(operand))
-            fprintf(out, ": %s", lifetime_of(operand));
-        write_type(out, operand);
+        if (lifetime_of(picture->sums, i))
+            fprintf(out, ": %s", lifetime_of(picture->sums, i));
+        write_type(out, picture->sums, i);
         fputs("\"];\n", out);
     }
 }
@@ -75,9 +77,8 @@ static void write_nodes(const struct picture *picture)
         fprintf(out, "  %sn%" PRIu64 " [%slabel=\"%" PRIu64 ": ", picture->prefix, *index,
                 node->inputs.count > 1 || node->outputs.count > 1 ? ordering : "", *index);
         escape_write(out, node->op, ESCAPE_DOT);
-        picture_write_fields(
-            picture, (struct subject){picture->job->model, picture->graph, SCOPE_NODE, *index},
-            picture->job->dump->label, "\\n");
+        picture_write_fields(picture, picture_subject(picture, SCOPE_NODE, *index),
+                             picture->job->dump->label, "\\n");
         fputs("\"];\n", out);
     }
     fputs(open == ABSENT ? "" : "  }\n", out);
@@ -125,27 +126,28 @@ static void write_graph(const struct picture *picture, FILE *references, bool *i
     write_nodes(picture);
     write_edges(picture);
     for (size_t i = 0; i < picture->graph->operands.count; i++) {
-        uint64_t id = picture->graph->operands.items[i].subgraph;
-        if (id == ABSENT || !picture->operands[i])
+        const struct graph *subgraph = picture->graph->operands.items[i].subgraph;
+        if (!subgraph || !picture->operands[i])
             continue;
+        uint64_t id = subgraph->id;
         fprintf(references,
                 "  %sd%zu -> g%" PRIu64 "_top [lhead=cluster_g%" PRIu64 ", style=dotted];\n",
                 picture->prefix, i, id, id);
-        if (!is_queued[id])
+        if (!is_queued[subgraph->slot])
             LIST_APPEND(*queue, id);
-        is_queued[id] = true;
+        is_queued[subgraph->slot] = true;
     }
 }
 
 int operands_write(FILE *out, const struct dump_job *job)
 {
-    AUTO_FREE bool *is_queued = heap_new(job->model->next_id, sizeof *is_queued);
+    AUTO_FREE bool *is_queued = heap_new(job->totals->model->graphs.slot_count, sizeof *is_queued);
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *references = heap_stream(&text, &size);
     struct numbers queue = {0};
     struct picture picture;
-    picture_init(&picture, out, job, job->graph, "");
+    picture_init(&picture, out, job, job->sums, "");
     picture_open(&picture);
     fputs("  label=\"", out);
     heading_write(out, job, &picture.selected, ESCAPE_DOT, "", "\\n");
@@ -154,12 +156,13 @@ int operands_write(FILE *out, const struct dump_job *job)
     picture_fini(&picture);
 
     for (size_t i = 0; i < queue.count; i++) {
-        const struct graph *graph = model_graph(job->model, queue.items[i]);
+        const struct graph_totals *sums = totals_graph(job->totals, queue.items[i]);
+        const struct graph *graph = sums->graph;
         AUTO_FREE char *prefix = heap_format("g%zu_", graph->id);
         fprintf(out, "  subgraph cluster_g%zu {\n  label=\"graph %zu ", graph->id, graph->id);
         escape_write(out, graph->name ? graph->name : "", ESCAPE_DOT);
         fprintf(out, "\";\n  %stop [shape=point, style=invis];\n", prefix);
-        picture_init(&picture, out, job, graph, prefix);
+        picture_init(&picture, out, job, sums, prefix);
         write_graph(&picture, references, is_queued, &queue);
         picture_fini(&picture);
         fputs("  }\n", out);

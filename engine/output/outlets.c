@@ -31,11 +31,11 @@ static int to_journal(const struct dump_job *job)
     FILE *out = heap_stream(&text, &size);
     int result = dump_writer_for(job->dump)->write(out, job);
     fclose(out);
-    AUTO_FREE char *graph = job->graph ? heap_format("%zu", job->graph->id) : heap_text("all");
+    AUTO_FREE char *graph = job->sums ? heap_format("%zu", job->sums->graph->id) : heap_text("all");
     for (char *rest = text, *line; result >= 0 && (line = strsep(&rest, "\n")) && (rest || *line);)
         result = sd_journal_send("MESSAGE=%s", line, "PRIORITY=%d", LOG_INFO,
                                  "SYSLOG_IDENTIFIER=graphtap", "GRAPHTAP_PID=%" PRIu64,
-                                 job->model->pid, "GRAPHTAP_FORMAT=%s",
+                                 job->totals->model->pid, "GRAPHTAP_FORMAT=%s",
                                  format_names[job->dump->format], "GRAPHTAP_GRAPH=%s", graph, NULL);
     return result;
 }

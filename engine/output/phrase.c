@@ -11,51 +11,54 @@ static char *joined(const struct value *value, const char *open, const char *clo
     size_t room = strlen(open) + value->count * sizeof "18446744073709551615" + strlen(close) + 1;
     char *text = heap_new(room, 1), *end = stpcpy(text, open);
     for (size_t i = 0; i < value->count; i++)
-        end += sprintf(end, "%s%" PRIu64, i ? "," : "", value->list[i]);
+        end += sprintf(end, "%s%" PRIu64, i ? "," : "", value->items[i]);
     stpcpy(end, close);
     return text;
 }
 
 static char *phrase_tasks(struct subject subject)
 {
-    const struct node *node = &subject.graph->nodes.items[subject.index];
+    const struct node *node = &subject.sums->graph->nodes.items[subject.index];
     struct value items = field_value(subject, FIELD_WORK_ITEMS),
                  groups = field_value(subject, FIELD_WORK_GROUPS);
-    if (groups.present)
+    if (value_exists(groups))
         return heap_format("%s in %s", show_count(items.number, "work-item").text,
                            show_count(groups.number, "group").text);
-    if (items.present)
+    if (value_exists(items))
         return heap_text(show_count(items.number, "work-item").text);
     if (node->kind == NODE_COMPUTE && node->opaque)
         return heap_text("not seen into");
-    if (node->tasks_planned == ABSENT)
-        return node->kind == NODE_COMPUTE && !node->kernels.count &&
-                       strcmp(subject.graph->runtime, "ggml") == 0
+    uint64_t planned = shapes_plan(subject.sums->shapes, subject.index).tasks,
+             active = subject.sums->nodes[subject.index].threads_active;
+    if (planned == ABSENT)
+        return node->kind == NODE_COMPUTE &&
+                       !node_details_of(subject.sums, subject.index)->kernels.count &&
+                       subject.sums->graph->traits->plans_tasks
                    ? heap_text("tasks not shown by the backend")
                    : NULL;
-    if (node->threads_active == ABSENT)
-        return heap_format("tasks -/%" PRIu64, node->tasks_planned);
-    return heap_format("tasks %" PRIu64 "/%" PRIu64, node->threads_active, node->tasks_planned);
+    if (active == ABSENT)
+        return heap_format("tasks -/%" PRIu64, planned);
+    return heap_format("tasks %" PRIu64 "/%" PRIu64, active, planned);
 }
 
-static void write_sizes(FILE *out, struct subject subject, const struct numbers *operands,
+static void write_sizes(FILE *out, struct subject subject, const struct index_list *operands,
                         const char *way, const char *between)
 {
     EACH_ITEM (index, *operands) {
-        const struct operand *operand = &subject.graph->operands.items[*index];
-        if (operand->bytes == ABSENT)
+        const struct extent *extent = graph_extent(subject.sums, *index);
+        if (extent->bytes == ABSENT)
             continue;
-        fprintf(out, "%s%s %s", ftell(out) ? between : "", way, show_bytes(operand->bytes).text);
+        fprintf(out, "%s%s %s", ftell(out) ? between : "", way, show_bytes(extent->bytes).text);
         struct value buffer = field_value(
-            (struct subject){subject.model, subject.graph, SCOPE_OPERAND, *index}, FIELD_BUFFER);
-        if (buffer.present)
-            fprintf(out, " of %s (%s)", buffer.text, show_bytes(operand->home.bytes).text);
+            subject_of(subject.totals, subject.sums, SCOPE_OPERAND, *index), FIELD_BUFFER);
+        if (value_exists(buffer))
+            fprintf(out, " of %s (%s)", buffer.text, show_bytes(extent->buffer->bytes).text);
     }
 }
 
 static char *phrase_sizes(struct subject subject, const char *between)
 {
-    const struct node *node = &subject.graph->nodes.items[subject.index];
+    const struct node *node = &subject.sums->graph->nodes.items[subject.index];
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *out = heap_stream(&text, &size);
@@ -65,20 +68,23 @@ static char *phrase_sizes(struct subject subject, const char *between)
     return size ? heap_text(text) : NULL;
 }
 
-static void write_arguments(FILE *out, const struct node *node, const char *between)
+static void write_arguments(FILE *out, const struct node *node, const struct node_details *details,
+                            const char *between)
 {
-    EACH_ITEM (argument, node->arguments) {
-        if (!*argument->value && argument->bytes == ABSENT)
+    for (size_t i = 0; i < details->arguments.count; i++) {
+        const struct shown_argument *shown = &details->arguments.items[i];
+        bool is_scalar = shown->argument.kind == ARGUMENT_SCALAR;
+        if (shown->argument.kind == ARGUMENT_OTHER)
             continue;
         fputs(ftell(out) ? between : "", out);
-        if (argument->name)
-            fprintf(out, "%s=", argument->name);
+        if (node->parameters.items[i].name)
+            fprintf(out, "%s=", node->parameters.items[i].name);
         else
-            fprintf(out, "#%zu=", (size_t)(argument - node->arguments.items));
-        fprintf(out, "%s%s", *argument->value ? argument->value : show_bytes(argument->bytes).text,
-                argument->varied ? " (varies)" : "");
+            fprintf(out, "#%zu=", i);
+        fprintf(out, "%s%s", is_scalar ? shown->text.text : show_bytes(shown->argument.value).text,
+                is_scalar && shown->varied ? " (varies)" : "");
     }
-    if (node->opaque && node->arguments.count)
+    if (node->opaque && details->arguments.count)
         fprintf(out, "%suses memory that was not seen", ftell(out) ? between : "");
 }
 
@@ -97,17 +103,17 @@ static void write_launches(FILE *out, const struct launch_sums *sums, uint64_t r
 
 static char *phrase_parts(struct subject subject, enum field field, const char *between)
 {
-    const struct node *node = &subject.graph->nodes.items[subject.index];
-    if (!node->arguments.count && !node->kernels.count && !node->transfers.count)
+    const struct node_details *details = node_details_of(subject.sums, subject.index);
+    if (!details->arguments.count && !details->kernels.count && !details->transfers.count)
         return NULL;
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *out = heap_stream(&text, &size);
     if (field == FIELD_ARGUMENTS) {
-        write_arguments(out, node, between);
+        write_arguments(out, &subject.sums->graph->nodes.items[subject.index], details, between);
     } else {
-        write_launches(out, &node->kernels, subject.graph->runs, between);
-        write_launches(out, &node->transfers, subject.graph->runs, between);
+        write_launches(out, &details->kernels, subject.sums->runs, between);
+        write_launches(out, &details->transfers, subject.sums->runs, between);
     }
     fclose(out);
     return size ? heap_text(text) : NULL;
@@ -115,15 +121,16 @@ static char *phrase_parts(struct subject subject, enum field field, const char *
 
 static char *phrase_missing_time(struct subject subject, enum field field)
 {
-    const struct node *node = &subject.graph->nodes.items[subject.index];
+    const struct node *node = &subject.sums->graph->nodes.items[subject.index];
     if (node->kind == NODE_VIEW)
         return heap_text("no cost");
-    if (node->timing == TIMING_FUSED)
-        return heap_format("fused into @%" PRIu64, node->fused_into);
-    if (node->timing != TIMING_SPLIT)
+    const struct node_totals *own = &subject.sums->nodes[subject.index];
+    if (own->timing == TIMING_FUSED)
+        return heap_format("fused into @%" PRIu64, own->fused_into);
+    if (own->timing != TIMING_SPLIT)
         return heap_text("not timed");
-    struct value time = field_value(
-        (struct subject){subject.model, subject.graph, SCOPE_SPLIT, node->split}, field);
+    struct value time =
+        field_value(subject_of(subject.totals, subject.sums, SCOPE_SPLIT, node->split), field);
     return heap_format("%s%s for its split", show_time(time.number).text,
                        field == FIELD_TIME_NS ? " in all" : "");
 }
@@ -141,7 +148,7 @@ static char *phrase_number(enum field field, const struct value *value)
     case FIELD_TIME_NS:
         return heap_format("%s in all", show_time(value->number).text);
     case FIELD_SHARE:
-        return heap_format("%.1f%%", value->percent);
+        return heap_format("%.1f%%", value->real);
     default:
         break;
     }
@@ -164,7 +171,7 @@ char *phrase_field(struct subject subject, enum field field, const char *between
     if (field == FIELD_ARGUMENTS || field == FIELD_KERNELS)
         return phrase_parts(subject, field, between);
     struct value value = field_value(subject, field);
-    if (!value.present)
+    if (!value_exists(value))
         return field == FIELD_TIME_NS || field == FIELD_MEAN_NS
                    ? phrase_missing_time(subject, field)
                    : NULL;
@@ -173,7 +180,7 @@ char *phrase_field(struct subject subject, enum field field, const char *between
     if (field == FIELD_FALLBACK)
         return heap_format("fallback: %s", value.text);
     if ((field == FIELD_TIME_NS || field == FIELD_MEAN_NS) &&
-        subject.graph->nodes.items[subject.index].timing == TIMING_SERIALIZED) {
+        subject.sums->nodes[subject.index].timing == TIMING_SERIALIZED) {
         AUTO_FREE char *time = phrase_number(field, &value);
         return heap_format("%s serialized", time);
     }
@@ -193,10 +200,10 @@ char *phrase_bare(struct subject subject, enum field field)
     if (field_is_for_display(field))
         return subject.scope == SCOPE_NODE ? phrase_field(subject, field, ", ") : NULL;
     struct value value = field_value(subject, field);
-    if (!value.present)
+    if (!value_exists(value))
         return NULL;
     if (field_schemas[field].unit == UNIT_PERCENT)
-        return heap_format("%.2f", value.percent);
+        return heap_format("%.2f", value.real);
     if (field_schemas[field].type == TYPE_NUMBER)
         return heap_format("%" PRIu64, value.number);
     if (field_schemas[field].type == TYPE_FLAG)
@@ -212,13 +219,14 @@ const char *phrase_glue(enum field first, enum field second)
     return first == FIELD_INDEX && second == FIELD_OP ? " " : NULL;
 }
 
-char *phrase_graph(const struct model *model, const struct graph *graph)
+char *phrase_graph(const struct model *model, const struct graph_totals *sums)
 {
+    const struct graph *graph = sums->graph;
     char *text;
     size_t size;
     FILE *out = heap_stream(&text, &size);
     fprintf(out, "graph %zu", graph->id);
-    if (graph->name && *graph->name)
+    if (graph->name)
         fprintf(out, " (%s)", graph->name);
     if (model->program)
         fprintf(out, " of %s (%" PRIu64 ")", model->program, model->pid);
@@ -226,11 +234,11 @@ char *phrase_graph(const struct model *model, const struct graph *graph)
     if (graph->batch != BATCH_UNKNOWN)
         fprintf(out, "%s, ", batch_names[graph->batch]);
     fprintf(out, "%s, %s", show_count(graph->nodes.count, "node").text,
-            show_count(graph->runs, "run").text);
-    if (graph->time.runs)
-        fprintf(out, " of %s", show_time(graph->time.time_ns / graph->time.runs).text);
-    if (graph->runs_seen != graph->runs)
-        fprintf(out, " (%" PRIu64 " seen)", graph->runs_seen);
+            show_count(sums->runs, "run").text);
+    if (sums->time.runs)
+        fprintf(out, " of %s", show_time(sums->time.time_ns / sums->time.runs).text);
+    if (sums->runs_seen != sums->runs)
+        fprintf(out, " (%" PRIu64 " seen)", sums->runs_seen);
     fclose(out);
     return text;
 }

@@ -2,7 +2,7 @@
  * frees each result. */
 #pragma once
 
-#include "engine/model/fields.h"
+#include "engine/analysis/fields.h"
 
 /* A node's or an operand's field as a person reads it; NULL if there is nothing to say. A time that
  * is absent says why. `sizes` puts `between` between its operands. */
@@ -15,13 +15,4 @@ char *phrase_bare(struct subject subject, enum field field);
 const char *phrase_glue(enum field first, enum field second);
 
 /* "graph 1 of llama-bench (4711): ggml, single, 222 nodes, 17 runs of 480.1 us" */
-char *phrase_graph(const struct model *model, const struct graph *graph);
-
-struct phrases {
-    char **items;
-    size_t count, capacity;
-};
-
-/* A sentence for each thing that the capture lacks. */
-struct phrases phrase_warnings(const struct model *model);
-void phrases_free(struct phrases *phrases);
+char *phrase_graph(const struct model *model, const struct graph_totals *sums);

@@ -27,7 +27,7 @@ static void list_edges(struct picture *picture, size_t index, struct known_edge 
 {
     const struct folding *folding = &picture->folding;
     const struct folded_node *reader = &folding->nodes[index];
-    const struct numbers *inputs = &picture->graph->nodes.items[index].inputs;
+    const struct index_list *inputs = &picture->graph->nodes.items[index].inputs;
     for (size_t i = 0; i < inputs->count; i++) {
         uint64_t producer =
             picture->graph->operands.items[folding->sources[inputs->items[i]]].producer;
@@ -53,18 +53,19 @@ static void list_edges(struct picture *picture, size_t index, struct known_edge 
     }
 }
 
-static bool is_wanted(const struct picture *picture, const struct operand *operand)
+static bool is_wanted(const struct picture *picture, size_t index)
 {
+    const struct operand *operand = &picture->graph->operands.items[index];
+    enum role role = picture_role(picture, index);
     const struct profile_dump *dump = picture->job->dump;
-    if (operand->role == ROLE_OMITTED)
+    if (role == ROLE_OMITTED)
         return dump->style == STYLE_OPERANDS && dump->level != LEVEL_OFF;
     if (picture->operands_in_edges && operand->producer != ABSENT &&
-        !picture->folding.nodes[operand->producer].hidden && operand->role != ROLE_OUTPUT)
+        !picture->folding.nodes[operand->producer].hidden && role != ROLE_OUTPUT)
         return false;
-    if (picture->state_left_out && operand->role == ROLE_STATE)
+    if (picture->state_left_out && role == ROLE_STATE)
         return false;
-    return dump->level == LEVEL_ALL ||
-           (dump->level == LEVEL_NON_CONSTANT && operand->role != ROLE_CONSTANT);
+    return dump->level == LEVEL_ALL || (dump->level == LEVEL_NON_CONSTANT && role != ROLE_CONSTANT);
 }
 
 static void choose_operands(struct picture *picture)
@@ -72,12 +73,11 @@ static void choose_operands(struct picture *picture)
     const struct graph *graph = picture->graph;
     memset(picture->operands, 0, graph->operands.count * sizeof *picture->operands);
     EACH_ITEM (edge, picture->edges)
-        picture->operands[edge->operand] =
-            is_wanted(picture, &graph->operands.items[edge->operand]);
+        picture->operands[edge->operand] = is_wanted(picture, edge->operand);
     for (size_t i = 0; i < graph->nodes.count; i++)
         if (folding_draws(&picture->folding, i))
             EACH_ITEM (output, graph->nodes.items[i].outputs)
-                picture->operands[*output] = is_wanted(picture, &graph->operands.items[*output]);
+                picture->operands[*output] = is_wanted(picture, *output);
     picture->shapes = picture->folding.drawn;
     for (size_t i = 0; i < graph->operands.count; i++)
         picture->shapes += picture->operands[i];
@@ -94,23 +94,28 @@ static bool names_views(const struct selection *selection)
 }
 
 void picture_init(struct picture *picture, FILE *out, const struct dump_job *job,
-                  const struct graph *graph, const char *prefix)
+                  const struct graph_totals *sums, const char *prefix)
 {
+    const struct graph *graph = sums->graph;
     const struct profile_dump *dump = job->dump;
-    *picture = (struct picture){out, job, prefix,
-                                select_nodes(job->model, graph, graph == job->graph ? dump : NULL)};
+    *picture = (struct picture){
+        .out = out,
+        .job = job,
+        .prefix = prefix,
+        .graph = graph,
+        .selected = select_nodes(job->totals, sums, sums == job->sums ? dump : NULL)};
     struct fold_options options = {dump->fold == FOLD_AUTO,
                                    dump->fold != FOLD_NONE && !names_views(&dump->select),
                                    dump->stage == STAGE_PLACED};
-    picture->folding = folding_new(graph, &picture->selected, options);
-    picture->graph = &picture->folding.graph;
+    picture->folding = folding_new(sums, &picture->selected, options);
+    picture->sums = &picture->folding.sums;
     picture->operands = heap_new(graph->operands.count, sizeof *picture->operands);
 
     struct known_edge *known = NULL;
     EACH_ITEM (index, graph->order)
         if (!picture->folding.nodes[*index].hidden)
             list_edges(picture, *index, &known);
-    TABLE_FREE(known, NO_FINI);
+    HASH_TABLE_FREE(known, NO_FINI);
     choose_operands(picture);
     picture->operands_in_edges =
         dump->fold == FOLD_AUTO && dump->level == LEVEL_NON_CONSTANT &&
@@ -150,7 +155,7 @@ static bool is_left_out(const struct picture *picture, struct subject subject,
     enum field field = fields.items[i];
     if (subject.scope != SCOPE_NODE)
         return false;
-    const struct node *node = &subject.graph->nodes.items[subject.index];
+    const struct node *node = &subject.sums->graph->nodes.items[subject.index];
     if (field == FIELD_NAME && i && fields.items[i - 1] == FIELD_OP)
         return node->name == node->op || (node->name && strcmp(node->name, node->op) == 0);
     return picture->job->dump->stage == STAGE_LOGICAL &&
@@ -216,7 +221,7 @@ static void write_layers(FILE *out, const struct numbers *layers)
 void picture_open_block(const struct picture *picture, uint64_t number)
 {
     const struct block *block = &picture->folding.blocks.items[number];
-    const struct timed *all = &picture->graph->time;
+    const struct timed *all = &picture->sums->time;
     fprintf(picture->out, "  subgraph cluster_%sblock%" PRIu64 " {\n  label=\"x%" PRIu64,
             picture->prefix, number, block->count);
     write_layers(picture->out, &block->layers);

@@ -1,8 +1,8 @@
 /* What both dot styles draw of a graph: which nodes and operands, and the edges between them. */
 #pragma once
 
+#include "engine/analysis/fields.h"
 #include "engine/analysis/folding.h"
-#include "engine/model/fields.h"
 #include "engine/output/formats.h"
 
 /* Into a node, from the operand if that is drawn, else from the node that makes it. */
@@ -18,17 +18,29 @@ struct picture {
     const char *prefix; /* of its ids */
     struct selected selected;
     struct folding folding;
-    const struct graph *graph; /* the folding's */
-    bool *operands;            /* those that are drawn */
-    bool operands_in_edges;    /* there were too many to draw the temporary ones */
-    bool state_left_out;       /* and still too many */
+    const struct graph *graph;
+    const struct graph_totals *sums; /* the folding's */
+    bool *operands;                  /* those that are drawn */
+    bool operands_in_edges;          /* there were too many to draw the temporary ones */
+    bool state_left_out;             /* and still too many */
     LIST_OF(struct picture_edge) edges;
     size_t shapes;
 };
 
 void picture_init(struct picture *picture, FILE *out, const struct dump_job *job,
-                  const struct graph *graph, const char *prefix);
+                  const struct graph_totals *sums, const char *prefix);
 void picture_fini(struct picture *picture);
+
+static inline struct subject picture_subject(const struct picture *picture, enum scope scope,
+                                             size_t index)
+{
+    return subject_of(picture->job->totals, picture->sums, scope, index);
+}
+
+static inline enum role picture_role(const struct picture *picture, size_t operand)
+{
+    return picture->sums->operands[operand].role;
+}
 
 /* The first-line comment, the opening brace, and the attributes that both styles have. */
 void picture_open(const struct picture *picture);

@@ -26,15 +26,16 @@ static bool is_placed(const struct drawing *drawing)
 static struct shown fill_of(const struct drawing *drawing, uint64_t index)
 {
     const struct picture *picture = &drawing->picture;
-    const struct node *node = index == ABSENT ? NULL : &picture->graph->nodes.items[index];
+    const struct node_totals *node = index == ABSENT ? NULL : &picture->sums->nodes[index];
     struct shown fill = {"white"};
     if (node && picture->job->dump->color == COLOR_TIME && drawing->slowest != ABSENT &&
         node->time.runs)
         return colour_of_heat((double)node->time.time_ns /
-                              (double)picture->graph->nodes.items[drawing->slowest].time.time_ns);
+                              (double)picture->sums->nodes[drawing->slowest].time.time_ns);
     if (node && picture->job->dump->color == COLOR_DEVICE && is_placed(drawing))
-        snprintf(fill.text, sizeof fill.text, "%s",
-                 colour_of_device(colour_device_of(picture->job->model, node)));
+        snprintf(
+            fill.text, sizeof fill.text, "%s",
+            colour_of_device(colour_device_of(picture->job->totals->model, picture->sums, index)));
     return fill;
 }
 
@@ -44,20 +45,20 @@ static void write_operand(const struct drawing *drawing, uint64_t index)
                                   FIELD_VALUE, FIELD_SUBGRAPH, FIELD_WRITTEN_BY};
     const struct picture *picture = &drawing->picture;
     const struct operand *operand = &picture->graph->operands.items[index];
-    bool at_edge = operand->role == ROLE_INPUT || operand->role == ROLE_OUTPUT;
+    bool at_edge =
+        picture_role(picture, index) == ROLE_INPUT || picture_role(picture, index) == ROLE_OUTPUT;
     fprintf(picture->out, "    d%" PRIu64 " [shape=%s, fillcolor=\"%s\", label=\"", index,
             at_edge ? "ellipse, peripheries=2" : "ellipse",
             fill_of(drawing, picture->job->dump->color == COLOR_DEVICE ? operand->producer : ABSENT)
                 .text);
-    picture_write_fields(
-        picture, (struct subject){picture->job->model, picture->graph, SCOPE_OPERAND, index},
-        (struct field_list){fields, COUNT_OF(fields)}, "");
+    picture_write_fields(picture, picture_subject(picture, SCOPE_OPERAND, index),
+                         (struct field_list){fields, COUNT_OF(fields)}, "");
     fputs("\"];\n", picture->out);
 }
 
-static bool is_inner(const struct operand *operand)
+static bool is_inner(const struct picture *picture, size_t operand)
 {
-    return operand->role != ROLE_OUTPUT;
+    return picture_role(picture, operand) != ROLE_OUTPUT;
 }
 
 static void write_node(const struct drawing *drawing, uint64_t index)
@@ -72,29 +73,28 @@ static void write_node(const struct drawing *drawing, uint64_t index)
             looks[node->kind],
             index == drawing->slowest ? "color=\"#d00000\", penwidth=6, fontsize=14, " : "",
             fill_of(drawing, index).text);
-    picture_write_fields(picture,
-                         (struct subject){picture->job->model, picture->graph, SCOPE_NODE, index},
+    picture_write_fields(picture, picture_subject(picture, SCOPE_NODE, index),
                          picture->job->dump->label, "");
     fputs("\"];\n", picture->out);
     EACH_ITEM (output, node->outputs)
-        if (picture->operands[*output] && is_inner(&picture->graph->operands.items[*output]))
+        if (picture->operands[*output] && is_inner(picture, *output))
             write_operand(drawing, *output);
 }
 
 static void open_split(struct drawing *drawing, uint64_t index)
 {
     const struct picture *picture = &drawing->picture;
-    struct subject split = {picture->job->model, picture->graph, SCOPE_SPLIT, index};
+    struct subject split = picture_subject(picture, SCOPE_SPLIT, index);
     struct value device = field_value(split, FIELD_DEVICE),
                  time = field_value(split, FIELD_MEAN_NS);
-    bool has_time =
-        time.present && picture->folding.split_is_whole[index] && !drawing->split_was_drawn[index];
+    bool has_time = value_exists(time) && picture->folding.split_is_whole[index] &&
+                    !drawing->split_was_drawn[index];
     fprintf(picture->out, "  subgraph cluster_%" PRIu64, index);
     if (drawing->split_was_drawn[index])
         fprintf(picture->out, "_%zu", ++drawing->clusters);
     drawing->split_was_drawn[index] = true;
     fprintf(picture->out, " {\n  label=\"%" PRIu64 " [", index);
-    escape_write(picture->out, device.present ? device.text : "unknown", ESCAPE_DOT);
+    escape_write(picture->out, value_exists(device) ? device.text : "unknown", ESCAPE_DOT);
     fprintf(picture->out,
             "]%s%s\"; labeljust=l; fontsize=14; style=solid; color=gray50; penwidth=1;\n",
             has_time ? "  " : "", has_time ? show_time(time.number).text : "");
@@ -137,7 +137,7 @@ static void write_nodes(struct drawing *drawing)
         const struct operand *operand = &graph->operands.items[i];
         if (picture->operands[i] &&
             (operand->producer == ABSENT || !folding_draws(folding, operand->producer) ||
-             !is_inner(operand)))
+             !is_inner(picture, i)))
             write_operand(drawing, i);
     }
 }
@@ -155,9 +155,10 @@ static void write_edge(const struct picture *picture, const struct picture_edge 
         fputs(" [style=dashed]", picture->out);
     if (edge->leads_back)
         fputs(" [constraint=false, color=gray60]", picture->out);
-    if (picture->graph->nodes.items[edge->node].inserted && operand->bytes != ABSENT)
+    uint64_t bytes = graph_extent(picture->sums, edge->operand)->bytes;
+    if (picture->graph->nodes.items[edge->node].inserted && bytes != ABSENT)
         fprintf(picture->out, " [penwidth=4, color=\"#7030a0\", fontsize=14, label=\" %s\"]",
-                show_bytes(operand->bytes).text);
+                show_bytes(bytes).text);
     fputs(";\n", picture->out);
 }
 
@@ -165,9 +166,8 @@ static uint64_t find_slowest(const struct picture *picture)
 {
     uint64_t slowest = ABSENT, most_ns = 0;
     for (size_t i = 0; i < picture->graph->nodes.count; i++) {
-        if (folding_draws(&picture->folding, i) &&
-            picture->graph->nodes.items[i].time.time_ns > most_ns) {
-            most_ns = picture->graph->nodes.items[i].time.time_ns;
+        if (folding_draws(&picture->folding, i) && picture->sums->nodes[i].time.time_ns > most_ns) {
+            most_ns = picture->sums->nodes[i].time.time_ns;
             slowest = i;
         }
     }
@@ -176,18 +176,19 @@ static uint64_t find_slowest(const struct picture *picture)
 
 int placement_write(FILE *out, const struct dump_job *job)
 {
-    AUTO_FREE bool *split_was_drawn = heap_new(job->graph->splits.count, sizeof *split_was_drawn);
+    AUTO_FREE bool *split_was_drawn =
+        heap_new(job->sums->graph->splits.count, sizeof *split_was_drawn);
     struct drawing drawing = {.split_was_drawn = split_was_drawn};
     struct picture *picture = &drawing.picture;
-    picture_init(picture, out, job, job->graph, "");
+    picture_init(picture, out, job, job->sums, "");
     drawing.slowest = find_slowest(picture);
     picture_open(picture);
     legend_write(picture, drawing.slowest);
     write_nodes(&drawing);
     EACH_ITEM (edge, picture->edges)
         write_edge(picture, edge);
-    for (size_t i = 0; i < job->graph->nodes.count; i++) {
-        const struct node *node = &job->graph->nodes.items[i];
+    for (size_t i = 0; i < job->sums->graph->nodes.count; i++) {
+        const struct node *node = &job->sums->graph->nodes.items[i];
         EACH_ITEM (output, node->outputs)
             if (folding_draws(&picture->folding, i) && picture->operands[*output])
                 fprintf(out, "  n%zu -> d%" PRIu64 "%s;\n", i, *output,

@@ -1,12 +1,12 @@
 /* Text, style `ssa`: one line for each node in the order of execution, between braces. */
 #include "engine/base/scope.h"
-#include "engine/output/grid.h"
 #include "engine/output/heading.h"
 #include "engine/output/phrase.h"
+#include "engine/output/render/grid.h"
 
 #include <inttypes.h>
 
-static void write_operands(FILE *out, const struct graph *graph, const struct numbers *operands)
+static void write_operands(FILE *out, const struct graph *graph, const struct index_list *operands)
 {
     EACH_ITEM (index, *operands) {
         fputs(index == operands->items ? "%" : ", %", out);
@@ -48,8 +48,7 @@ static void add_fields(struct grid *grid, struct subject subject, struct field_l
 static bool any_node_has(const struct dump_job *job, const struct numbers *nodes, enum field field)
 {
     EACH_ITEM (index, *nodes) {
-        AUTO_FREE char *text =
-            phrase_field((struct subject){job->model, job->graph, SCOPE_NODE, *index}, field, "");
+        AUTO_FREE char *text = phrase_field(job_subject(job, SCOPE_NODE, *index), field, "");
         if (text)
             return true;
     }
@@ -71,17 +70,17 @@ static void write_leaves(FILE *out, const struct dump_job *job, const bool *is_u
     static enum field fields[] = {FIELD_ROLE,  FIELD_NAME,   FIELD_TYPE,        FIELD_SHAPE,
                                   FIELD_BYTES, FIELD_BUFFER, FIELD_BUFFER_BYTES};
     static enum field details[] = {FIELD_VALUE, FIELD_SUBGRAPH, FIELD_WRITTEN_BY};
-    const struct graph *graph = job->graph;
+    const struct graph *graph = job->sums->graph;
 
     struct grid grid = {0};
     for (size_t i = 0; i < graph->operands.count; i++) {
         if (!is_used[i] || !operand_is_leaf(&graph->operands.items[i]))
             continue;
         grid_add(&grid, heap_format("%%%zu", i));
-        struct subject leaf = {job->model, graph, SCOPE_OPERAND, i};
+        struct subject leaf = job_subject(job, SCOPE_OPERAND, i);
         add_fields(&grid, leaf, (struct field_list){fields, COUNT_OF(fields)}, "");
         for (size_t k = 0; k < COUNT_OF(details); k++)
-            if (field_value(leaf, details[k]).present)
+            if (value_exists(field_value(leaf, details[k])))
                 grid_add(&grid, phrase_field(leaf, details[k], ""));
         grid_end_row(&grid);
     }
@@ -90,17 +89,17 @@ static void write_leaves(FILE *out, const struct dump_job *job, const bool *is_u
 
 int ssa_write(FILE *out, const struct dump_job *job)
 {
-    const struct graph *graph = job->graph;
+    const struct graph *graph = job->sums->graph;
     AUTO(selected_fini)
-    struct selected selected = select_nodes(job->model, graph, job->dump);
+    struct selected selected = select_nodes(job->totals, job->sums, job->dump);
     heading_write(out, job, &selected, ESCAPE_PLAIN, "; ", "\n");
 
     struct grid grid = {0};
-    struct numbers nodes = selected_in_order(&selected, graph, job->dump->order);
+    struct numbers nodes = selected_in_order(&selected, job->sums, job->dump->order);
     struct field_list columns = shown_columns(job, &nodes);
     EACH_ITEM (index, nodes) {
         grid_add(&grid, call_of(graph, *index));
-        add_fields(&grid, (struct subject){job->model, graph, SCOPE_NODE, *index}, columns, "; ");
+        add_fields(&grid, job_subject(job, SCOPE_NODE, *index), columns, "; ");
         grid_end_row(&grid);
     }
     free(nodes.items);

@@ -1,170 +1,158 @@
-/* The summary: what was captured, the findings, and where the time of the main graphs went. Unlike
- * the report, it needs no second replay. */
+/* The summary: what was captured, the findings, and where the time of the main graphs went. It
+ * needs only the totals. */
 #include "engine/analysis/parts.h"
 #include "engine/analysis/ranking.h"
-#include "engine/base/scope.h"
-#include "engine/base/units.h"
 #include "engine/output/calls.h"
 #include "engine/output/formats.h"
-#include "engine/output/grid.h"
-#include "engine/output/phrase.h"
-#include "engine/output/report/report_formats.h"
-
-#include <inttypes.h>
+#include "engine/output/render/grid.h"
+#include "engine/output/report/report_text.h"
 
 struct length {
     size_t graphs, detailed_graphs, ops, buffers;
 };
 
-static void add_titles(struct grid *grid, const char *const *titles, size_t count, size_t on_left)
+static void write_table(FILE *out, const struct column *columns, struct table table, size_t all)
 {
-    for (size_t i = 0; i < count; i++)
-        (i < on_left ? grid_add : grid_add_right)(grid, heap_text(titles[i]));
-    grid_end_row(grid);
-}
-
-static char *time_or_null(uint64_t time_ns, uint64_t runs)
-{
-    return runs ? heap_text(show_time(time_ns / runs).text) : NULL;
-}
-
-static void write_graphs(FILE *out, const struct model *model, const struct graph_ranking *graphs)
-{
-    static const char *const titles[] = {"graph",  "runtime", "batch", "nodes",
-                                         "splits", "runs",    "each",  "in all"};
     struct grid grid = {0};
-    add_titles(&grid, titles, COUNT_OF(titles), 3);
-    for (size_t i = 0; i < graphs->count; i++) {
-        const struct graph *graph = graphs->items[i];
-        grid_add(&grid, heap_format("%zu", graph->id));
-        grid_add(&grid, heap_text(graph->runtime));
-        grid_add(&grid, graph->batch ? heap_text(batch_names[graph->batch]) : NULL);
-        grid_add_right(&grid, heap_format("%zu", graph->nodes.count));
-        grid_add_right(&grid, heap_format("%zu", graph->splits.count));
-        grid_add_right(&grid, heap_format("%" PRIu64, graph->runs));
-        grid_add_right(&grid, time_or_null(graph->time.time_ns, graph->time.runs));
-        grid_add_right(&grid, time_or_null(graph->time.time_ns, graph->time.runs != 0));
-        grid_end_row(&grid);
-    }
+    grid_add_table(&grid, columns, &table, SIZE_MAX);
     fputc('\n', out);
     grid_write(&grid, out, "  ");
-    if (graphs->count < model->graphs.count)
-        fprintf(out, "  and %zu more\n", model->graphs.count - graphs->count);
+    if (table.count < all)
+        fprintf(out, "  and %zu more\n", all - table.count);
 }
 
-static void add_op(struct grid *grid, const struct model *model, const struct graph *graph,
-                   const struct op_time *op)
+static void fill_graph(struct row *row, const struct table *table, size_t index)
 {
-    grid_add(grid, heap_text(op->op ? op->op : "(whole splits)"));
-    grid_add(grid, op->device == ABSENT ? NULL : heap_text(model->devices.items[op->device].name));
-    grid_add_right(grid, op->nodes ? heap_format("%" PRIu64, op->nodes) : NULL);
-    grid_add_right(grid, time_or_null(op->time_ns, graph->time.runs));
-    grid_add_right(
-        grid, heap_format("%.1f%%", 100.0 * (double)op->time_ns / (double)graph->time.time_ns));
-    grid_end_row(grid);
+    const struct graph_totals *sums = ((const struct graph_totals *const *)table->items)[index];
+    struct subject subject = subject_of(table->context, sums, SCOPE_GRAPH, sums->graph->id);
+    fields_put(row, subject);
+    row_put(row, "nodes", value_number(sums->graph->nodes.count));
+    row_put(row, "splits", value_number(sums->graph->splits.count));
+    row_put(row, "mean_ns", field_value(subject, FIELD_MEAN_NS));
 }
 
-static void write_ops(FILE *out, const struct model *model, const struct graph *graph, size_t limit)
+static void write_graphs(FILE *out, const struct totals *totals, const struct graph_ranking *graphs)
 {
-    struct op_ranking ops = rank_ops(graph);
-    AUTO_FREE char *title = heap_format("graph %zu by op", graph->id);
-    const char *const titles[] = {title, "device", "nodes", "each run", "share"};
-    struct op_time others = {"(other ops)", ABSENT},
-                   between = {"(between nodes)", ABSENT, 0, graph->time.time_ns};
-    struct grid grid = {0};
-    add_titles(&grid, titles, COUNT_OF(titles), 2);
+    static const struct column columns[] = {{"id", "graph"},
+                                            {"runtime"},
+                                            {"batch"},
+                                            {"nodes", NULL, true},
+                                            {"splits", NULL, true},
+                                            {"runs", NULL, true},
+                                            {"mean_ns", "each", true},
+                                            {"time_ns", "in all", true},
+                                            {0}};
+    write_table(out, columns, TABLE_OF(*graphs, fill_graph, totals), totals->graphs.count);
+}
+
+static void fill_op(struct row *row, const struct table *table, size_t index)
+{
+    const struct dump_job *job = table->context;
+    const struct op_time *op = TABLE_ITEM(struct op_time, table, index);
+    row_put(row, "op", value_text(op->op ? op->op : "(whole splits)"));
+    row_put(row, "device", value_text(model_device_name(job->totals->model, op->device)));
+    row_put(row, "nodes", value_number(absent_if_zero(op->nodes)));
+    row_put(row, "mean_ns", value_ns(op->time_ns / job->sums->time.runs));
+    row_put(row, "share", value_share(op->time_ns, job->sums->time.time_ns));
+}
+
+/* The ops with the most time, then the others as one, then what lies in no node. */
+static struct op_ranking leading_ops(const struct graph_totals *sums, size_t limit)
+{
+    struct op_ranking ops = rank_ops(sums);
+    struct op_time others = {.op = "(other ops)", .device = ABSENT},
+                   between = {
+                       .op = "(between nodes)", .device = ABSENT, .time_ns = sums->time.time_ns};
     for (size_t i = 0; i < ops.count; i++) {
-        const struct op_time *op = &ops.items[i];
-        between.time_ns -= op->time_ns < between.time_ns ? op->time_ns : between.time_ns;
-        if (i < limit) {
-            add_op(&grid, model, graph, op);
-        } else {
-            others.nodes += op->nodes;
-            others.time_ns += op->time_ns;
-        }
+        between.time_ns = excess_of(between.time_ns, ops.items[i].time_ns);
+        others.nodes += i < limit ? 0 : ops.items[i].nodes;
+        others.time_ns += i < limit ? 0 : ops.items[i].time_ns;
     }
+    ops.count = least_of(ops.count, limit);
     if (others.nodes)
-        add_op(&grid, model, graph, &others);
+        LIST_APPEND(ops, others);
     if (between.time_ns)
-        add_op(&grid, model, graph, &between);
-    fputc('\n', out);
-    grid_write(&grid, out, "  ");
+        LIST_APPEND(ops, between);
+    return ops;
+}
+
+static void write_ops(struct text_style style, const struct dump_job *job, size_t limit)
+{
+    struct op_ranking ops = leading_ops(job->sums, limit);
+    AUTO_FREE char *title = heap_format("graph %zu by op", job->sums->graph->id);
+    const struct column columns[] = {{"op", title},         {"device"},
+                                     {"nodes", NULL, true}, {"mean_ns", "each run", true},
+                                     {"share", NULL, true}, {0}};
+    write_table(style.out, columns, TABLE_OF(ops, fill_op, job), 0);
     free(ops.items);
     uint64_t parts_ns[PART_COUNT];
-    if (parts_sum(graph, parts_ns))
-        report_write_blocks(out, "  blocks:", parts_ns, graph->time.time_ns);
+    AUTO_FREE char *blocks =
+        parts_sum(job->sums, parts_ns) ? blocks_sentence(parts_ns, job->sums->time.time_ns) : NULL;
+    if (blocks)
+        text_put_line(style, "  ", blocks);
 }
 
-static void write_devices(FILE *out, const struct model *model)
+static void fill_device(struct row *row, const struct table *table, size_t index)
 {
-    static const char *const titles[] = {"device", "name", "kind", "description", "peak"};
-    struct grid grid = {0};
-    add_titles(&grid, titles, COUNT_OF(titles), 4);
-    for (size_t i = 0; i < model->devices.count; i++) {
-        const enum field fields[] = {FIELD_ID, FIELD_NAME, FIELD_KIND, FIELD_DESCRIPTION};
-        for (size_t k = 0; k < COUNT_OF(fields); k++)
-            grid_add(&grid, phrase_bare((struct subject){model, NULL, SCOPE_DEVICE, i}, fields[k]));
-        uint64_t peak_bytes = model->devices.items[i].peak_bytes;
-        grid_add_right(&grid, peak_bytes ? heap_text(show_bytes(peak_bytes).text) : NULL);
-        grid_end_row(&grid);
-    }
-    fputc('\n', out);
-    grid_write(&grid, out, "  ");
+    fields_put(row, subject_of(table->context, NULL, SCOPE_DEVICE, index));
 }
 
-static void write_buffers(FILE *out, const struct model *model, size_t limit)
+static void fill_buffer(struct row *row, const struct table *table, size_t index)
 {
-    static const char *const titles[] = {"buffer", "name", "device", "use", "size"};
-    struct grid grid = {0};
-    add_titles(&grid, titles, COUNT_OF(titles), 4);
-    for (size_t i = 0; i < model->buffers.count && i < limit; i++) {
-        const enum field fields[] = {FIELD_ID, FIELD_NAME, FIELD_DEVICE, FIELD_USE};
-        for (size_t k = 0; k < COUNT_OF(fields); k++)
-            grid_add(&grid, phrase_bare((struct subject){model, NULL, SCOPE_BUFFER, i}, fields[k]));
-        grid_add_right(&grid, heap_text(show_bytes(model->buffers.items[i].bytes).text));
-        grid_end_row(&grid);
-    }
-    fputc('\n', out);
-    grid_write(&grid, out, "  ");
-    if (model->buffers.count > limit)
-        fprintf(out, "  and %zu more\n", model->buffers.count - limit);
+    fields_put(row, subject_of(table->context, NULL, SCOPE_BUFFER, index));
 }
 
-static void write_summary(struct page page, const struct model *model, const struct graph *only,
-                          struct length length)
+static void write_devices_and_buffers(FILE *out, const struct totals *totals, size_t buffers_max)
 {
-    FILE *out = page.out;
-    report_write_head(page, model);
-    if (!model->graphs.count)
+    static const struct column device_columns[] =
+        {{"id", "device"}, {"name"}, {"kind"}, {"description"}, {"peak_bytes", "peak", true}, {0}},
+                               buffer_columns[] = {
+                                   {"id", "buffer"},        {"name"}, {"device"}, {"use"},
+                                   {"bytes", "size", true}, {0}};
+    struct table buffers = TABLE_OF(totals->buffers, fill_buffer, totals);
+    buffers.count = least_of(buffers.count, buffers_max);
+    write_table(out, device_columns, TABLE_OF(totals->devices, fill_device, totals), 0);
+    if (buffers.count)
+        write_table(out, buffer_columns, buffers, totals->buffers.count);
+}
+
+static void write_summary(struct text_style style, struct dump_job job, struct length length)
+{
+    const struct totals *totals = job.totals;
+    report_write_head(style, totals);
+    if (!totals->graphs.count)
         return;
-    AUTO(report_fini) struct report report = report_new(model);
-    report_write_findings(page, &report);
-    struct graph_ranking graphs = rank_graphs(model, length.graphs);
-    if (only) {
-        graphs.items[0] = only;
-        graphs.count = 1;
+    AUTO(answers_release) struct answers *answers = answers_new(totals, NULL, style.in_full);
+    report_write_findings(style, &answers->findings);
+    struct graph_ranking graphs = rank_graphs(totals, job.sums ? 1 : length.graphs);
+    if (job.sums)
+        graphs.items[0] = job.sums;
+    write_graphs(style.out, totals, &graphs);
+    for (size_t i = 0; i < graphs.count && i < length.detailed_graphs; i++) {
+        job.sums = graphs.items[i];
+        if (job.sums->time.time_ns)
+            write_ops(style, &job, length.ops);
     }
-    write_graphs(out, model, &graphs);
-    for (size_t i = 0; i < graphs.count && i < length.detailed_graphs; i++)
-        if (graphs.items[i]->time.time_ns)
-            write_ops(out, model, graphs.items[i], length.ops);
     free(graphs.items);
-    report_write_answers(page, &report);
-    if (length.buffers)
-        write_devices(out, model);
-    if (length.buffers && model->buffers.count)
-        write_buffers(out, model, length.buffers);
-    calls_write(out, model, length.buffers != 0);
+    report_write_topics(style, answers);
+    if (style.in_full)
+        write_devices_and_buffers(style.out, totals, length.buffers);
+    calls_write(style.out, totals, style.in_full);
 }
 
 int summary_write(FILE *out, const struct dump_job *job)
 {
-    write_summary((struct page){out, .in_full = true}, job->model, job->graph,
-                  (struct length){job->dump->graphs, job->dump->graphs, 20, 32});
+    write_summary((struct text_style){.out = out, .in_full = true}, *job,
+                  (struct length){.graphs = job->dump->graphs,
+                                  .detailed_graphs = job->dump->graphs,
+                                  .ops = 20,
+                                  .buffers = 32});
     return 0;
 }
 
-void summary_write_brief(FILE *out, const struct model *model, bool in_colour)
+void summary_write_brief(FILE *out, const struct totals *totals, bool in_colour)
 {
-    write_summary((struct page){out, in_colour}, model, NULL, (struct length){5, 2, 5, 0});
+    write_summary((struct text_style){.out = out, .in_colour = in_colour},
+                  (struct dump_job){.totals = totals},
+                  (struct length){.graphs = 5, .detailed_graphs = 2, .ops = 5});
 }

@@ -2,6 +2,7 @@
 
 #include "engine/base/escape.h"
 #include "engine/base/hash_table.h"
+#include "engine/base/scope.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -38,7 +39,7 @@ static void open_event(struct timeline *timeline, char phase, enum group group, 
     fprintf(timeline->out, "%s\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%" PRIu64 ",",
             timeline->events++ ? "," : "", phase, group, lane);
     write_text(timeline->out, "name", name);
-    write_time(timeline->out, "ts", at_ns > timeline->zero_ns ? at_ns - timeline->zero_ns : 0);
+    write_time(timeline->out, "ts", model_since_start(timeline->model, at_ns));
 }
 
 static void write_name(struct timeline *timeline, const char *what, enum group group, uint64_t lane,
@@ -50,12 +51,16 @@ static void write_name(struct timeline *timeline, const char *what, enum group g
     fputs("}}", timeline->out);
 }
 
-void timeline_open(struct timeline *timeline, const char *program)
+int timeline_init(struct timeline *timeline, const struct model *model, uint64_t events_max)
 {
-    timeline->lanes = GROUP_DEVICES; /* a thread with its process's number would be its main one */
-    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", timeline->out);
-    write_name(timeline, "process_name", GROUP_HOST, 0, program);
-    write_name(timeline, "process_name", GROUP_DEVICES, 0, "devices");
+    /* The first two events name the groups. A thread with its process's number would be its main
+     * one. */
+    *timeline = (struct timeline){.model = model,
+                                  .out = tmpfile(),
+                                  .events = GROUP_DEVICES,
+                                  .events_max = events_max,
+                                  .lanes = GROUP_DEVICES};
+    return timeline->out ? 0 : -errno;
 }
 
 static void track_fini(struct track *track)
@@ -63,12 +68,31 @@ static void track_fini(struct track *track)
     free(track->lanes.items);
 }
 
-void timeline_close(struct timeline *timeline)
+void timeline_fini(struct timeline *timeline)
 {
+    scope_fclose(&timeline->out);
+    HASH_TABLE_FREE(timeline->tracks, track_fini);
+}
+
+int timeline_write(const struct timeline *timeline, FILE *out, const struct texts *remarks)
+{
+    const char *program = timeline->model->program;
+    struct timeline frame = {.model = timeline->model, .out = out};
+    if (fflush(timeline->out) != 0 || ferror(timeline->out))
+        return -EIO;
+    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
+    write_name(&frame, "process_name", GROUP_HOST, 0, program ? program : "unknown process");
+    write_name(&frame, "process_name", GROUP_DEVICES, 0, "devices");
+    EACH_ITEM (remark, *remarks)
+        timeline_remark(&frame, *remark, 0);
+    char bytes[BUFSIZ];
+    rewind(timeline->out);
+    for (size_t size; (size = fread(bytes, 1, sizeof bytes, timeline->out));)
+        fwrite(bytes, 1, size, out);
     if (timeline->cut)
-        timeline_remark(timeline, "cut short: the dump's limit of events was reached");
-    fputs("\n]}\n", timeline->out);
-    TABLE_FREE(timeline->tracks, track_fini);
+        timeline_remark(&frame, "cut short: the dump's limit of events was reached", 0);
+    fputs("\n]}\n", out);
+    return ferror(timeline->out) ? -EIO : 0;
 }
 
 static bool is_full(struct timeline *timeline)
@@ -150,8 +174,8 @@ void timeline_counter(struct timeline *timeline, const char *name, uint64_t at_n
     fprintf(timeline->out, ",\"args\":{\"bytes\":%" PRIu64 "}}", bytes);
 }
 
-void timeline_remark(struct timeline *timeline, const char *text)
+void timeline_remark(struct timeline *timeline, const char *text, uint64_t at_ns)
 {
-    open_event(timeline, 'i', GROUP_HOST, 0, 0, text);
+    open_event(timeline, 'i', GROUP_HOST, 0, at_ns, text);
     fputs(",\"s\":\"g\",\"cat\":\"warning\"}", timeline->out);
 }

@@ -2,11 +2,13 @@
  * since viewers drop those that do not nest. */
 #pragma once
 
+#include "engine/base/value.h"
 #include "engine/model/model.h"
 
 struct timeline {
-    FILE *out;
-    uint64_t zero_ns, events, events_max, flows;
+    const struct model *model;
+    FILE *out; /* A temporary file. */
+    uint64_t events, events_max, flows;
     struct track *tracks;
     uint64_t lanes;
     bool cut;
@@ -22,8 +24,10 @@ struct slice {
     const char *detail;    /* the node's name, or NULL */
 };
 
-void timeline_open(struct timeline *timeline, const char *program);
-void timeline_close(struct timeline *timeline);
+int timeline_init(struct timeline *timeline, const struct model *model, uint64_t events_max);
+void timeline_fini(struct timeline *timeline);
+/* Writes the whole trace, with remarks at its start. */
+int timeline_write(const struct timeline *timeline, FILE *out, const struct texts *remarks);
 
 /* Returns the lane; or 0 if the slice has no place in time, or the timeline is full. */
 __attribute__((format(printf, 4, 5))) uint64_t timeline_slice(struct timeline *timeline,
@@ -36,4 +40,4 @@ void timeline_flow(struct timeline *timeline, uint64_t from_lane, uint64_t from_
 /* Nothing is written if the value is as it was. */
 void timeline_counter(struct timeline *timeline, const char *name, uint64_t at_ns, uint64_t bytes);
 /* Shown across all tracks. */
-void timeline_remark(struct timeline *timeline, const char *text);
+void timeline_remark(struct timeline *timeline, const char *text, uint64_t at_ns);

@@ -1,126 +1,153 @@
-/* A timeline for Perfetto. The model holds only sums, so this replays the capture once more. */
-#include "engine/base/scope.h"
+/* A timeline for Perfetto. Its events wait in a temporary file until the capture has been read. */
+#include "engine/findings/warnings.h"
 #include "engine/output/formats.h"
-#include "engine/output/phrase.h"
 #include "engine/output/timeline.h"
 
 #include <inttypes.h>
 
 struct tracer {
-    struct watcher watcher; /* first */
-    const struct dump_job *job;
+    struct run_sink sink;
     struct timeline timeline;
+    int error;
+    LIST_OF(struct interval) places; /* Those of the current run's nodes. */
 };
-
-static bool is_wanted(const struct tracer *tracer, const struct graph *graph)
-{
-    return !tracer->job->graph || tracer->job->graph->id == graph->id;
-}
 
 static const char *device_name(const struct tracer *tracer, uint64_t device)
 {
-    const struct model *model = tracer->job->model;
-    return device < model->devices.count ? model->devices.items[device].name : "unknown";
+    return device == ABSENT ? "unknown" : model_device_name(tracer->timeline.model, device);
 }
 
 /* A launch is a moment on the thread, from which a flow leads to the work on the device. */
-static void write_command(struct tracer *tracer, struct slice slice, const struct node_run *run,
-                          uint64_t device, uint64_t thread)
+static void write_command(struct tracer *tracer, const struct graph *graph,
+                          const struct command *command)
 {
     struct timeline *timeline = &tracer->timeline;
+    uint64_t queued_ns = command_time_before(command, command->queue_delay_ns);
+    struct slice slice = {.name = command->name,
+                          .category = graph->traits->nodes_are_commands ? "node"
+                                      : command->kind == NODE_COMPUTE   ? "kernel"
+                                                                        : "transfer",
+                          .at = command->at,
+                          .graph = graph->id,
+                          .index = command->node,
+                          .detail = graph->nodes.items[command->node].name};
     uint64_t to = timeline_slice(timeline, GROUP_DEVICES, &slice, "queue %" PRIu64 " on %s",
-                                 run->queue, device_name(tracer, device));
+                                 command->queue, device_name(tracer, command->device));
     slice.category = "launch";
-    slice.at = (struct interval){run->queued_ns, 0};
-    uint64_t from =
-        to ? timeline_slice(timeline, GROUP_HOST, &slice, "thread %" PRIu64 " launches", thread)
-           : 0;
+    slice.at = (struct interval){.start_ns = queued_ns};
+    uint64_t from = to ? timeline_slice(timeline, GROUP_HOST, &slice, "thread %" PRIu64 " launches",
+                                        command->thread)
+                       : 0;
     if (from)
-        timeline_flow(timeline, from, run->queued_ns, to, run->at.start_ns);
+        timeline_flow(timeline, from, queued_ns, to, command->at.start_ns);
 }
 
-static void on_command(struct watcher *watcher, const struct graph *graph,
-                       const struct node_command *command)
+/* Each kind of slice has a track of its own under the thread. */
+static void write_on_thread(struct tracer *tracer, uint64_t thread, struct slice slice)
 {
-    struct tracer *tracer = (struct tracer *)watcher;
-    if (is_wanted(tracer, graph))
-        write_command(tracer,
-                      (struct slice){command->name, command->is_kernel ? "kernel" : "transfer",
-                                     command->run.at, graph->id, command->node,
-                                     graph->nodes.items[command->node].name},
-                      &command->run, command->device, command->thread);
+    timeline_slice(&tracer->timeline, GROUP_HOST, &slice, "thread %" PRIu64 " %ss", thread,
+                   slice.category);
 }
 
-static void on_split(struct watcher *watcher, const struct graph *graph, uint64_t thread,
-                     size_t split, struct interval at)
+static void write_wait(struct tracer *tracer, uint64_t thread, const char *call, struct interval at)
 {
-    struct tracer *tracer = (struct tracer *)watcher;
-    struct slice slice = {device_name(tracer, graph->splits.items[split].device), "split", at,
-                          graph->id, split};
-    if (is_wanted(tracer, graph))
-        timeline_slice(&tracer->timeline, GROUP_HOST, &slice, "thread %" PRIu64 " splits", thread);
+    write_on_thread(
+        tracer, thread,
+        (struct slice){
+            .name = call, .category = "wait", .at = at, .graph = ABSENT, .index = ABSENT});
 }
 
-static void on_run(struct watcher *watcher, const struct graph_run *run)
+static void write_nodes(struct tracer *tracer, const struct run *run)
 {
-    struct tracer *tracer = (struct tracer *)watcher;
-    struct timeline *timeline = &tracer->timeline;
     const struct graph *graph = run->graph;
-    if (!is_wanted(tracer, graph) || timeline->cut)
-        return;
-    AUTO_FREE char *name = heap_format("graph %zu%s%s", graph->id, graph->name ? " " : "",
-                                       graph->name ? graph->name : "");
-    timeline_slice(timeline, GROUP_HOST, &(struct slice){name, "run", run->at, graph->id, ABSENT},
-                   "thread %" PRIu64 " runs", run->thread);
-    for (size_t i = 0; i < graph->splits.count; i++)
-        on_split(watcher, graph, run->thread, i, run->splits[i]);
+    LIST_RESERVE(tracer->places, graph->nodes.count);
+    run_place_nodes(run, tracer->places.items);
     EACH_ITEM (index, graph->order) {
         const struct node *node = &graph->nodes.items[*index];
-        struct slice slice = {node->op,  "node", run->nodes[*index].at,
-                              graph->id, *index, node->name};
-        if (run->nodes[*index].queue != ABSENT)
-            write_command(tracer, slice, &run->nodes[*index], node->device, run->thread);
-        else
-            timeline_slice(timeline, GROUP_HOST, &slice, "thread %" PRIu64 " nodes", run->thread);
+        write_on_thread(tracer, run->thread,
+                        (struct slice){.name = node->op,
+                                       .category = "node",
+                                       .at = tracer->places.items[*index],
+                                       .graph = graph->id,
+                                       .index = *index,
+                                       .detail = node->name});
     }
-    for (const struct thread_run *work = run->threads;
-         work && work < run->threads + run->thread_count; work++) {
-        struct slice slice = {graph->nodes.items[work->node].op,
-                              "work",
-                              {run->nodes[work->node].at.start_ns, work->busy_ns},
-                              graph->id,
-                              work->node};
-        timeline_slice(timeline, GROUP_HOST, &slice, "thread %" PRIu64 " worker %" PRIu64,
+    EACH_ITEM (work, run->threads) {
+        struct slice slice = {
+            .name = graph->nodes.items[work->node].op,
+            .category = "work",
+            .at = {.start_ns = tracer->places.items[work->node].start_ns, .time_ns = work->busy_ns},
+            .graph = graph->id,
+            .index = work->node};
+        timeline_slice(&tracer->timeline, GROUP_HOST, &slice, "thread %" PRIu64 " worker %" PRIu64,
                        run->thread, work->thread);
     }
 }
 
-static void on_wait(struct watcher *watcher, uint64_t thread, const char *call, struct interval at)
+static void on_run(struct run_sink *sink, const struct run *run)
 {
-    timeline_slice(&((struct tracer *)watcher)->timeline, GROUP_HOST,
-                   &(struct slice){call, "wait", at, ABSENT, ABSENT}, "thread %" PRIu64 " waits",
-                   thread);
+    struct tracer *tracer = (struct tracer *)sink;
+    const struct graph *graph = run->graph;
+    if (tracer->timeline.cut)
+        return;
+    AUTO_FREE char *name = heap_format("graph %zu%s%s", graph->id, graph->name ? " " : "",
+                                       graph->name ? graph->name : "");
+    write_on_thread(
+        tracer, run->thread,
+        (struct slice){
+            .name = name, .category = "run", .at = run->at, .graph = graph->id, .index = ABSENT});
+    for (size_t i = 0; i < graph->splits.count; i++)
+        write_on_thread(tracer, run->thread,
+                        (struct slice){.name = device_name(tracer, graph->splits.items[i].device),
+                                       .category = "split",
+                                       .at = run->splits[i].at,
+                                       .graph = graph->id,
+                                       .index = i});
+    if (!graph->traits->nodes_are_commands)
+        write_nodes(tracer, run);
+    EACH_ITEM (command, run->commands)
+        write_command(tracer, graph, command);
+    EACH_ITEM (wait, run->waits)
+        write_wait(tracer, run->thread, graph->traits->wait_call, *wait);
 }
 
-static void on_memory(struct watcher *watcher, const char *device, uint64_t at_ns, uint64_t bytes)
+static void on_event(struct run_sink *sink, const struct event *event)
 {
-    AUTO_FREE char *name = heap_format("memory of %s", device);
-    timeline_counter(&((struct tracer *)watcher)->timeline, name, at_ns, bytes);
+    struct tracer *tracer = (struct tracer *)sink;
+    AUTO_FREE char *name = NULL;
+    if (event->kind == EVENT_WAIT) {
+        write_wait(tracer, event->wait.thread, event->wait.call, event->wait.at);
+    } else if (event->kind == EVENT_MEMORY) {
+        name = heap_format("memory of %s", event->memory.name);
+        timeline_counter(&tracer->timeline, name, event->at_ns, event->memory.bytes);
+    } else if (event->kind == EVENT_OVERDUE_RUN && !tracer->timeline.cut) {
+        name = heap_format("run %" PRIu64 " of graph %zu is overdue", event->run_number,
+                           event->graph->id);
+        timeline_remark(&tracer->timeline, name, event->at_ns);
+    }
+}
+
+static void on_free(struct run_sink *sink)
+{
+    struct tracer *tracer = (struct tracer *)sink;
+    timeline_fini(&tracer->timeline);
+    free(tracer->places.items);
+    free(tracer);
+}
+
+struct run_sink *trace_sink_new(const struct model *model, const struct profile_dump *dump)
+{
+    struct tracer *tracer = heap_new(1, sizeof *tracer);
+    tracer->error = timeline_init(&tracer->timeline, model, dump->events);
+    if (!tracer->error)
+        tracer->sink = (struct run_sink){.run = on_run, .event = on_event};
+    tracer->sink.free = on_free;
+    return &tracer->sink;
 }
 
 int trace_write(FILE *out, const struct dump_job *job)
 {
-    const struct model *model = job->model;
-    struct tracer tracer = {
-        {on_run, on_command, on_wait, on_split, on_memory},
-        job,
-        {out, model->start_ns == ABSENT ? 0 : model->start_ns, .events_max = job->dump->events}};
-    timeline_open(&tracer.timeline, model->program ? model->program : "unknown process");
-    struct phrases warnings = phrase_warnings(model);
-    EACH_ITEM (warning, warnings)
-        timeline_remark(&tracer.timeline, *warning);
-    phrases_free(&warnings);
-    int result = model_watch(model, &tracer.watcher);
-    timeline_close(&tracer.timeline);
-    return result;
+    struct tracer *tracer = (struct tracer *)analysis_sink(job->analysis, job->dump);
+    AUTO(texts_fini) struct texts warnings = warnings_of(job->totals);
+    return tracer->error ? tracer->error : timeline_write(&tracer->timeline, out, &warnings);
 }

@@ -169,20 +169,29 @@ static void emit_decoder(const struct outputs *out, const yaml_node_t *records)
     fputs("    default:\n        return true;\n    }\n}\n\n", out->code);
 }
 
+static void emit_traits_of(FILE *out, const yaml_node_t *records, size_t index)
+{
+    const yaml_node_t *record = source_value(records, index);
+    const char *origin = source_need_text(record, "from"), *name = source_key(records, index);
+    const char *role = strcmp(origin, "link") == 0 ? "event" : source_need_text(record, "role");
+    const char *owner = source_text_or(record, "of", name);
+    const char *owner_key = source_text_or(source_need(records, owner), "key", "0");
+    struct members fields = fields_of(record);
+    const struct member *last = &fields.items[fields.count - 1];
+    fprintf(out, "    [RECORD_%s] = {ORIGIN_%s, RECORD_ROLE_%s, ", source_upper(name),
+            source_upper(origin), source_upper(role));
+    fprintf(out, "RECORD_%s, %s, %zu, %d, %d},\n", source_upper(owner),
+            source_text_or(record, "key", owner_key),
+            last->columns ? source_count(last->columns) : 0, is_span(&fields.items[0]),
+            source_find(record, "compress") != NULL);
+}
+
 static void emit_traits(const struct outputs *out, const yaml_node_t *records)
 {
-    fputs("enum origin { ORIGIN_UNKNOWN, ORIGIN_LINK, ORIGIN_HOST, ORIGIN_DAEMON };\n"
-          "struct record_traits {\n    enum origin origin;\n    bool work;\n};\n"
-          "extern const struct record_traits record_traits[256];\n",
-          out->header);
+    fputs("#include \"schemas/record_traits.h\"\n", out->header);
     fputs("const struct record_traits record_traits[256] = {\n", out->code);
-    for (size_t i = 0; i < source_count(records); i++) {
-        const yaml_node_t *record = source_value(records, i);
-        fprintf(out->code, "    [RECORD_%s] = {ORIGIN_%s, %s},\n",
-                source_upper(source_key(records, i)),
-                source_upper(source_need_text(record, "from")),
-                source_text_or(record, "work", "false"));
-    }
+    for (size_t i = 0; i < source_count(records); i++)
+        emit_traits_of(out->code, records, i);
     fputs("};\n\n", out->code);
 }
 
@@ -235,9 +244,10 @@ static void emit_page(FILE *page, const yaml_node_t *records)
     for (size_t i = 0; i < source_count(records); i++) {
         const yaml_node_t *record = source_value(records, i);
         struct members fields = fields_of(record);
-        fprintf(page, "\n## `%s` (%s, %s)\n\n%s\n\n| Field | Type | Meaning |\n|---|---|---|\n",
+        fprintf(page, "\n## `%s` (%s, %s, %s)\n\n%s\n\n| Field | Type | Meaning |\n|---|---|---|\n",
                 source_key(records, i), source_need_text(record, "id"),
-                source_need_text(record, "from"), source_need_text(record, "doc"));
+                source_need_text(record, "from"), source_text_or(record, "role", "message"),
+                source_need_text(record, "doc"));
         for (size_t k = 0; k < fields.count; k++) {
             fprintf(page, "| `%s` | `%s", fields.items[k].name, fields.items[k].type);
             emit_columns(page, &fields.items[k]);

@@ -78,7 +78,8 @@ def test_reader_written_from_the_page_agrees_on_ggml(profiled, ggml_host):
         n["name"] for n in graph["nodes"]
     ]
     assert sum(r["time_ns"] for name, r in records if name == "ggml_run") == graph["time_ns"]
-    assert records[1][1]["pid"] == run.dump["process"]["pid"] and records[-1][0] == "end"
+    assert dict(records)["process"]["pid"] == run.dump["process"]["pid"]
+    assert dict(records)["file_start"]["number"] == 1 and records[-1][0] == "end"
 
 
 def test_reader_written_from_the_page_agrees_on_opencl(profiled, opencl_host):

@@ -60,6 +60,7 @@ def test_package_from_a_fresh_clone_profiles_for_an_ordinary_user(product, open_
     assert set(re.findall(r"lib[\w-]+", depends)) == {
         "libc6",
         "libsystemd0",
+        "libutf8proc2",
         "libyaml-0-2",
         "libzstd1",
     }

@@ -35,7 +35,7 @@ def test_exports_only_its_hooks_and_without_versions(product):
     ours = set(
         re.findall(r"\b(graphtap_\w+)\(", (product.build / "include/graphtap.h").read_text())
     )
-    assert len(ours) == 12 and ours <= exported
+    assert len(ours) == 13 and ours <= exported
     exported -= ours
     assert exported - api - {"clEnqueueAcquireGLObjects", "clEnqueueReleaseGLObjects"} == INTENDED
     assert {name for name in api if name.startswith("clEnqueue")} <= exported

@@ -76,7 +76,8 @@ static graphtap_graph *with_mistakes(void)
     printf(" %d", graphtap_add_node(graph, "A", NULL, NULL, &x, 1, &x, 1));
     printf(" %d", graphtap_add_node(graph, "A", NULL, NULL, &x, 1, &y, 1));
     printf(" %d", graphtap_add_node(graph, "B", NULL, NULL, &y, 1, &x, 1));
-    printf(" %d", graphtap_add_operand(graph, NULL, GRAPHTAP_INPUT, NULL, shape, 5, 0));
+    printf(" %d", graphtap_add_operand(graph, NULL, GRAPHTAP_INPUT, NULL, shape,
+                                       GRAPHTAP_DIMENSIONS_MAX + 1, 0));
     printf(" %d", graphtap_set_buffer(graph, x, 0, 0));
     printf(" %d", graphtap_set_subgraph(graph, x, graph));
     printf(" %d", graphtap_set_value(NULL, x, ""));

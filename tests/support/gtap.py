@@ -6,12 +6,14 @@ import struct
 import xxhash
 import zstandard
 
+TABLE, PROFILE, RECORDS, END, FILE_START, DEFINITIONS, GRAPH_IDS = range(1, 8)
+
 
 def blocks(data):
     magic, version, required, _, checksum = struct.unpack_from("<8sIIQQ", data)
     assert (magic, version, required, checksum) == (
         b"GTAP\r\n\x1a\n",
-        1,
+        2,
         0,
         xxhash.xxh3_64_intdigest(data[:24]),
     )
@@ -24,13 +26,13 @@ def blocks(data):
         seed = xxhash.xxh3_64_intdigest(data[at : at + 24])
         assert (mark, number, checksum) == (
             b"GBLK",
-            expected,
+            0 if kind == GRAPH_IDS else expected,
             xxhash.xxh3_64_intdigest(stored, seed),
         )
         raw = zstandard.ZstdDecompressor().decompressobj().decompress(stored)
         assert len(raw) == raw_size
         yield kind, raw
-        at, expected = at + 32 + stored_size, expected + 1
+        at, expected = at + 32 + stored_size, expected + (kind != GRAPH_IDS)
 
 
 class Cursor:
@@ -74,16 +76,16 @@ def records(path):
     enums, layouts = {}, {}
     for kind, raw in blocks(path.read_bytes()):
         for word, name, *rest in (
-            (line.split() for line in raw.decode().splitlines()) if kind == 1 else ()
+            (line.split() for line in raw.decode().splitlines()) if kind == TABLE else ()
         ):
             if word == "enum":
                 enums[name] = rest
             else:
                 layouts[int(name)] = rest[0], [field.split(":", 1) for field in rest[1:]]
-        if kind in (2, 4):
-            yield ("profile", raw.decode()) if kind == 2 else ("end", None)
+        if kind in (PROFILE, END):
+            yield ("profile", raw.decode()) if kind == PROFILE else ("end", None)
         at = 0
-        while kind == 3 and at < len(raw):
+        while kind in (RECORDS, FILE_START, DEFINITIONS, GRAPH_IDS) and at < len(raw):
             number, size = struct.unpack_from("<BH", raw, at)
             cursor, at = Cursor(raw[at + 3 : at + 3 + size], enums), at + 3 + size
             if number in layouts:

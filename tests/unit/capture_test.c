@@ -23,14 +23,14 @@ START_TEST(cut_at_any_byte_it_yields_the_whole_blocks_before_the_cut)
     struct sample sample;
     off_t ends[BLOCKS], size = write_blocks(&sample, ends);
     for (off_t cut = size; cut >= (off_t)strlen(CAPTURE_MAGIC); cut--) {
-        AUTO(model_release) struct model *model = NULL;
+        AUTO(analysis_release) struct analysis *analysis = NULL;
         uint64_t expected = 0;
         for (size_t i = 0; i < BLOCKS; i++)
             expected |= ends[i] <= cut ? 1U << i : 0;
         ck_assert_int_eq(ftruncate(sample.fd, cut), 0);
-        ck_assert_int_eq(model_load(sample.path, NULL, &model), 0);
-        ck_assert_uint_eq(model_lost(model), expected);
-        ck_assert(model_is_complete(model) == (cut == size) && !model->damaged);
+        analysis = sample_replay(&sample);
+        ck_assert_uint_eq(totals_lost(analysis->totals), expected);
+        ck_assert(model_is_complete(analysis->model) == (cut == size) && !analysis->model->damaged);
     }
 }
 END_TEST
@@ -48,11 +48,11 @@ START_TEST(flipped_bit_is_reported_and_costs_at_most_one_block)
     struct sample sample;
     off_t ends[BLOCKS], size = write_blocks(&sample, ends);
     for (off_t offset = 0; offset < size; offset++) {
-        AUTO(model_release) struct model *model = NULL;
+        AUTO(analysis_release) struct analysis *analysis = NULL;
         flip(sample.fd, offset);
-        ck_assert_int_eq(model_load(sample.path, NULL, &model), 0);
-        ck_assert(!model_is_complete(model));
-        ck_assert_int_ge(__builtin_popcountll(model_lost(model)), BLOCKS - 1);
+        analysis = sample_replay(&sample);
+        ck_assert(!model_is_complete(analysis->model));
+        ck_assert_int_ge(__builtin_popcountll(totals_lost(analysis->totals)), BLOCKS - 1);
         flip(sample.fd, offset);
     }
 }
@@ -62,7 +62,7 @@ START_TEST(newer_version_is_refused_clearly)
 {
     struct sample sample;
     struct capture_head head;
-    struct model *model;
+    struct capture_reader *reader;
     off_t ends[BLOCKS];
     write_blocks(&sample, ends);
     ck_assert_int_eq(pread(sample.fd, &head, sizeof head, 0), sizeof head);
@@ -70,7 +70,7 @@ START_TEST(newer_version_is_refused_clearly)
     head.checksum = capture_head_checksum(&head);
     ck_assert_int_eq(pwrite(sample.fd, &head, sizeof head, 0), sizeof head);
     ck_assert_ptr_nonnull(
-        strstr(capture_error_text(model_load(sample.path, NULL, &model)), "newer release"));
+        strstr(capture_error_text(capture_reader_open(sample.path, &reader)), "newer release"));
 }
 END_TEST
 
@@ -84,9 +84,9 @@ START_TEST(unknown_record_and_field_are_skipped)
     uint8_t *end = record_loss_put(room, &(struct record_loss){LOSS_RING_FULL, 4});
     sample_commit(&sample,
                   wire_close_record(room, RECORD_LOSS, wire_put_span(end, TEXT("a newer field"))));
-    AUTO(model_release) struct model *model = sample_model(&sample);
-    ck_assert(model_is_complete(model));
-    ck_assert_uint_eq(model_lost(model), 4);
+    AUTO(analysis_release) struct analysis *analysis = sample_analysis(&sample);
+    ck_assert(model_is_complete(analysis->model));
+    ck_assert_uint_eq(totals_lost(analysis->totals), 4);
 }
 END_TEST
 

@@ -3,7 +3,7 @@
 #include "tests/unit/sample.h"
 #include "tests/unit/suites.h"
 
-enum { START_NS = 5000, CALL_NS = 300 };
+enum { START_NS = 5000, CALL_NS = 300, RUN_ID = 7 };
 
 static void add_tensor(struct sample *sample, const char *op, uint64_t source)
 {
@@ -43,43 +43,43 @@ static void add_run(struct sample *sample, uint64_t pieces)
     ROWS_ADD(states, ggml_nodes_states, TIMING_HOOK, 1);
     ROWS_ADD(times, ggml_nodes_times, 90, 80);
     SAMPLE_ADD(sample, ggml_run, .batch = BATCH_SINGLE, .pieces = pieces, .start_ns = START_NS,
-               .time_ns = CALL_NS);
+               .time_ns = CALL_NS, .run = RUN_ID);
     SAMPLE_ADD(sample, ggml_steps, .steps = ROWS(steps));
     SAMPLE_ADD(sample, ggml_nodes, .states = ROWS(states), .times = ROWS(times));
 }
 
-static struct model *offloaded_run(enum step_kind wait)
+static struct analysis *offloaded_run(enum step_kind wait)
 {
     struct sample sample;
     sample_init(&sample);
     define(&sample, true);
     add_run(&sample, 2);
     if (wait)
-        SAMPLE_ADD(&sample, ggml_wait, .kind = wait, .split = 1, .run_start_ns = START_NS,
+        SAMPLE_ADD(&sample, ggml_wait, .kind = wait, .split = 1, .run = RUN_ID,
                    .start_ns = START_NS + 400, .time_ns = 800);
-    return sample_model(&sample);
+    return sample_analysis(&sample);
 }
 
 START_TEST(asynchronous_split_lasts_until_its_wait_ends)
 {
-    AUTO(model_release) struct model *model = offloaded_run(STEP_KIND_WAIT);
-    const struct graph *graph = model->graphs.items[0];
-    ck_assert_uint_eq(graph->time.time_ns, 1200);
-    ck_assert_uint_eq(graph->splits.items[1].time.time_ns, 1000);
-    ck_assert_uint_eq(graph->splits.items[1].wait_ns, 800);
-    ck_assert_uint_eq(graph->nodes.items[1].timing, TIMING_SPLIT);
-    ck_assert_uint_eq(graph->nodes.items[1].time.time_ns, 1000);
-    ck_assert_uint_eq(graph->nodes.items[0].busy_ns, 2 * 90 - 80);
+    AUTO(analysis_release) struct analysis *analysis = offloaded_run(STEP_KIND_WAIT);
+    const struct graph_totals *sums = analysis->totals->graphs.items[0];
+    ck_assert_uint_eq(sums->time.time_ns, 1200);
+    ck_assert_uint_eq(sums->splits[1].time.time_ns, 1000);
+    ck_assert_uint_eq(sums->splits[1].wait_ns, 800);
+    ck_assert_uint_eq(sums->nodes[1].timing, TIMING_SPLIT);
+    ck_assert_uint_eq(sums->nodes[1].time.time_ns, 1000);
+    ck_assert_uint_eq(sums->nodes[0].busy_ns, 2 * 90 - 80);
 }
 END_TEST
 
 START_TEST(call_time_is_never_passed_off_as_device_time)
 {
-    AUTO(model_release)
-    struct model *model = offloaded_run(_i ? STEP_KIND_BLIND_WAIT : STEP_KIND_UNKNOWN);
-    const struct graph *graph = model->graphs.items[0];
-    ck_assert_uint_eq(graph->splits.items[1].time.runs, 0);
-    ck_assert_uint_eq(graph->nodes.items[1].timing, TIMING_NONE);
+    AUTO(analysis_release)
+    struct analysis *analysis = offloaded_run(_i ? STEP_KIND_WAIT_END_UNKNOWN : STEP_KIND_UNKNOWN);
+    const struct graph_totals *sums = analysis->totals->graphs.items[0];
+    ck_assert_uint_eq(sums->splits[1].time.runs, 0);
+    ck_assert_uint_eq(sums->nodes[1].timing, TIMING_NONE);
 }
 END_TEST
 
@@ -91,12 +91,13 @@ START_TEST(copy_is_a_node_after_the_last_and_no_part_of_the_topology)
         define(&sample, offloaded);
         add_run(&sample, 2);
     }
-    AUTO(model_release) struct model *model = sample_model(&sample);
-    ck_assert_uint_eq(model->graphs.count, 2);
-    const struct graph *graph = model->graphs.items[1];
+    AUTO(analysis_release) struct analysis *analysis = sample_analysis(&sample);
+    ck_assert_uint_eq(analysis->totals->graphs.count, 2);
+    const struct graph_totals *sums = analysis->totals->graphs.items[1];
+    const struct graph *graph = sums->graph;
     const struct node *copy = &graph->nodes.items[2];
-    ck_assert_str_eq(graph->topology, model->graphs.items[0]->topology);
-    ck_assert(copy->kind == NODE_COPY && copy->time.time_ns == 40 && copy->split == 1);
+    ck_assert_str_eq(graph->topology, analysis->totals->graphs.items[0]->graph->topology);
+    ck_assert(copy->kind == NODE_COPY && sums->nodes[2].time.time_ns == 40 && copy->split == 1);
     ck_assert_uint_eq(copy->inputs.items[0], graph->nodes.items[0].outputs.items[0]);
     ck_assert_uint_eq(copy->outputs.items[0], graph->nodes.items[1].inputs.items[0]);
     ck_assert_uint_eq(graph->order.items[1], 2); /* it runs between the two */
@@ -119,13 +120,15 @@ START_TEST(copy_that_passed_no_hook_is_found_by_its_name)
     SAMPLE_ADD(&sample, ggml_split, .first = 0, .count = 2, .device = TEXT("CPU"));
     SAMPLE_ADD(&sample, ggml_split, .first = 2, .count = 1, .device = TEXT("GPU"));
     SAMPLE_ADD(&sample, ggml_run, .time_ns = CALL_NS);
-    AUTO(model_release) struct model *model = sample_model(&sample);
-    const struct graph *graph = model->graphs.items[0];
+    AUTO(analysis_release) struct analysis *analysis = sample_analysis(&sample);
+    const struct graph_totals *sums = analysis->totals->graphs.items[0];
+    const struct graph *graph = sums->graph;
     const struct node *copy = &graph->nodes.items[graph->order.items[2]];
-    ck_assert(copy->kind == NODE_COPY && copy->split == 1 && copy->timing == TIMING_NONE);
+    ck_assert(copy->kind == NODE_COPY && copy->split == 1 &&
+              sums->nodes[graph->order.items[2]].timing == TIMING_NONE);
     ck_assert_uint_eq(copy->inputs.count, !_i); /* two tensors of that name give no source */
     ck_assert(_i || copy->inputs.items[0] == graph->nodes.items[0].outputs.items[0]);
-    ck_assert_uint_gt(sample_dump_all(model), 0);
+    ck_assert_uint_gt(sample_dump_all(analysis), 0);
 }
 END_TEST
 
@@ -138,10 +141,10 @@ START_TEST(run_counts_only_when_whole_and_defined)
     add_run(&sample, 3); /* its last piece was dropped */
     define(&sample, false);
     add_run(&sample, 2);
-    AUTO(model_release) struct model *model = sample_model(&sample);
-    ck_assert_uint_eq(model->lost[LOSS_UNREADABLE], 1);
-    ck_assert_uint_eq(model->graphs.count, 1);
-    ck_assert_uint_eq(model->graphs.items[0]->runs, 1);
+    AUTO(analysis_release) struct analysis *analysis = sample_analysis(&sample);
+    ck_assert_uint_eq(analysis->totals->lost[LOSS_UNREADABLE], 1);
+    ck_assert_uint_eq(analysis->totals->graphs.count, 1);
+    ck_assert_uint_eq(analysis->totals->graphs.items[0]->runs, 1);
 }
 END_TEST
 
@@ -160,9 +163,9 @@ START_TEST(scrambled_records_still_give_dumps)
         size_t size = (size_t)(capture_writer_room(sample.writer) - begin);
         for (uint64_t changes = 1 + random_below(&state, 3); changes; changes--)
             begin[random_below(&state, size)] = (uint8_t)random_below(&state, trial % 2 ? 6 : 256);
-        AUTO(model_release) struct model *model = sample_model(&sample);
-        ck_assert_uint_gt(sample_dump_all(model), 0);
-        graphs += model->graphs.count;
+        AUTO(analysis_release) struct analysis *analysis = sample_analysis(&sample);
+        ck_assert_uint_gt(sample_dump_all(analysis), 0);
+        graphs += analysis->totals->graphs.count;
     }
     ck_assert_uint_gt(graphs, 500); /* the changes leave many deep enough to matter */
 }

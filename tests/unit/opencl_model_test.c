@@ -42,15 +42,15 @@ static void add_letters(const char *letters, size_t times)
 /* Each graph as its letters and its runs: ".*1 AB*20". */
 static void assert_graphs(const char *expected)
 {
-    AUTO(model_release) struct model *model = sample_model(&sample);
+    AUTO(analysis_release) struct analysis *analysis = sample_analysis(&sample);
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *out = heap_stream(&text, &size);
-    EACH_ITEM (graph, model->graphs) {
-        fputs((*graph)->id ? " " : "", out);
-        EACH_ITEM (node, (*graph)->nodes)
+    EACH_ITEM (sums, analysis->totals->graphs) {
+        fputs((*sums)->graph->id ? " " : "", out);
+        EACH_ITEM (node, (*sums)->graph->nodes)
             fputc(node->kind == NODE_COPY ? '.' : node->op[0], out);
-        fprintf(out, "*%lu", (unsigned long)(*graph)->runs);
+        fprintf(out, "*%lu", (unsigned long)(*sums)->runs);
     }
     fclose(out);
     ck_assert_str_eq(text, expected);
@@ -92,10 +92,10 @@ START_TEST(every_command_is_in_one_run_of_a_bounded_graph)
             letters[i] = ".ABCDEFGH"[random_below(&state, 2 + (uint64_t)_i)];
         add_letters(letters, random_below(&state, 4) ? 1 : 1 + random_below(&state, 30));
     }
-    AUTO(model_release) struct model *model = sample_model(&sample);
-    EACH_ITEM (graph, model->graphs) {
-        ck_assert_uint_le((*graph)->nodes.count, 2048);
-        counted += (*graph)->runs * (*graph)->nodes.count;
+    AUTO(analysis_release) struct analysis *analysis = sample_analysis(&sample);
+    EACH_ITEM (sums, analysis->totals->graphs) {
+        ck_assert_uint_le((*sums)->graph->nodes.count, 2048);
+        counted += (*sums)->runs * (*sums)->graph->nodes.count;
     }
     ck_assert_uint_eq(counted, sequence);
 }
@@ -148,11 +148,12 @@ START_TEST(random_ranges_give_exactly_the_edges_of_their_bytes)
         thread = _i % 2 ? random_below(&state, 3) : 0;
         expected[kernel] = add_random_command(&state, buffers, kernel);
     }
-    AUTO(model_release) struct model *model = sample_model(&sample);
-    ck_assert_uint_eq(model->graphs.count, 1);
+    AUTO(analysis_release) struct analysis *analysis = sample_analysis(&sample);
+    ck_assert_uint_eq(analysis->totals->graphs.count, 1);
     for (size_t node = 0; node < KERNELS; node++)
-        ck_assert_uint_eq(writers_of(model->graphs.items[0], node), expected[node]);
-    ck_assert_uint_gt(sample_dump_all(model), 0);
+        ck_assert_uint_eq(writers_of(analysis->totals->graphs.items[0]->graph, node),
+                          expected[node]);
+    ck_assert_uint_gt(sample_dump_all(analysis), 0);
 }
 END_TEST
 
@@ -162,10 +163,11 @@ START_TEST(no_edge_crosses_a_dropped_command)
     add_letters("AB", 1);
     sequence++;
     add_letters("CD", 1);
-    AUTO(model_release) struct model *model = sample_model(&sample);
+    AUTO(analysis_release) struct analysis *analysis = sample_analysis(&sample);
     const uint64_t expected[] = {0, 1U << 0, 0, 1U << 2};
     for (size_t node = 0; node < COUNT_OF(expected); node++)
-        ck_assert_uint_eq(writers_of(model->graphs.items[0], node), expected[node]);
+        ck_assert_uint_eq(writers_of(analysis->totals->graphs.items[0]->graph, node),
+                          expected[node]);
 }
 END_TEST
 
@@ -195,9 +197,9 @@ START_TEST(kernels_that_may_write_shared_weights_all_read_the_original)
     begin_stream();
     for (size_t i = 0; i < 100; i++)
         add_link(i % 2 * 5, 99);
-    AUTO(model_release) struct model *model = sample_model(&sample);
-    const struct node *nodes = model->graphs.items[0]->nodes.items;
-    ck_assert_uint_eq(model->graphs.items[0]->runs, 50);
+    AUTO(analysis_release) struct analysis *analysis = sample_analysis(&sample);
+    const struct node *nodes = analysis->totals->graphs.items[0]->graph->nodes.items;
+    ck_assert_uint_eq(analysis->totals->graphs.items[0]->runs, 50);
     ck_assert_uint_eq(nodes[1].inputs.items[nodes[1].inputs.count - 1], nodes[0].inputs.items[2]);
 }
 END_TEST
@@ -216,11 +218,11 @@ START_TEST(loops_of_two_threads_name_each_other_as_writers)
     begin_stream();
     for (size_t i = 0; i < 200; i++)
         add_link(thread = i % 2, 0);
-    AUTO(model_release) struct model *model = sample_model(&sample);
-    const struct graph *consumer = model->graphs.items[1];
+    AUTO(analysis_release) struct analysis *analysis = sample_analysis(&sample);
+    const struct graph_totals *consumer = analysis->totals->graphs.items[1];
     ck_assert_uint_eq(consumer->runs, 100);
-    ck_assert_str_eq(consumer->operands.items[consumer->nodes.items[0].inputs.items[0]].written_by,
-                     "A");
+    ck_assert_str_eq(
+        graph_extent(consumer, consumer->graph->nodes.items[0].inputs.items[0])->written_by, "A");
 }
 END_TEST
 

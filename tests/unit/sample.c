@@ -11,7 +11,9 @@ void sample_init(struct sample *sample)
     sample->fd = memfd_create("sample", 0);
     snprintf(sample->path, sizeof sample->path, "/proc/self/fd/%d", sample->fd);
     sample->writer = capture_writer_new();
-    ck_assert_int_eq(capture_writer_open(sample->writer, dup(sample->fd), "version: 1"), 0);
+    ck_assert_int_eq(capture_writer_open(sample->writer, dup(sample->fd), "version: 1",
+                                         &(struct record_file_start){.number = 1}),
+                     0);
 }
 
 void sample_commit(struct sample *sample, const uint8_t *end)
@@ -27,16 +29,23 @@ void sample_end(struct sample *sample)
     capture_writer_free(sample->writer);
 }
 
-struct model *sample_model(struct sample *sample)
+struct analysis *sample_replay(const struct sample *sample)
 {
-    struct model *model = NULL;
-    sample_end(sample);
-    ck_assert_int_eq(model_load(sample->path, NULL, &model), 0);
-    close(sample->fd);
-    return model;
+    struct analysis *analysis = analysis_open(sample->path, false);
+    ck_assert_ptr_nonnull(analysis);
+    ck_assert_int_eq(analysis_run(analysis, FILTER_NONE, NULL), 0);
+    return analysis;
 }
 
-size_t sample_dump_all(const struct model *model)
+struct analysis *sample_analysis(struct sample *sample)
+{
+    sample_end(sample);
+    struct analysis *analysis = sample_replay(sample);
+    close(sample->fd);
+    return analysis;
+}
+
+size_t sample_dump_all(const struct analysis *analysis)
 {
     static const char text[] = "dumps: [{format: summary}, {format: json}, {format: dot}, {format: "
                                "text}, {format: text, style: table}]";
@@ -46,11 +55,12 @@ size_t sample_dump_all(const struct model *model)
     size_t size;
     FILE *out = heap_stream(&all, &size);
     for (size_t i = 0; i < profile->dumps.count; i++) {
-        struct dump_job job = {model, profile_dump_at(profile, i)};
+        struct dump_job job = {
+            .analysis = analysis, .totals = analysis->totals, .dump = profile_dump_at(profile, i)};
         const struct dump_writer *writer = dump_writer_for(job.dump);
         bool by_graph = format_holds_one_graph(job.dump->format);
-        for (size_t k = 0; k < (by_graph ? model->graphs.count : 1); k++) {
-            job.graph = by_graph ? model->graphs.items[k] : NULL;
+        for (size_t k = 0; k < (by_graph ? job.totals->graphs.count : 1); k++) {
+            job.sums = by_graph ? job.totals->graphs.items[k] : NULL;
             writer->write(out, &job);
         }
     }

@@ -1,8 +1,8 @@
 /* A capture in memory that a test writes record by record. */
 #pragma once
 
+#include "engine/analysis/analysis.h"
 #include "engine/capture/writer.h"
-#include "engine/model/model.h"
 
 struct sample {
     int fd;
@@ -15,11 +15,13 @@ void sample_commit(struct sample *sample, const uint8_t *end);
 /* Writes the end marker. The file stays until the test's process ends. */
 void sample_end(struct sample *sample);
 /* Ends it and replays it. */
-struct model *sample_model(struct sample *sample);
+struct analysis *sample_analysis(struct sample *sample);
+/* Replays it as it is. */
+struct analysis *sample_replay(const struct sample *sample);
 
-/* Makes every dump of the model, for tests that only ask that this can be done. Returns the bytes.
+/* Makes every dump of the totals, for tests that only ask that this can be done. Returns the bytes.
  */
-size_t sample_dump_all(const struct model *model);
+size_t sample_dump_all(const struct analysis *analysis);
 
 #define SAMPLE_ADD(sample, name, ...)                                                \
     sample_commit(sample, record_##name##_put(capture_writer_room((sample)->writer), \

@@ -1,30 +1,27 @@
 /* Quantiles, and telling change from noise. */
 #include "engine/analysis/diff/noise.h"
+#include "engine/base/histogram.h"
+#include "engine/base/numbers.h"
 #include "engine/base/scope.h"
 #include "tests/unit/suites.h"
 
 #include <math.h>
 
-static int compare_values(const void *left, const void *right)
-{
-    return order_of(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 START_TEST(quantiles_are_near_those_of_the_sorted_values)
 {
     uint64_t seed = (uint64_t)_i, values[500];
     size_t count = 1 + random_below(&seed, COUNT_OF(values));
-    AUTO(histogram_fini) struct histogram spread = {0};
+    AUTO(histogram_fini) struct histogram histogram = {0};
     for (size_t i = 0; i < count; i++)
-        histogram_add(&spread, values[i] = random_below(&seed, 1ULL << random_below(&seed, 64)));
-    qsort(values, count, sizeof *values, compare_values);
+        histogram_add(&histogram, values[i] = random_below(&seed, 1ULL << random_below(&seed, 64)));
+    qsort(values, count, sizeof *values, numbers_compare);
     for (unsigned percent = 1; percent <= 100; percent++) {
         size_t rank = (count * percent + 99) / 100;
         double exact = (double)values[rank - 1];
-        ck_assert_double_le(fabs((double)histogram_quantile(&spread, percent) - exact),
+        ck_assert_double_le(fabs((double)histogram_quantile(&histogram, percent) - exact),
                             0.004 * exact);
     }
-    ck_assert_uint_eq(spread.max, values[count - 1]);
+    ck_assert_uint_eq(histogram.max, values[count - 1]);
 }
 END_TEST
 

@@ -13,10 +13,10 @@ static struct span body_of(const uint8_t *begin, const uint8_t *end)
 
 START_TEST(record_has_the_documented_bytes)
 {
-    const uint8_t expected[] = {RECORD_PROCESS, 7, 0, 0xac, 0x02, 0, 2, 'a', 'b', 1};
+    const uint8_t expected[] = {RECORD_PROCESS, 8, 0, 0xac, 0x02, 0, 2, 'a', 'b', 1, 6};
     uint8_t bytes[64];
     uint8_t *end =
-        record_process_put(bytes, &(struct record_process){300, 0, span_of_text("ab", 9), 1});
+        record_process_put(bytes, &(struct record_process){300, 0, span_of_text("ab", 9), 1, 5});
     ck_assert_uint_eq(end - bytes, sizeof expected);
     ck_assert_mem_eq(bytes, expected, sizeof expected);
 }
@@ -31,7 +31,7 @@ START_TEST(numbers_survive_at_their_extremes)
         struct span rows = span_between(bytes, row_opencl_times_commands_put(bytes, &row));
         ck_assert(row_opencl_times_commands_next(&rows, &read));
         ck_assert(read.sequence == row.sequence && read.time_ns == row.time_ns);
-        ck_assert_uint_eq(read.queued_ns, ABSENT);
+        ck_assert_uint_eq(read.queue_delay_ns, ABSENT);
         ck_assert(!row_opencl_times_commands_next(&rows, &read));
     }
 }

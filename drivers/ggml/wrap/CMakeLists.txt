@@ -9,7 +9,8 @@ foreach(name ${hooked})
     list(APPEND renames --redefine-sym ${name}=__wrap_${name})
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*.c ../*.c)
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*.c
+    ${PROJECT_SOURCE_DIR}/lib/graph/*.c ../*.c)
 list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/lib/symbols.c)
 add_library(wrap-objects OBJECT ${sources})
 add_library(wrap-symbols OBJECT symbols.c)

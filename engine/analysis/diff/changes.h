@@ -6,7 +6,7 @@
 #include "engine/analysis/diff/samples.h"
 
 /* A node of the first graph and its counterpart; either can be ABSENT. */
-struct couple {
+struct matched_pair {
     uint64_t key; /* equal within a group */
     uint64_t nodes[SIDES];
     uint64_t leader; /* the first graph's node whose time includes it on one side; or its own */
@@ -14,34 +14,34 @@ struct couple {
     bool is_altered; /* so its time is expected to change */
 };
 
-struct couples {
-    struct couple *items;
+struct matched_pairs {
+    struct matched_pair *items;
     size_t count, capacity;
 };
 
 struct pairing {
     struct diff *diff;
     size_t comparison;
-    const struct graph *const *graphs;
-    struct samples *samples[SIDES];
-    struct couples couples;
+    const struct graph_totals *const *graphs;
+    struct run_sample *samples[SIDES];
+    struct matched_pairs pairs;
     double total_ns;   /* of the first capture's paired graphs */
     bool pools_differ; /* in their threads or CPUs */
 };
 
-/* Each adds to the diff's changes. The first also marks the altered couples, for the second,
+/* Each adds to the diff's changes. The first also marks the altered pairs, for the second,
  * which fills in the comparison's times. */
 void changes_find_structural(const struct pairing *pairing);
 void changes_find_timed(const struct pairing *pairing);
 
-/* Puts the couples of equal keys together. */
-void couples_sort(struct couples *couples);
-/* Of sorted couples: the group that starts at `first`. It shares their memory. */
-struct couples couples_group(struct couples couples, size_t first);
-/* The couples' summed time on one side; and the runs' time without it. */
-struct typical couples_typical(const struct pairing *pairing, struct couples couples,
-                               enum side side);
-struct typical couples_typical_rest(const struct pairing *pairing, struct couples couples,
-                                    enum side side);
-/* A change with the group's count, and the couple whose time changed most. */
-struct change couples_change(const struct pairing *pairing, struct couples couples);
+/* Puts the pairs of equal keys together. */
+void matched_pairs_sort(struct matched_pairs *pairs);
+/* Of sorted pairs: the group that starts at `first`. It shares their memory. */
+struct matched_pairs matched_pairs_group(struct matched_pairs pairs, size_t first);
+/* The pairs' summed time on one side; and the runs' time without it. */
+struct typical matched_pairs_typical(const struct pairing *pairing, struct matched_pairs pairs,
+                                     enum side side);
+struct typical matched_pairs_typical_rest(const struct pairing *pairing, struct matched_pairs pairs,
+                                          enum side side);
+/* A change with the group's count, and the pair whose time changed most. */
+struct change matched_pairs_change(const struct pairing *pairing, struct matched_pairs pairs);

@@ -8,7 +8,7 @@ static const double GRAPH_SHARE_MIN = 0.05;
 
 const char *const change_names[CHANGE_KIND_COUNT] = {"slower", "faster",  "added",  "removed",
                                                      "moved",  "resized", "retyped"};
-const char *const extent_names[EXTENT_COUNT] = {"graph", "op", "shape", "node", "rest"};
+const char *const change_extent_names[EXTENT_COUNT] = {"graph", "op", "shape", "node", "rest"};
 
 static double mean_of(const struct timed *time)
 {
@@ -16,56 +16,55 @@ static double mean_of(const struct timed *time)
 }
 
 /* A node that one side has fused can be compared only together with the node that has its time. */
-static uint64_t leader_of(const struct graph *const *graphs, uint64_t *const *partners, size_t node)
+static uint64_t leader_of(const struct graph_totals *const *graphs, uint64_t *const *partners,
+                          size_t node)
 {
-    uint64_t leader = graphs[BEFORE]->nodes.items[node].fused_into,
-             partner = partners[BEFORE][node];
-    if (leader == ABSENT && partner != ABSENT &&
-        graphs[AFTER]->nodes.items[partner].fused_into != ABSENT)
-        leader = partners[AFTER][graphs[AFTER]->nodes.items[partner].fused_into];
+    uint64_t leader = graphs[BEFORE]->nodes[node].fused_into, partner = partners[BEFORE][node];
+    if (leader == ABSENT && partner != ABSENT && graphs[AFTER]->nodes[partner].fused_into != ABSENT)
+        leader = partners[AFTER][graphs[AFTER]->nodes[partner].fused_into];
     return leader == ABSENT ? node : leader;
 }
 
-static struct couples couple_nodes(const struct graph *const *graphs)
+static struct matched_pairs pair_nodes(const struct graph_totals *const *graphs)
 {
-    struct couples couples = {0};
+    struct matched_pairs pairs = {0};
     uint64_t *partners[SIDES];
-    match_nodes(graphs, partners);
+    match_nodes((const struct graph *const[]){graphs[BEFORE]->graph, graphs[AFTER]->graph},
+                partners);
     for (enum side side = 0; side < SIDES; side++) {
-        for (size_t i = 0; i < graphs[side]->nodes.count; i++) {
-            if (!node_is_work(&graphs[side]->nodes.items[i]) ||
+        for (size_t i = 0; i < graphs[side]->graph->nodes.count; i++) {
+            if (!node_is_work(&graphs[side]->graph->nodes.items[i]) ||
                 (side == AFTER && partners[AFTER][i] != ABSENT))
                 continue;
-            struct couple couple = {0, {ABSENT, i}, ABSENT};
+            struct matched_pair pair = {.nodes = {ABSENT, i}, .leader = ABSENT};
             if (side == BEFORE)
-                couple =
-                    (struct couple){0, {i, partners[BEFORE][i]}, leader_of(graphs, partners, i)};
+                pair = (struct matched_pair){.nodes = {i, partners[BEFORE][i]},
+                                             .leader = leader_of(graphs, partners, i)};
             for (enum side own = 0; own < SIDES; own++)
-                if (couple.nodes[own] != ABSENT)
-                    couple.mean_ns[own] =
-                        mean_of(&graphs[own]->nodes.items[couple.nodes[own]].time);
-            LIST_APPEND(couples, couple);
+                if (pair.nodes[own] != ABSENT)
+                    pair.mean_ns[own] = mean_of(&graphs[own]->nodes[pair.nodes[own]].time);
+            LIST_APPEND(pairs, pair);
         }
     }
     free(partners[BEFORE]);
     free(partners[AFTER]);
-    return couples;
+    return pairs;
 }
 
 /* The pool that took the most time. */
-static struct pool_use main_pool_of(const struct graph *graph)
+static struct pool_use main_pool_of(const struct graph_totals *sums)
 {
-    struct pool_use most = {ABSENT, ABSENT, ABSENT};
-    EACH_ITEM (use, graph->pools)
+    struct pool_use most = {.threads = ABSENT, .cpus = ABSENT, .cpu_quota = ABSENT};
+    EACH_ITEM (use, sums->pools)
         most = use->time_ns >= most.time_ns ? *use : most;
     return most;
 }
 
-static double graph_time_ns(const struct graph *graph)
+static double graph_time_ns(const struct graph_totals *sums)
 {
-    double time_ns = (double)graph->time.time_ns;
-    EACH_ITEM (node, graph->nodes)
-        time_ns += graph->time.runs ? 0 : (double)node->time.time_ns;
+    double time_ns = (double)sums->time.time_ns;
+    for (size_t i = 0; !sums->time.runs && i < sums->graph->nodes.count; i++)
+        time_ns += (double)sums->nodes[i].time.time_ns;
     return time_ns;
 }
 
@@ -86,29 +85,28 @@ static void compare_pair(struct pairing *pairing)
     pairing->pools_differ = pools[BEFORE].threads != pools[AFTER].threads ||
                             pools[BEFORE].cpus != pools[AFTER].cpus ||
                             pools[BEFORE].cpu_quota != pools[AFTER].cpu_quota;
-    pairing->couples = couple_nodes(pairing->graphs);
-    EACH_ITEM (couple, pairing->couples)
-        comparison->matched_nodes +=
-            couple->nodes[BEFORE] != ABSENT && couple->nodes[AFTER] != ABSENT;
+    pairing->pairs = pair_nodes(pairing->graphs);
+    EACH_ITEM (pair, pairing->pairs)
+        comparison->matched_nodes += pair->nodes[BEFORE] != ABSENT && pair->nodes[AFTER] != ABSENT;
     changes_find_structural(pairing);
     changes_find_timed(pairing);
-    free(pairing->couples.items);
+    free(pairing->pairs.items);
 }
 
 static void note_lone_graph(struct diff *diff, size_t place)
 {
     struct comparison *comparison = &diff->comparisons.items[place];
     enum side side = comparison->graphs[BEFORE] ? BEFORE : AFTER;
-    const struct graph *graph = comparison->graphs[side];
-    struct change change = {side == BEFORE ? CHANGE_REMOVED : CHANGE_ADDED,
-                            EXTENT_GRAPH,
-                            place,
-                            graph->nodes.count,
-                            {ABSENT, ABSENT},
+    const struct graph_totals *sums = comparison->graphs[side];
+    struct change change = {.kind = side == BEFORE ? CHANGE_REMOVED : CHANGE_ADDED,
+                            .extent = EXTENT_GRAPH,
+                            .comparison = place,
+                            .count = sums->graph->nodes.count,
+                            .nodes = {ABSENT, ABSENT},
                             .noise = NAN,
-                            .effect_ns = (side == BEFORE ? -1 : 1) * graph_time_ns(graph)};
-    comparison->runs[side] = graph->runs;
-    comparison->time_ns[side] = change.time_ns[side] = graph_time_ns(graph) / (double)graph->runs;
+                            .effect_ns = (side == BEFORE ? -1 : 1) * graph_time_ns(sums)};
+    comparison->runs[side] = sums->runs;
+    comparison->time_ns[side] = change.time_ns[side] = graph_time_ns(sums) / (double)sums->runs;
     LIST_APPEND(diff->changes, change);
 }
 
@@ -150,46 +148,37 @@ static int compare_changes(const void *left, const void *right)
     return first != second ? (first < second) - (first > second) : order_of(b->count, a->count);
 }
 
-int diff_make(const struct model *before, const struct model *after, struct diff *out)
+struct diff diff_of(const struct analysis *before, const struct analysis *after)
 {
-    *out = (struct diff){{before, after}};
-    struct graph_pairs pairs = match_graphs(out->models);
-    EACH_ITEM (pair, pairs)
-        LIST_APPEND(out->comparisons,
-                    (struct comparison){{pair->graphs[BEFORE], pair->graphs[AFTER]},
-                                        .threads = {ABSENT, ABSENT}});
-    free(pairs.items);
-    LIST_SORT(out->comparisons, compare_comparisons);
-
-    struct samples *samples[SIDES] = {samples_new(before), samples_new(after)};
-    AUTO_FREE struct pairing *pairings = heap_new(out->comparisons.count, sizeof *pairings);
+    struct diff diff = {.totals = {before->totals, after->totals}};
+    struct graph_pairs pairs = match_graphs(diff.totals);
     double total_ns = 0;
-    EACH_ITEM (comparison, out->comparisons) {
-        const struct graph *const *graphs = comparison->graphs;
-        size_t i = (size_t)(comparison - out->comparisons.items);
-        if (!graphs[BEFORE] || !graphs[AFTER])
+    EACH_ITEM (pair, pairs) {
+        LIST_APPEND(diff.comparisons,
+                    (struct comparison){.graphs = {pair->graphs[BEFORE], pair->graphs[AFTER]},
+                                        .threads = {ABSENT, ABSENT}});
+        if (pair->graphs[BEFORE] && pair->graphs[AFTER])
+            total_ns += graph_time_ns(pair->graphs[BEFORE]);
+    }
+    free(pairs.items);
+    LIST_SORT(diff.comparisons, compare_comparisons);
+    for (size_t i = 0; i < diff.comparisons.count; i++) {
+        const struct graph_totals *const *graphs = diff.comparisons.items[i].graphs;
+        if (!graphs[BEFORE] || !graphs[AFTER]) {
+            note_lone_graph(&diff, i);
             continue;
-        pairings[i] = (struct pairing){out,
-                                       i,
-                                       graphs,
-                                       {samples_want(samples[BEFORE], before, graphs[BEFORE]),
-                                        samples_want(samples[AFTER], after, graphs[AFTER])}};
-        total_ns += graph_time_ns(graphs[BEFORE]);
+        }
+        compare_pair(
+            &(struct pairing){.diff = &diff,
+                              .comparison = i,
+                              .graphs = graphs,
+                              .samples = {samples_of(before->samples, graphs[BEFORE]->graph),
+                                          samples_of(after->samples, graphs[AFTER]->graph)},
+                              .total_ns = total_ns});
     }
-    int result = samples_take(samples[BEFORE], before);
-    result = result < 0 ? result : samples_take(samples[AFTER], after);
-    for (size_t i = 0; i < out->comparisons.count && result == 0; i++) {
-        pairings[i].total_ns = total_ns;
-        if (pairings[i].diff)
-            compare_pair(&pairings[i]);
-        else
-            note_lone_graph(out, i);
-    }
-    samples_free(samples[BEFORE], before);
-    samples_free(samples[AFTER], after);
-    sum_up(out, total_ns);
-    LIST_SORT(out->changes, compare_changes);
-    return result;
+    sum_up(&diff, total_ns);
+    LIST_SORT(diff.changes, compare_changes);
+    return diff;
 }
 
 void diff_fini(struct diff *diff)

@@ -1,11 +1,12 @@
 /* What changed between two captures. */
 #pragma once
 
+#include "engine/analysis/analysis.h"
 #include "engine/analysis/diff/matching.h"
 
 /* Two graphs that correspond, or one that has no counterpart. Times are those of a typical run. */
 struct comparison {
-    const struct graph *graphs[SIDES];
+    const struct graph_totals *graphs[SIDES];
     uint64_t runs[SIDES]; /* that were compared */
     uint64_t threads[SIDES];
     double time_ns[SIDES];
@@ -27,7 +28,7 @@ enum change_kind {
 };
 
 /* What a change is about. */
-enum extent {
+enum change_extent {
     EXTENT_GRAPH,
     EXTENT_OP,
     EXTENT_SHAPE, /* the nodes of one op, with the same types and shapes */
@@ -36,11 +37,11 @@ enum extent {
     EXTENT_COUNT
 };
 
-extern const char *const change_names[CHANGE_KIND_COUNT], *const extent_names[EXTENT_COUNT];
+extern const char *const change_names[CHANGE_KIND_COUNT], *const change_extent_names[EXTENT_COUNT];
 
 struct change {
     enum change_kind kind;
-    enum extent extent;
+    enum change_extent extent;
     size_t comparison;
     uint64_t count;        /* of its nodes */
     uint64_t nodes[SIDES]; /* the one that changed most; ABSENT where there is none */
@@ -51,7 +52,7 @@ struct change {
 };
 
 struct diff {
-    const struct model *models[SIDES];
+    const struct totals *totals[SIDES];
     LIST_OF(struct comparison) comparisons; /* the most time first */
     LIST_OF(struct change) changes;         /* the greatest effect first */
     bool has_pairs;
@@ -60,6 +61,6 @@ struct diff {
     double slower_percent;
 };
 
-/* Replays both captures. Even after a failure, `out` is to be finished. */
-int diff_make(const struct model *before, const struct model *after, struct diff *out);
+/* Both must have run with NEEDS_SAMPLES, and must outlive the diff. It thins their samples out. */
+struct diff diff_of(const struct analysis *before, const struct analysis *after);
 void diff_fini(struct diff *diff);

@@ -1,8 +1,6 @@
 /* Pairs graphs by how alike they are, the best pair first. */
 #include "engine/analysis/diff/matching.h"
 
-#include "engine/analysis/flow.h"
-#include "engine/analysis/placements.h"
 #include "engine/analysis/ranking.h"
 #include "engine/base/hash_table.h"
 #include "engine/base/scope.h"
@@ -10,10 +8,9 @@
 enum { GRAPHS_MAX = 128 };
 
 struct candidate {
-    const struct graph *graph;
+    const struct graph_totals *sums;
     struct numbers ops; /* hashes, in rising order */
-    uint64_t placement;
-    double share; /* of its capture's time */
+    double share;       /* of its capture's time */
     bool is_taken;
 };
 
@@ -22,28 +19,22 @@ struct offer {
     struct candidate *sides[SIDES];
 };
 
-static int compare_hashes(const void *left, const void *right)
-{
-    return order_of(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* Returns how many it has found. */
-static size_t find_candidates(const struct model *model, struct candidate *candidates)
+static size_t find_candidates(const struct totals *totals, struct candidate *candidates)
 {
-    struct graph_ranking graphs = rank_graphs(model, GRAPHS_MAX);
-    uint64_t total_ns = flow_total_ns(model);
+    struct graph_ranking graphs = rank_graphs(totals, GRAPHS_MAX);
     size_t count = 0;
     for (size_t i = 0; i < graphs.count; i++) {
-        const struct graph *graph = graphs.items[i];
-        if (!graph->runs)
+        const struct graph_totals *sums = graphs.items[i];
+        if (!sums->runs)
             continue;
         struct candidate *candidate = &candidates[count++];
-        *candidate = (struct candidate){graph, .placement = placement_hash(graph),
-                                        .share = percent_of(graph->time.time_ns, total_ns) / 100};
-        EACH_ITEM (node, graph->nodes)
+        *candidate = (struct candidate){
+            .sums = sums, .share = percent_of(sums->time.time_ns, totals->time_ns) / 100};
+        EACH_ITEM (node, sums->graph->nodes)
             if (node_is_work(node))
                 LIST_APPEND(candidate->ops, XXH3_64bits(node->op, strlen(node->op)));
-        LIST_SORT(candidate->ops, compare_hashes);
+        LIST_SORT(candidate->ops, numbers_compare);
     }
     free(graphs.items);
     return count;
@@ -70,7 +61,7 @@ static double lesser_over_greater(double a, double b)
  * that matter most to both captures go together: a warm-up is not compared with the real work. */
 static double score_of(const struct candidate *a, const struct candidate *b)
 {
-    const struct graph *first = a->graph, *second = b->graph;
+    const struct graph *first = a->sums->graph, *second = b->sums->graph;
     size_t common = count_common(&a->ops, &b->ops),
            fewer = a->ops.count < b->ops.count ? a->ops.count : b->ops.count;
     if (strcmp(first->runtime, second->runtime) != 0 || !common || 2 * common < fewer)
@@ -80,9 +71,9 @@ static double score_of(const struct candidate *a, const struct candidate *b)
            4 * (double)common / (double)(a->ops.count + b->ops.count - common) +
            (strcmp(first->topology, second->topology) == 0) +
            4 * (a->share < b->share ? a->share : b->share) +
-           lesser_over_greater((double)first->size_max, (double)second->size_max) +
-           lesser_over_greater((double)first->runs, (double)second->runs) / 2 +
-           (a->placement == b->placement) / 4.0 + (first->id == second->id) / 2.0;
+           lesser_over_greater((double)a->sums->size_max, (double)b->sums->size_max) +
+           lesser_over_greater((double)a->sums->runs, (double)b->sums->runs) / 2 +
+           (first->placement == second->placement) / 4.0 + (first->id == second->id) / 2.0;
 }
 
 static int compare_offers(const void *left, const void *right)
@@ -91,11 +82,11 @@ static int compare_offers(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-struct graph_pairs match_graphs(const struct model *const models[SIDES])
+struct graph_pairs match_graphs(const struct totals *const totals[SIDES])
 {
     struct candidate candidates[SIDES][GRAPHS_MAX];
-    const size_t counts[SIDES] = {find_candidates(models[BEFORE], candidates[BEFORE]),
-                                  find_candidates(models[AFTER], candidates[AFTER])};
+    const size_t counts[SIDES] = {find_candidates(totals[BEFORE], candidates[BEFORE]),
+                                  find_candidates(totals[AFTER], candidates[AFTER])};
     LIST_OF(struct offer) offers = {0};
     for (struct candidate *a = candidates[BEFORE]; a < candidates[BEFORE] + counts[BEFORE]; a++)
         for (struct candidate *b = candidates[AFTER]; b < candidates[AFTER] + counts[AFTER]; b++)
@@ -108,13 +99,13 @@ struct graph_pairs match_graphs(const struct model *const models[SIDES])
         if (offer->score == 0 || a->is_taken || b->is_taken)
             continue;
         a->is_taken = b->is_taken = true;
-        LIST_APPEND(pairs, (struct graph_pair){{a->graph, b->graph}});
+        LIST_APPEND(pairs, (struct graph_pair){{a->sums, b->sums}});
     }
     free(offers.items);
     for (enum side side = 0; side < SIDES; side++) {
         for (size_t i = 0; i < counts[side]; i++) {
             struct graph_pair alone = {0};
-            alone.graphs[side] = candidates[side][i].graph;
+            alone.graphs[side] = candidates[side][i].sums;
             if (!candidates[side][i].is_taken)
                 LIST_APPEND(pairs, alone);
             free(candidates[side][i].ops.items);

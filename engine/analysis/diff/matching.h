@@ -1,12 +1,12 @@
 /* Finds what corresponds in two captures, which can come from other builds, types or devices. */
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/analysis/totals.h"
 
 enum side { BEFORE, AFTER, SIDES };
 
 struct graph_pair {
-    const struct graph *graphs[SIDES]; /* one is NULL if the other has no counterpart */
+    const struct graph_totals *graphs[SIDES]; /* one is NULL if the other has no counterpart */
 };
 
 struct graph_pairs {
@@ -15,7 +15,7 @@ struct graph_pairs {
 };
 
 /* Of the graphs with the most time. The caller frees the items. */
-struct graph_pairs match_graphs(const struct model *const models[SIDES]);
+struct graph_pairs match_graphs(const struct totals *const totals[SIDES]);
 
 /* Gives each working node of each side its counterpart's index, or ABSENT. Views and a scheduler's
  * copies get none. The caller frees both arrays. */

@@ -1,55 +1,66 @@
 #include "engine/analysis/diff/samples.h"
 
-#include "engine/analysis/runs.h"
 #include "engine/base/hash_table.h"
 
-enum { RUNS_MIN = 16, RUNS_MAX = 1024, TIMES_MAX = 1 << 20 /* for one graph */ };
+enum {
+    RUNS_MIN = 16,
+    RUNS_MAX = 1024,
+    TIMES_MAX = 1 << 20 /* for one graph */,
+    ALL_TIMES_MAX = 1 << 26
+};
 
 static const double SHARE_THAT_MATTERS = 0.2;
 
-struct samples *samples_new(const struct model *model)
-{
-    return heap_new(model->graphs.count, sizeof(struct samples));
-}
+struct samples {
+    struct run_sink sink;
+    struct graph_slots by_graph;
+    size_t times; /* How many are kept in all. */
+};
 
-void samples_free(struct samples *all, const struct model *model)
+static size_t limit_for(const struct samples *all, const struct graph *graph)
 {
-    for (size_t i = 0; i < model->graphs.count; i++) {
-        EACH_ITEM (run, all[i])
-            free(run->nodes_ns);
-        free(all[i].items);
-    }
-    free(all);
-}
-
-struct samples *samples_want(struct samples *all, const struct model *model,
-                             const struct graph *graph)
-{
-    struct samples *samples = &all[model_graph_place(model, graph->id)];
-    size_t limit = TIMES_MAX / (graph->nodes.count + 1);
-    samples->limit = limit < RUNS_MIN ? RUNS_MIN : limit > RUNS_MAX ? RUNS_MAX : limit;
-    return samples;
+    size_t limit = all->times < ALL_TIMES_MAX ? TIMES_MAX / (graph->nodes.count + 1) : 0;
+    return greatest_of(RUNS_MIN, least_of(limit, RUNS_MAX));
 }
 
 /* A reservoir: every run is as likely to be kept. */
-static void take_run(void *all, const struct settled_run *run)
+static void on_run(struct run_sink *sink, const struct run *run)
 {
-    struct samples *samples = (struct samples *)all + run->place;
-    size_t nodes = run->graph->nodes.count,
-           slot = run->number < samples->limit ? samples->count
-                                               : hash_step(1, run->number) % (run->number + 1);
-    if (slot >= samples->limit || slot > samples->count)
+    struct samples *all = (struct samples *)sink;
+    void **own = graph_slot(&all->by_graph, run->graph);
+    struct run_sample *sample = *own ? *own : (*own = heap_new(1, sizeof *sample));
+    size_t nodes = run->graph->nodes.count, place = sample->count;
+    uint64_t number = sample->seen++;
+    if (number == sample->count && number < limit_for(all, run->graph)) {
+        LIST_APPEND(*sample, (struct sampled_run){.nodes_ns = heap_new(nodes, sizeof(float))});
+        all->times += nodes;
+    } else if ((place = hash_step(1, number) % (number + 1)) >= sample->count) {
         return;
-    if (slot == samples->count)
-        LIST_APPEND(*samples, (struct sampled_run){.nodes_ns = heap_new(nodes, sizeof(float))});
-    struct sampled_run *kept = &samples->items[slot];
-    *kept = (struct sampled_run){run->number, runs_size_class(run->size), 0, kept->nodes_ns};
-    for (size_t i = 0; i < nodes; i++) {
-        uint64_t time_ns = run->nodes[i].at.time_ns;
-        kept->time_ns += kept->nodes_ns[i] = time_ns == ABSENT ? 0 : (float)time_ns;
     }
-    if (run->at.time_ns != ABSENT)
-        kept->time_ns = (float)run->at.time_ns;
+    struct sampled_run *kept = &sample->items[place];
+    kept->number = number;
+    kept->size_class = shapes_size_class(run->shapes);
+    kept->time_ns = (float)run_time_ns(run);
+    for (size_t i = 0; i < nodes; i++)
+        kept->nodes_ns[i] = (float)zero_if_absent(run->nodes[i].at.time_ns);
+}
+
+static void sample_free(struct run_sample *sample)
+{
+    if (!sample)
+        return;
+    EACH_ITEM (run, *sample)
+        free(run->nodes_ns);
+    free(sample->items);
+    free(sample);
+}
+
+static void on_retire(struct run_sink *sink, const struct graph *graph)
+{
+    struct samples *all = (struct samples *)sink;
+    struct run_sample *sample = graph_slot_take(&all->by_graph, graph);
+    all->times -= sample ? sample->count * graph->nodes.count : 0;
+    sample_free(sample);
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -58,15 +69,36 @@ static int compare_numbers(const void *left, const void *right)
                     ((const struct sampled_run *)right)->number);
 }
 
-int samples_take(struct samples *all, const struct model *model)
+static void on_end(struct run_sink *sink)
 {
-    int result = runs_each(model, take_run, all);
-    for (size_t i = 0; i < model->graphs.count; i++)
-        LIST_SORT(all[i], compare_numbers);
-    return result;
+    EACH_ITEM (sample, ((struct samples *)sink)->by_graph)
+        if (*sample)
+            LIST_SORT(*(struct run_sample *)*sample, compare_numbers);
 }
 
-static double share_of(const struct samples *samples, uint64_t size_class)
+static void on_free(struct run_sink *sink)
+{
+    struct samples *all = (struct samples *)sink;
+    EACH_ITEM (sample, all->by_graph)
+        sample_free(*sample);
+    free(all->by_graph.items);
+    free(all);
+}
+
+struct samples *samples_new(void)
+{
+    struct samples *all = heap_new(1, sizeof *all);
+    all->sink =
+        (struct run_sink){.run = on_run, .retire = on_retire, .end = on_end, .free = on_free};
+    return all;
+}
+
+struct run_sample *samples_of(struct samples *all, const struct graph *graph)
+{
+    return graph_slot_get(&all->by_graph, graph);
+}
+
+static double share_of(const struct run_sample *samples, uint64_t size_class)
 {
     double own = 0, all = 0;
     EACH_ITEM (run, *samples) {
@@ -77,7 +109,7 @@ static double share_of(const struct samples *samples, uint64_t size_class)
 }
 
 /* The class whose lesser share is greatest. */
-static uint64_t best_class(const struct samples *a, const struct samples *b, double *share)
+static uint64_t best_class(const struct run_sample *a, const struct run_sample *b, double *share)
 {
     uint64_t best = 0;
     *share = 0;
@@ -93,7 +125,7 @@ static uint64_t best_class(const struct samples *a, const struct samples *b, dou
     return best;
 }
 
-static void keep(struct samples *samples, uint64_t size_class)
+static void keep(struct run_sample *samples, uint64_t size_class)
 {
     size_t count = 0;
     EACH_ITEM (run, *samples) {
@@ -105,7 +137,7 @@ static void keep(struct samples *samples, uint64_t size_class)
     samples->count = count;
 }
 
-void samples_keep_alike(struct samples *a, struct samples *b)
+void samples_keep_alike(struct run_sample *a, struct run_sample *b)
 {
     double common_share, own_shares[2];
     uint64_t common = best_class(a, b, &common_share), own_a = best_class(a, a, &own_shares[0]),

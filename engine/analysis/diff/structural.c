@@ -1,64 +1,60 @@
 /* Nodes that were added, removed, moved, resized or given other types, in one change for each op.
  */
 #include "engine/analysis/diff/changes.h"
-#include "engine/analysis/work.h"
+#include "engine/analysis/op_signature.h"
 #include "engine/base/hash_table.h"
 
 #include <math.h>
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return text ? XXH3_64bits_withSeed(text, strlen(text), hash) : hash;
-}
-
-static const char *device_of(const struct pairing *pairing, const struct couple *couple,
+static const char *device_of(const struct pairing *pairing, const struct matched_pair *pair,
                              enum side side)
 {
-    uint64_t device = pairing->graphs[side]->nodes.items[couple->nodes[side]].device;
-    return device == ABSENT ? "" : pairing->diff->models[side]->devices.items[device].name;
+    uint64_t device = pairing->graphs[side]->graph->nodes.items[pair->nodes[side]].device;
+    return device == ABSENT ? "" : pairing->diff->totals[side]->model->devices.items[device].name;
 }
 
-static uint64_t hash_types(uint64_t hash, const struct form *form)
+static uint64_t hash_types(uint64_t hash, const struct op_signature *signature)
 {
-    for (size_t i = 0; i < form->input_count; i++)
-        hash = hash_text(hash, form->inputs[i].type);
-    return hash_text(hash, form->result.type);
+    for (size_t i = 0; i < signature->input_count; i++)
+        hash = hash_text(hash, signature->inputs[i].type);
+    return hash_text(hash, signature->result.type);
 }
 
-/* False if the couple shows no change of this kind. Else the key tells one change from another. */
-static bool has_changed(const struct pairing *pairing, struct couple *couple, enum change_kind kind)
+/* False if the pair shows no change of this kind. Else the key tells one change from another. */
+static bool has_changed(const struct pairing *pairing, struct matched_pair *pair,
+                        enum change_kind kind)
 {
-    enum side present = couple->nodes[BEFORE] == ABSENT ? AFTER : BEFORE;
-    couple->key = hash_text(0, pairing->graphs[present]->nodes.items[couple->nodes[present]].op);
-    if (present == AFTER || couple->nodes[AFTER] == ABSENT)
+    enum side present = pair->nodes[BEFORE] == ABSENT ? AFTER : BEFORE;
+    pair->key = hash_text(0, pairing->graphs[present]->graph->nodes.items[pair->nodes[present]].op);
+    if (present == AFTER || pair->nodes[AFTER] == ABSENT)
         return kind == (present == AFTER ? CHANGE_ADDED : CHANGE_REMOVED);
     if (kind == CHANGE_MOVED) {
-        const char *from = device_of(pairing, couple, BEFORE),
-                   *to = device_of(pairing, couple, AFTER);
-        couple->key = hash_text(hash_text(couple->key, from), to);
+        const char *from = device_of(pairing, pair, BEFORE), *to = device_of(pairing, pair, AFTER);
+        pair->key = hash_text(hash_text(pair->key, from), to);
         return strcmp(from, to) != 0;
     }
-    struct form before = form_shown(pairing->graphs[BEFORE], couple->nodes[BEFORE]),
-                after = form_shown(pairing->graphs[AFTER], couple->nodes[AFTER]);
+    struct op_signature before = op_signature_shown(pairing->graphs[BEFORE], pair->nodes[BEFORE]),
+                        after = op_signature_shown(pairing->graphs[AFTER], pair->nodes[AFTER]);
     if (kind == CHANGE_RESIZED)
-        return !form_same_shapes(&before, &after);
-    couple->key = hash_types(hash_types(couple->key, &before), &after);
-    return kind == CHANGE_RETYPED && !form_same_types(&before, &after);
+        return !op_signature_same_shapes(&before, &after);
+    pair->key = hash_types(hash_types(pair->key, &before), &after);
+    return kind == CHANGE_RETYPED && !op_signature_same_types(&before, &after);
 }
 
 /* NaN unless each node has a time of its own there. A side without the nodes takes none. */
-static double time_of(const struct pairing *pairing, struct couples group, enum side side)
+static double time_of(const struct pairing *pairing, struct matched_pairs group, enum side side)
 {
-    EACH_ITEM (couple, group)
-        if (couple->nodes[side] != ABSENT &&
-            !pairing->graphs[side]->nodes.items[couple->nodes[side]].time.runs)
+    EACH_ITEM (pair, group)
+        if (pair->nodes[side] != ABSENT &&
+            !pairing->graphs[side]->nodes[pair->nodes[side]].time.runs)
             return NAN;
-    return couples_typical(pairing, group, side).time_ns;
+    return matched_pairs_typical(pairing, group, side).time_ns;
 }
 
-static void add_change(const struct pairing *pairing, struct couples group, enum change_kind kind)
+static void add_change(const struct pairing *pairing, struct matched_pairs group,
+                       enum change_kind kind)
 {
-    struct change change = couples_change(pairing, group);
+    struct change change = matched_pairs_change(pairing, group);
     change.kind = kind;
     change.extent = EXTENT_OP;
     change.noise = NAN;
@@ -72,22 +68,22 @@ static void add_change(const struct pairing *pairing, struct couples group, enum
 void changes_find_structural(const struct pairing *pairing)
 {
     /* Shapes are those of the largest run, which need not be among the runs that are compared. */
-    const struct samples *before = pairing->samples[BEFORE], *after = pairing->samples[AFTER];
+    const struct run_sample *before = pairing->samples[BEFORE], *after = pairing->samples[AFTER];
     bool sizes_differ =
         before->count && after->count && before->items->size_class != after->items->size_class;
     for (enum change_kind kind = CHANGE_ADDED; kind < CHANGE_KIND_COUNT; kind++) {
-        struct couples changed = {0}, group;
-        EACH_ITEM (couple, pairing->couples) {
-            struct couple own = *couple;
+        struct matched_pairs changed = {0}, group;
+        EACH_ITEM (pair, pairing->pairs) {
+            struct matched_pair own = *pair;
             own.leader = own.nodes[BEFORE];
             if (!has_changed(pairing, &own, kind))
                 continue;
-            couple->is_altered |= kind != CHANGE_RESIZED || sizes_differ;
+            pair->is_altered |= kind != CHANGE_RESIZED || sizes_differ;
             LIST_APPEND(changed, own);
         }
-        couples_sort(&changed);
+        matched_pairs_sort(&changed);
         for (size_t first = 0; first < changed.count; first += group.count)
-            add_change(pairing, group = couples_group(changed, first), kind);
+            add_change(pairing, group = matched_pairs_group(changed, first), kind);
         free(changed.items);
     }
 }

@@ -1,151 +1,241 @@
 #include "engine/import/api/description.h"
 
-static const char *text_or_null(struct model *model, struct span text)
+static void add_to_key(struct description *description, struct span bytes)
 {
-    return text.size ? model_text(model, text) : NULL;
+    description->key = XXH3_64bits_withSeed(bytes.data, bytes.size, hash_step(description->key, 0));
 }
 
 void description_begin(struct model *model, struct description *description,
                        const struct record_api_graph *record)
 {
-    const char *runtime = text_or_null(model, record->runtime);
-    bool is_taken = runtime && (strcmp(runtime, "ggml") == 0 || strcmp(runtime, "opencl") == 0);
-    description->draft = heap_new(1, sizeof *description->draft);
-    description->draft->runtime = runtime && !is_taken ? runtime : "other";
-    description->draft->name = text_or_null(model, record->name);
+    const char *runtime = model_text_or_null(model, record->runtime);
+    struct graph *draft = description->draft = graph_new(&runtime_described);
+    if (runtime && !runtime_name_is_taken(runtime))
+        draft->runtime = draft->phase = runtime;
+    draft->name = graph_copy_name(draft, record->name);
+    description->shapes = shapes_new(0);
+    add_to_key(description, record->runtime);
+    add_to_key(description, record->name);
+}
+
+static void drop_draft(struct description *description)
+{
+    graph_free(description->draft);
+    EACH_ITEM (subgraph, description->subgraphs)
+        graph_entry_release(*subgraph);
+    free(description->subgraphs.items);
+    free(description->touched.items);
+    free(description->omissions.items);
+    free(description->buffer_devices.items);
+    description->draft = NULL;
 }
 
 void description_fini(struct description *description)
 {
-    graph_free(description->draft);
-    free(description->buffers.items);
-    free(description->touched.items);
-    free(description->omissions.items);
-    free(description->times.items);
+    if (!description->entry)
+        drop_draft(description);
+    shapes_release(description->shapes);
+    graph_entry_release(description->entry);
 }
 
 /* Buffers of one name, device and size are one buffer, whichever graph describes them. */
 static void add_buffer(struct model *model, struct description *description,
                        const struct record_api_buffer *record)
 {
+    struct shapes *shapes = description->shapes;
     uint64_t key = XXH3_64bits_withSeed(
         record->name.data, record->name.size,
         XXH3_64bits_withSeed(record->device.data, record->device.size, record->bytes));
-    key = record->name.size ? key : hash_step(key, description->buffers.count);
-    struct buffer buffer = buffer_blank(description->draft->runtime, key | 1, record->bytes);
-    buffer.name = text_or_null(model, record->name);
-    buffer.device_name = text_or_null(model, record->device);
-    LIST_APPEND(description->buffers, buffer);
+    key = record->name.size ? key : hash_step(key, shapes->buffers.count);
+    LIST_APPEND(shapes->buffers,
+                buffer_new(description->draft->runtime, key | 1, record->name, record->bytes));
+    LIST_APPEND(description->buffer_devices, model_text(model, record->device));
+    add_to_key(description, record->name);
+    add_to_key(description, record->device);
 }
 
-static void add_operand(struct model *model, struct description *description,
-                        struct record_api_operand record)
+static void set_extent(struct shapes *shapes, size_t operand, struct span rows, uint64_t bytes)
 {
-    struct operand operand = operand_blank();
-    operand.name = text_or_null(model, record.name);
-    operand.type = text_or_null(model, record.type);
-    operand.role = record.role < ROLE_OMITTED ? (enum role)record.role : ROLE_TEMPORARY;
-    operand.bytes = record.bytes;
+    uint64_t dimensions[RANK_MAX];
+    size_t rank = 0;
     for (struct row_api_operand_shape row;
-         operand.dimensions < SHAPE_DIMENSIONS && row_api_operand_shape_next(&record.shape, &row);)
-        operand.shape[operand.dimensions++] = row.elements;
-    LIST_APPEND(description->draft->operands, operand);
+         rank < RANK_MAX && row_api_operand_shape_next(&rows, &row);)
+        dimensions[rank++] = row.elements;
+    shapes_set(shapes, operand, dimensions, rank, NULL, 0);
+    shapes->extents.items[operand].bytes = bytes;
+}
+
+/* Other weights make another model, but other sizes of the rest only another run. */
+static void add_operand(struct model *model, struct description *description,
+                        const struct record_api_operand *record)
+{
+    struct graph *draft = description->draft;
+    struct operand operand = OPERAND_BLANK;
+    operand.name = graph_copy_name(draft, record->name);
+    operand.type = model_text_or_null(model, record->type);
+    operand.role = record->role < ROLE_OMITTED ? (enum role)record->role : ROLE_TEMPORARY;
+    shapes_add_operands(description->shapes, 1);
+    set_extent(description->shapes, draft->operands.count, record->shape, record->bytes);
+    LIST_APPEND(draft->operands, operand);
     LIST_APPEND(description->touched, false);
+    add_to_key(description, record->name);
+    add_to_key(description, record->type);
+    description->key = hash_step(description->key, operand.role);
+    if (operand.role == ROLE_CONSTANT) {
+        add_to_key(description, record->shape);
+        description->key = hash_step(description->key, record->bytes);
+    }
 }
 
-static uint64_t device_for(struct model *model, const struct graph *graph, struct span name)
+static struct index_list take_inputs(struct description *description, struct span rows,
+                                     struct numbers *list)
 {
-    if (!name.size)
-        return ABSENT;
-    const char *text = model_text(model, name);
-    return model_device_named(
-        model, (struct device){graph->runtime, text, NULL,
-                               strcmp(text, "CPU") == 0 ? DEVICE_KIND_CPU : DEVICE_KIND_UNKNOWN});
-}
-
-static void add_node(struct model *model, struct description *description,
-                     struct record_api_node record)
-{
-    struct graph *graph = description->draft;
-    struct node node = node_blank();
-    node.op = model_text(model, record.op);
-    node.name = text_or_null(model, record.name);
-    node.device = device_for(model, graph, record.device);
-    if (node.device != ABSENT &&
-        (!graph->nodes.count || graph->nodes.items[graph->nodes.count - 1].device != node.device))
-        LIST_APPEND(graph->splits, (struct split){.device = node.device, .wait_ns = ABSENT});
-    node.split = node.device == ABSENT ? ABSENT : graph->splits.count - 1;
-
-    for (struct row_api_node_inputs row; row_api_node_inputs_next(&record.inputs, &row);) {
-        description->broken |= row.operand != ABSENT && row.operand >= graph->operands.count;
-        if (row.operand < graph->operands.count)
+    struct graph *draft = description->draft;
+    list->count = 0;
+    for (struct row_api_node_inputs row; row_api_node_inputs_next(&rows, &row);) {
+        description->broken |= row.operand != ABSENT && row.operand >= draft->operands.count;
+        if (row.operand < draft->operands.count)
             description->touched.items[row.operand] = true;
         else
-            LIST_APPEND(description->omissions, graph->nodes.count);
-        LIST_APPEND(node.inputs, row.operand);
+            LIST_APPEND(description->omissions, draft->nodes.count);
+        LIST_APPEND(*list, row.operand);
     }
-    for (struct row_api_node_outputs row;
-         row_api_node_outputs_next(&record.outputs, &row) && !description->broken;) {
-        description->broken =
-            row.operand >= graph->operands.count || description->touched.items[row.operand];
+    return graph_copy_list(draft, list->items, list->count);
+}
+
+static struct index_list take_outputs(struct description *description, struct span rows,
+                                      struct numbers *list)
+{
+    struct graph *draft = description->draft;
+    list->count = 0;
+    for (struct row_api_node_outputs row; row_api_node_outputs_next(&rows, &row);) {
+        description->broken |=
+            row.operand >= draft->operands.count || description->touched.items[row.operand];
         if (description->broken)
             break;
         description->touched.items[row.operand] = true;
-        graph->operands.items[row.operand].producer = graph->nodes.count;
-        LIST_APPEND(node.outputs, row.operand);
+        draft->operands.items[row.operand].producer = draft->nodes.count;
+        LIST_APPEND(*list, row.operand);
     }
-    description->size += node.inputs.count + node.outputs.count;
-    LIST_APPEND(graph->order, graph->nodes.count);
-    LIST_APPEND(graph->nodes, node);
+    return graph_copy_list(draft, list->items, list->count);
 }
 
-void description_take(struct model *model, struct description *description,
-                      const struct record *record)
+static void add_node(struct import *import, struct description *description,
+                     const struct record_api_node *record)
 {
-    description->size++;
-    if (record->type == RECORD_API_BUFFER)
-        add_buffer(model, description, &record->api_buffer);
-    else if (record->type == RECORD_API_OPERAND)
-        add_operand(model, description, record->api_operand);
-    else
-        add_node(model, description, record->api_node);
+    struct graph *draft = description->draft;
+    struct numbers list = {0};
+    struct node node = NODE_BLANK;
+    node.op = model_text(import->model, record->op);
+    node.name = graph_copy_name(draft, record->name);
+    node.device = import_device_named(import, draft->traits, draft->runtime, record->device);
+    node.inputs = take_inputs(description, record->inputs, &list);
+    node.outputs = take_outputs(description, record->outputs, &list);
+    free(list.items);
+    graph_append_node(draft, node);
 }
 
-void description_take_detail(struct model *model, struct description *description,
-                             const struct record_api_detail *detail, const struct graph *subgraph)
+void description_take(struct import *import, struct description *description,
+                      const struct record *record, struct span body)
 {
-    description->broken |=
-        detail->operand >= description->draft->operands.count ||
-        (detail->buffer != ABSENT && detail->buffer >= description->buffers.count) ||
-        (detail->subgraph != ABSENT && !subgraph);
+    description->key = hash_step(description->key, record->type);
+    if (record->type == RECORD_API_BUFFER) {
+        add_buffer(import->model, description, &record->api_buffer);
+    } else if (record->type == RECORD_API_OPERAND) {
+        add_operand(import->model, description, &record->api_operand);
+    } else {
+        add_node(import, description, &record->api_node);
+        add_to_key(description, body);
+    }
+}
+
+void description_take_detail(struct description *description,
+                             const struct record_api_detail *detail, struct graph_entry *subgraph)
+{
+    struct shapes *shapes = description->shapes;
+    description->broken |= detail->operand >= description->draft->operands.count ||
+                           (detail->buffer != ABSENT && detail->buffer >= shapes->buffers.count) ||
+                           (detail->subgraph != ABSENT && !subgraph);
     if (description->broken)
         return;
     struct operand *operand = &description->draft->operands.items[detail->operand];
     if (detail->buffer != ABSENT) {
-        operand->home = description->buffers.items[detail->buffer];
-        operand->offset = detail->offset;
+        shapes->extents.items[detail->operand].buffer = shapes->buffers.items[detail->buffer];
+        shapes->extents.items[detail->operand].offset = detail->offset;
     }
     if (detail->value.size)
-        operand->value = model_text(model, detail->value);
-    if (subgraph)
-        operand->subgraph = subgraph->id;
+        operand->value = graph_copy_name(description->draft, detail->value);
+    if (subgraph) {
+        operand->subgraph = subgraph->graph;
+        graph_entry_hold(subgraph);
+        LIST_APPEND(description->subgraphs, subgraph);
+    }
+    description->key = hash_step(hash_step(description->key, detail->operand), detail->buffer);
+    description->key = hash_step(description->key, subgraph ? subgraph->key : 0);
+    add_to_key(description, detail->value);
 }
 
-/* Omitted operands come last, so that the others keep the program's numbers. */
-bool description_end(struct description *description, const struct record_api_end *record)
+/* They come last, so that the others keep the program's numbers. */
+static void add_omitted_operands(struct description *description)
 {
-    struct graph *graph = description->draft;
-    if (record->nodes != graph->nodes.count || record->operands != graph->operands.count)
-        return false;
-    struct operand omitted = operand_blank();
+    struct graph *draft = description->draft;
+    struct operand omitted = OPERAND_BLANK;
     omitted.role = ROLE_OMITTED;
     EACH_ITEM (node, description->omissions) {
-        EACH_ITEM (input, graph->nodes.items[*node].inputs) {
+        EACH_ITEM (input, draft->nodes.items[*node].inputs) {
             if (*input == ABSENT) {
-                *input = graph->operands.count;
-                LIST_APPEND(graph->operands, omitted);
+                *(uint64_t *)input = draft->operands.count;
+                LIST_APPEND(draft->operands, omitted);
+                shapes_add_operands(description->shapes, 1);
             }
         }
     }
-    return true;
+}
+
+/* Only a forged collision of hashes fails this. */
+static bool fits(const struct graph *graph, const struct graph *draft)
+{
+    return graph->traits == draft->traits && graph->nodes.count == draft->nodes.count &&
+           graph->operands.count == draft->operands.count;
+}
+
+void description_end(struct import *import, struct description *description,
+                     const struct record_api_end *record)
+{
+    struct graph *draft = description->draft;
+    struct shapes *shapes = description->shapes;
+    description->broken =
+        record->nodes != draft->nodes.count || record->operands != draft->operands.count;
+    if (description->broken)
+        return;
+    add_omitted_operands(description);
+    for (size_t i = 0; i < shapes->buffers.count; i++)
+        shapes->buffers.items[i]->device =
+            import_device_named(import, draft->traits, draft->runtime,
+                                span_of_text(description->buffer_devices.items[i], SIZE_MAX));
+    for (size_t i = 0; i < draft->operands.count; i++)
+        if (draft->operands.items[i].producer != ABSENT)
+            shapes->size += zero_if_absent(shapes->extents.items[i].bytes);
+
+    description->entry = graph_store_hold(&import->model->graphs, description->key);
+    if (description->entry->graph) {
+        description->broken = !fits(description->entry->graph, draft);
+    } else {
+        draft->shapes = shapes_keep(shapes);
+        description->draft = NULL;
+        graph_store_define(description->entry, draft);
+    }
+    drop_draft(description);
+}
+
+void description_set_shape(struct description *description, const struct record_api_shape *record)
+{
+    const struct graph *graph = description->entry->graph;
+    if (record->operand >= graph->operands.count)
+        return;
+    struct shapes *shapes = shapes_edit(&description->shapes);
+    if (graph->operands.items[record->operand].producer != ABSENT)
+        shapes->size += zero_if_absent(record->bytes) -
+                        zero_if_absent(shapes->extents.items[record->operand].bytes);
+    set_extent(shapes, record->operand, record->shape, record->bytes);
 }

@@ -1,20 +1,32 @@
-/* Gathers a family's definition, and keeps its buffers and shapes current. Nothing is allocated on
- * a record's claim, and an index out of range breaks the family. */
+/* Gathers a family's definition. Nothing is allocated on a record's claim, and an index out of
+ * range breaks the family. */
 #include "engine/import/ggml/family.h"
 
-void family_free(struct family *family)
+enum { ITEMS_MAX = 1 << 23 /* of all families together */ };
+
+static size_t items_of(const struct family *family)
+{
+    return family->tensors.count + family->sources.count + family->splits.count +
+           least_of(family->copies.count, family->claimed.copies);
+}
+
+void family_free(struct ggml_importer *importer, struct family *family)
 {
     if (!family)
         return;
+    run_assembler_discard(importer->import->assembler, family->run);
+    for (enum batch batch = 0; batch < BATCH_COUNT; batch++) {
+        if (family->graphs[batch].skipped_runs)
+            family_graph(importer, family, batch);
+        graph_entry_release(family->graphs[batch].entry);
+    }
+    importer->family_items -= items_of(family);
     free(family->tensors.items);
     free(family->sources.items);
     free(family->splits.items);
     free(family->copies.items);
-    free(family->buffers.items);
-    free(family->steps.items);
-    free(family->thread_times.items);
-    free(family->samples);
-    free(family->sizes);
+    arena_fini(&family->names);
+    shapes_release(family->shapes);
     free(family);
 }
 
@@ -28,7 +40,7 @@ static bool add_tensor(struct model *model, struct family *family,
 {
     struct tensor tensor = {
         .op = model_text(model, record->op),
-        .name = model_text(model, record->name),
+        .name = arena_text(&family->names, record->name),
         .type = model_text(model, record->type),
         .is_view = record->is_view,
         .is_input = record->is_input,
@@ -36,10 +48,11 @@ static bool add_tensor(struct model *model, struct family *family,
         .storage = record->storage,
         .first_source = family->sources.count,
         .operand = ABSENT,
+        .buffer_slot = ABSENT,
     };
     struct span sources = record->sources;
     for (struct row_ggml_tensor_sources row; row_ggml_tensor_sources_next(&sources, &row);) {
-        if (!is_tensor_or_absent(family, row.tensor) || family->sources.count == MODEL_SIZE_MAX)
+        if (!is_tensor_or_absent(family, row.tensor))
             return false;
         LIST_APPEND(family->sources, row.tensor);
         tensor.source_count++;
@@ -49,6 +62,8 @@ static bool add_tensor(struct model *model, struct family *family,
            is_tensor_or_absent(family, tensor.storage);
 }
 
+/* BLAS works in the CPU's memory. A ggml that is too old to tell a backend's kind has only that one
+ * backend beside its GPUs. */
 static bool add_split(struct model *model, struct family *family,
                       const struct record_ggml_split *record)
 {
@@ -58,12 +73,17 @@ static bool add_split(struct model *model, struct family *family,
         record->count > family->claimed.nodes - record->first ||
         (last && record->first < last->first + last->count))
         return false;
-    struct device device = {
-        "ggml", model_text(model, record->device),
-        record->description.size ? model_text(model, record->description) : NULL, record->kind};
-    LIST_APPEND(family->splits,
-                (struct family_split){record->first, record->count,
-                                      model_device_named(model, device), record->asynchronous});
+    struct device device = {.traits = &runtime_ggml,
+                            .runtime = runtime_ggml.name,
+                            .name = model_text(model, record->device),
+                            .description = model_text_or_null(model, record->description),
+                            .kind = record->kind};
+    device.is_offload = device.kind == DEVICE_KIND_GPU ||
+                        (device.kind == DEVICE_KIND_UNKNOWN && strcmp(device.name, "BLAS") != 0);
+    LIST_APPEND(family->splits, (struct family_split){.first = record->first,
+                                                      .count = record->count,
+                                                      .device = model_device_named(model, device),
+                                                      .asynchronous = record->asynchronous});
     return true;
 }
 
@@ -76,30 +96,12 @@ static bool add_copy(struct family *family, const struct record_ggml_copy *recor
     return true;
 }
 
-static void complete(struct ggml_replay *replay, struct family *family)
+static bool add_part(struct model *model, struct family *family, const struct record *record)
 {
-    EACH_ITEM (split, family->splits) {
-        size_t workers = 0;
-        for (size_t node = split->first; node < split->first + split->count; node++)
-            if (!family->tensors.items[node].is_view && workers++ == 0)
-                split->only_worker = node;
-        split->only_worker = workers == 1 ? split->only_worker : ABSENT;
-    }
-    family_add_unseen_copies(replay->model, family);
-    graph_number_operands(family);
-    family->samples = heap_new(family->claimed.nodes, sizeof *family->samples);
-    family->shapes_version = ++replay->versions;
-    family->complete = true;
-}
-
-static bool define(struct model *model, struct family *family, const struct record *record)
-{
-    const struct record_ggml_family *claimed = &family->claimed;
     switch (record->type) {
     case RECORD_GGML_FAMILY:
         family->claimed = record->ggml_family;
-        return claimed->nodes <= claimed->tensors && claimed->tensors <= MODEL_SIZE_MAX &&
-               claimed->splits <= MODEL_SIZE_MAX && claimed->copies <= MODEL_SIZE_MAX;
+        return family->claimed.nodes <= family->claimed.tensors;
     case RECORD_GGML_TENSOR:
         return add_tensor(model, family, &record->ggml_tensor);
     case RECORD_GGML_SPLIT:
@@ -109,51 +111,20 @@ static bool define(struct model *model, struct family *family, const struct reco
     }
 }
 
-static void set_buffer(struct model *model, struct family *family,
-                       const struct record_ggml_buffer *record)
+void family_define(struct ggml_importer *importer, struct family *family,
+                   const struct record *record)
 {
-    struct buffer buffer = {record->key,
-                            record->name.size ? model_text(model, record->name) : NULL,
-                            record->bytes,
-                            record->use,
-                            record->device.size ? model_text(model, record->device) : NULL,
-                            ABSENT,
-                            "ggml",
-                            MEMORY_KIND_UNKNOWN,
-                            ABSENT,
-                            ABSENT};
-    if (record->slot < family->buffers.count)
-        family->buffers.items[record->slot] = buffer;
-    else if (record->slot == family->buffers.count && record->slot < family->tensors.count)
-        LIST_APPEND(family->buffers, buffer);
-}
-
-static void set_shapes(struct family *family, struct span rows)
-{
-    for (struct row_ggml_shapes_tensors row; row_ggml_shapes_tensors_next(&rows, &row);) {
-        if (row.tensor >= family->tensors.count)
-            continue;
-        struct tensor *tensor = &family->tensors.items[row.tensor];
-        if (row.tensor < family->claimed.nodes)
-            family->result_bytes += row.bytes - (tensor->has_shape ? tensor->shape.bytes : 0);
-        tensor->shape = row;
-        tensor->has_shape = true;
-    }
-}
-
-void family_take(struct ggml_replay *replay, struct family *family, const struct record *record)
-{
-    if (family->complete) {
-        if (record->type == RECORD_GGML_BUFFER)
-            set_buffer(replay->model, family, &record->ggml_buffer);
-        else
-            set_shapes(family, record->ggml_shapes.tensors);
-        family->shapes_version = ++replay->versions;
+    struct model *model = importer->import->model;
+    size_t items_before = items_of(family);
+    family->broken = !add_part(model, family, record);
+    importer->family_items += items_of(family) - items_before;
+    family->broken |= importer->family_items > ITEMS_MAX;
+    if (family->broken || family->tensors.count != family->claimed.tensors ||
+        family->splits.count != family->claimed.splits ||
+        family->copies.count != family->claimed.copies)
         return;
-    }
-    family->broken = !define(replay->model, family, record);
-    if (!family->broken && family->tensors.count == family->claimed.tensors &&
-        family->splits.count == family->claimed.splits &&
-        family->copies.count == family->claimed.copies)
-        complete(replay, family);
+    family_add_unseen_copies(model, family);
+    family_number_operands(family);
+    family_forget_shapes(family);
+    family->complete = true;
 }

@@ -65,53 +65,65 @@ static void number_node(size_t node, void *data)
     number_tensor(numbering, node);
 }
 
-void graph_number_operands(struct family *family)
+void family_number_operands(struct family *family)
 {
-    struct numbering numbering = {family, 0};
+    struct numbering numbering = {.family = family};
     each_in_order(family, number_node, &numbering);
     for (size_t i = 0; i < family->tensors.count; i++)
         number_tensor(&numbering, i);
+    family->operand_count = family->tensors.count;
+    EACH_ITEM (source, family->sources)
+        family->operand_count += *source == ABSENT;
 }
 
 static uint64_t input_for(struct graph *graph, const struct family *family, uint64_t source)
 {
     if (source != ABSENT)
         return family->tensors.items[source].operand;
-    struct operand omitted = operand_blank();
-    omitted.role = ROLE_OMITTED;
-    LIST_APPEND(graph->operands, omitted);
+    LIST_APPEND(graph->operands, OPERAND_BLANK);
+    graph->operands.items[graph->operands.count - 1].role = ROLE_OMITTED;
     return graph->operands.count - 1;
 }
 
 static void add_node(struct graph *graph, struct node node, const struct tensor *result)
 {
-    node.name = result->name;
-    LIST_APPEND(node.outputs, result->operand);
+    node.name = graph->operands.items[result->operand].name;
+    node.outputs = graph_copy_list(graph, &result->operand, 1);
     graph->operands.items[result->operand].producer = graph->nodes.count;
     LIST_APPEND(graph->nodes, node);
 }
 
 static void add_nodes(struct graph *graph, const struct family *family)
 {
+    struct numbers inputs = {0};
     for (size_t i = 0; i < family->claimed.nodes; i++) {
         const struct tensor *tensor = &family->tensors.items[i];
-        struct node node = node_blank();
+        struct node node = NODE_BLANK;
         node.kind = tensor->is_view ? NODE_VIEW : NODE_COMPUTE;
         node.op = tensor->op;
+        inputs.count = 0;
         for (size_t k = 0; k < tensor->source_count; k++)
-            LIST_APPEND(node.inputs, input_for(graph, family, sources_of(family, tensor)[k]));
+            LIST_APPEND(inputs, input_for(graph, family, sources_of(family, tensor)[k]));
+        node.inputs = graph_copy_list(graph, inputs.items, inputs.count);
         add_node(graph, node, tensor);
     }
-    /* A node's device is its split's, not its buffer's: BLAS works in the CPU's buffers. */
+    free(inputs.items);
+}
+
+/* A node's device is its split's, not its buffer's: BLAS works in the CPU's buffers. */
+static void add_splits_and_copies(struct graph *graph, const struct family *family)
+{
     EACH_ITEM (split, family->splits) {
         for (size_t i = split->first; i < split->first + split->count; i++) {
             graph->nodes.items[i].split = graph->splits.count;
             graph->nodes.items[i].device = split->device;
         }
-        LIST_APPEND(graph->splits, (struct split){.device = split->device});
+        LIST_APPEND(
+            graph->splits,
+            (struct split){.device = split->device, .first = split->first, .count = split->count});
     }
     EACH_ITEM (copy, family->copies) {
-        struct node node = node_blank();
+        struct node node = NODE_BLANK;
         node.kind = NODE_COPY;
         node.op = "COPY";
         node.inserted = true;
@@ -120,7 +132,7 @@ static void add_nodes(struct graph *graph, const struct family *family)
             node.device = family->splits.items[copy->split].device;
         }
         if (copy->source != ABSENT)
-            LIST_APPEND(node.inputs, family->tensors.items[copy->source].operand);
+            node.inputs = graph_copy_list(graph, &family->tensors.items[copy->source].operand, 1);
         add_node(graph, node, &family->tensors.items[copy->target]);
     }
 }
@@ -148,7 +160,18 @@ static void find_state(const struct graph *graph, const struct family *family)
     }
 }
 
-/* In a program that marks no inputs, every leaf is one until its buffer says otherwise. */
+/* In a program that marks no inputs, every leaf is one unless its buffer says otherwise. */
+static enum role leaf_role(const struct family *family, const struct tensor *tensor,
+                           bool marks_inputs)
+{
+    const struct buffer *buffer = family->shapes->extents.items[tensor->operand].buffer;
+    if (buffer && buffer->use == BUFFER_USE_WEIGHTS)
+        return ROLE_CONSTANT;
+    return tensor->is_input || !marks_inputs || (buffer && buffer->use == BUFFER_USE_COMPUTE)
+               ? ROLE_INPUT
+               : ROLE_CONSTANT;
+}
+
 static void assign_roles(const struct graph *graph, const struct family *family)
 {
     AUTO_FREE bool *is_read = heap_new(graph->operands.count, sizeof *is_read);
@@ -165,7 +188,7 @@ static void assign_roles(const struct graph *graph, const struct family *family)
         if (operand->role == ROLE_STATE)
             continue;
         if (operand->producer == ABSENT)
-            operand->role = tensor->is_input || !marks_inputs ? ROLE_INPUT : ROLE_CONSTANT;
+            operand->role = leaf_role(family, tensor, marks_inputs);
         else if (!graph->nodes.items[operand->producer].inserted &&
                  (tensor->is_output || !is_read[tensor->operand]))
             operand->role = ROLE_OUTPUT;
@@ -177,69 +200,75 @@ static void append_to_order(size_t node, void *graph)
     LIST_APPEND(((struct graph *)graph)->order, node);
 }
 
-static struct graph *build(struct model *model, const struct family *family, enum batch batch)
+static struct graph *build(const struct family *family, enum batch batch)
 {
-    struct graph *graph = model_add_graph(model, "ggml",
-                                          2 * family->tensors.count + family->sources.count +
-                                              family->splits.count + 2 * family->copies.count);
-    if (!graph)
-        return NULL;
+    struct graph *graph = graph_new(&runtime_ggml);
     graph->batch = batch;
+    graph->phase = batch == BATCH_SINGLE ? "decode" : batch == BATCH_BATCH ? "prefill" : "ggml";
+    graph->shapes = shapes_keep(family->shapes);
     for (size_t i = 0; i < family->tensors.count; i++)
-        LIST_APPEND(graph->operands, operand_blank());
+        LIST_APPEND(graph->operands, OPERAND_BLANK);
     EACH_ITEM (tensor, family->tensors) {
-        graph->operands.items[tensor->operand].name = tensor->name;
-        graph->operands.items[tensor->operand].type = tensor->type;
+        struct operand *operand = &graph->operands.items[tensor->operand];
+        operand->name = arena_text(&graph->arena, span_of_text(tensor->name, SIZE_MAX));
+        operand->type = tensor->type;
         if (tensor->storage != ABSENT)
-            graph->operands.items[tensor->operand].storage =
-                family->tensors.items[tensor->storage].operand;
+            operand->storage = family->tensors.items[tensor->storage].operand;
     }
     add_nodes(graph, family);
+    add_splits_and_copies(graph, family);
     assign_roles(graph, family);
     each_in_order(family, append_to_order, graph);
     return graph;
 }
 
-static struct ggml_graph *new_entry(struct ggml_replay *replay, uint64_t key)
+/* The host numbers families as it pleases, and defines one again after it has forgotten it. So a
+ * graph's key is its definition's hash. Captures store these keys. */
+static struct family_graph *hold(struct ggml_importer *importer, struct family *family,
+                                 enum batch batch)
 {
-    struct ggml_graph *entry = heap_new(1, sizeof *entry);
-    entry->key = key;
-    HASH_ADD(hh, replay->graphs, key, sizeof key, entry);
-    return entry;
+    struct family_graph *own = &family->graphs[batch];
+    if (!own->entry)
+        own->entry = graph_store_hold(&importer->import->model->graphs, family->content + batch);
+    return own;
 }
 
-/* They come in rising order, so no id is given twice. */
-void graph_take_id(struct ggml_replay *replay, const struct record_graph_id *record)
+/* Only a forged collision of hashes fails this. */
+static bool fits(const struct graph *graph, const struct family *family)
 {
-    struct ggml_graph *known;
-    HASH_FIND(hh, replay->graphs, &record->key, sizeof record->key, known);
-    if (known || record->id < replay->model->next_id || record->id >= MODEL_GRAPHS_MAX)
-        return;
-    new_entry(replay, record->key)->given_id = record->id;
-    replay->model->next_id = record->id + 1;
+    return graph->traits == &runtime_ggml &&
+           graph->nodes.count == family->claimed.nodes + family->copies.count &&
+           graph->splits.count == family->splits.count &&
+           graph->operands.count == family->operand_count;
 }
 
-/* The host numbers families as it pleases, and defines one again after it has forgotten it. */
-struct ggml_graph *graph_for(struct ggml_replay *replay, struct family *family, enum batch batch)
+struct graph_entry *family_graph(struct ggml_importer *importer, struct family *family,
+                                 enum batch batch)
 {
-    uint64_t key = family->content + batch;
-    struct ggml_graph *entry = family->graphs[batch];
-    if (!entry)
-        HASH_FIND(hh, replay->graphs, &key, sizeof key, entry);
-    if (!entry || !entry->graph) {
-        struct graph *graph = build(replay->model, family, batch);
-        if (!graph)
-            return NULL;
-        if (entry) {
-            graph->id = entry->given_id;
-            replay->model->next_id--;
-        }
-        entry = entry ? entry : new_entry(replay, key);
-        entry->graph = graph;
-    }
-    /* Only a forged collision of hashes fails this. */
-    bool fits = entry->graph->nodes.count == family->claimed.nodes + family->copies.count &&
-                entry->graph->splits.count == family->splits.count &&
-                entry->graph->operands.count >= family->tensors.count;
-    return family->graphs[batch] = fits ? entry : NULL;
+    struct family_graph *own = hold(importer, family, batch);
+    struct graph_entry *entry = own->entry;
+    bool is_usable = (entry->graph || graph_store_define(entry, build(family, batch))) &&
+                     fits(entry->graph, family);
+    if (own->skipped_runs && is_usable)
+        import_event(importer->import, (struct event){.kind = EVENT_SKIPPED_RUNS,
+                                                      .at_ns = own->skipped_at_ns,
+                                                      .graph = entry->graph,
+                                                      .run_number = entry->runs,
+                                                      .skipped = {.count = own->skipped_runs,
+                                                                  .checked = own->checked_runs}});
+    else
+        import_lose(importer->import, LOSS_MODEL_LIMIT, own->skipped_runs);
+    entry->runs += own->skipped_runs;
+    own->skipped_runs = own->checked_runs = 0;
+    return is_usable ? entry : NULL;
+}
+
+void family_skip_run(struct ggml_importer *importer, struct family *family)
+{
+    struct family_graph *own = hold(importer, family, family->record.batch);
+    own->skipped_runs++;
+    own->checked_runs += family->record.checked_nodes != 0;
+    own->skipped_at_ns = family->record.start_ns;
+    if (own->entry->graph)
+        family_graph(importer, family, family->record.batch);
 }

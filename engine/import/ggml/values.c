@@ -1,9 +1,9 @@
-/* Keeps the first NaN and the first infinity that a check of the values has found. */
+/* Hands on the node that a check of the values has caught. */
 #include "engine/import/ggml/family.h"
 
 #include <math.h>
 
-enum { INPUTS_MAX = 64 };
+enum { RANGES_MAX = 64 };
 
 static float float_or_nan(uint64_t bits)
 {
@@ -14,33 +14,37 @@ static float float_or_nan(uint64_t bits)
 
 static struct value_range range_of(const struct row_ggml_values_tensors *row, uint64_t operand)
 {
-    return (struct value_range){operand,
-                                row->elements,
-                                row->nans,
-                                row->infinities,
-                                row->negative_infinities,
-                                float_or_nan(row->min),
-                                float_or_nan(row->max)};
+    return (struct value_range){.operand = operand,
+                                .elements = row->elements,
+                                .nans = row->nans,
+                                .infinities = row->infinities,
+                                .negative_infinities = row->negative_infinities,
+                                .min = float_or_nan(row->min),
+                                .max = float_or_nan(row->max)};
 }
 
-void values_take(struct model *model, const struct family *family, struct record_ggml_values record)
+void family_take_values(struct ggml_importer *importer, struct family *family,
+                        struct record_ggml_values record)
 {
-    const struct ggml_graph *entry = family->graphs[family->run.batch];
     struct row_ggml_values_tensors row;
-    if (!entry || family->pieces_missing || record.run_start_ns != family->run.start_ns ||
-        record.node >= family->claimed.nodes ||
+    if (!family->graphs[family->record.batch].entry || family->pieces_missing ||
+        record.run != family->record.run || record.node >= family->claimed.nodes ||
         !row_ggml_values_tensors_next(&record.tensors, &row))
         return;
-    struct bad_value *bad = row.nans ? &model->first_nan : &model->first_infinity;
-    if (bad->runs++)
+    const struct graph_entry *entry = family_graph(importer, family, family->record.batch);
+    if (!entry)
         return;
     const struct node *node = &entry->graph->nodes.items[record.node];
-    bad->graph = entry->graph;
-    bad->node = record.node;
-    bad->run = entry->graph->runs_seen - 1;
-    bad->start_ns = record.run_start_ns;
-    bad->result = range_of(&row, node->outputs.items[0]);
-    while (bad->inputs.count < INPUTS_MAX && row_ggml_values_tensors_next(&record.tensors, &row))
+    struct value_range ranges[RANGES_MAX] = {range_of(&row, node->outputs.items[0])};
+    size_t count = 1;
+    while (count < RANGES_MAX && row_ggml_values_tensors_next(&record.tensors, &row))
         if (row.input < node->inputs.count)
-            LIST_APPEND(bad->inputs, range_of(&row, node->inputs.items[row.input]));
+            ranges[count++] = range_of(&row, node->inputs.items[row.input]);
+    import_event(
+        importer->import,
+        (struct event){.kind = EVENT_BAD_VALUE,
+                       .at_ns = family->record.start_ns,
+                       .graph = entry->graph,
+                       .run_number = entry->runs - 1,
+                       .bad_value = {.node = record.node, .items = ranges, .count = count}});
 }

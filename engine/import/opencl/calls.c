@@ -1,11 +1,8 @@
 #include "engine/import/opencl/calls.h"
 
-#include "engine/model/build.h"
-
 #include <inttypes.h>
 
-/* Later builds are summed by call and outcome. Later kinds of failure count in the last. */
-enum { BUILDS_MAX = 1024, FAILURES_MAX = 256, FIRST_INVALID = 30 };
+enum { FIRST_INVALID = 30 };
 
 /* By the negated code: from 0, and from FIRST_INVALID on after "INVALID_". */
 static const char *const errors[] = {"SUCCESS",
@@ -89,66 +86,36 @@ static const char *error_name(struct model *model, int64_t code)
     return model_text(model, span_of_text(name, sizeof name));
 }
 
-static const char *text_or_null(struct model *model, struct span text)
+void calls_take_build(struct import *import, const struct record_opencl_build *record)
 {
-    return text.size ? model_text(model, text) : NULL;
+    struct arena texts = {0};
+    struct call call = {.call = model_text(import->model, record->call),
+                        .error = error_name(import->model, record->code),
+                        .count = 1,
+                        .time_ns = record->time_ns,
+                        .kernels =
+                            record->kernels.size ? arena_text(&texts, record->kernels) : NULL,
+                        .log = record->log.size ? arena_text(&texts, record->log) : NULL};
+    import_event(import, (struct event){.kind = EVENT_BUILD, .at_ns = ABSENT, .call = call});
+    arena_fini(&texts);
 }
 
-void calls_take_build(struct model *model, const struct record_opencl_build *record)
+void calls_take_failure(struct import *import, const struct record_opencl_failure *record)
 {
-    if (model->builds.count < BUILDS_MAX) {
-        LIST_APPEND(model->builds,
-                    (struct call){model_text(model, record->call), error_name(model, record->code),
-                                  1, record->time_ns, text_or_null(model, record->kernels),
-                                  text_or_null(model, record->log)});
-        return;
-    }
-    if (model->builds.count == BUILDS_MAX)
-        LIST_APPEND(model->builds, (struct call){"later builds"});
-    model->builds.items[BUILDS_MAX].count++;
-    model->builds.items[BUILDS_MAX].time_ns += record->time_ns == ABSENT ? 0 : record->time_ns;
+    struct call call = {.call = model_text(import->model, record->call),
+                        .error = error_name(import->model, record->code),
+                        .count = 1,
+                        .time_ns = ABSENT};
+    import_event(import, (struct event){.kind = EVENT_FAILURE, .at_ns = ABSENT, .call = call});
 }
 
-void calls_take_failure(struct model *model, const struct record_opencl_failure *record)
-{
-    if (model->failures.count > FAILURES_MAX) {
-        model->failures.items[FAILURES_MAX].count++;
-        return;
-    }
-    struct call call = {model_text(model, record->call), error_name(model, record->code), 1,
-                        ABSENT};
-    EACH_ITEM (known, model->failures) {
-        if (known->call == call.call && known->error == call.error) {
-            known->count++;
-            return;
-        }
-    }
-    LIST_APPEND(model->failures, model->failures.count < FAILURES_MAX
-                                     ? call
-                                     : (struct call){"later calls", NULL, 1, ABSENT});
-}
-
-void calls_take_alive(struct model *model, struct record_opencl_alive record)
-{
-    model->leaks.count = 0;
-    model->leaks_known = true;
-    for (struct row_opencl_alive_objects row; model->leaks.count < OBJECT_KIND_COUNT &&
-                                              row_opencl_alive_objects_next(&record.objects, &row);)
-        if (row.count)
-            LIST_APPEND(model->leaks, (struct leak){row.kind, row.count, ABSENT});
-}
-
-const char *calls_add_blocked(struct model *model, enum wait_kind kind, uint64_t time_ns)
+void calls_take_wait(struct import *import, enum wait_kind kind, uint64_t thread,
+                     struct interval at)
 {
     static const char *const names[WAIT_KIND_COUNT] = {"other calls", "clFinish", "clWaitForEvents",
                                                        "blocking transfers"};
-    EACH_ITEM (known, model->waits) {
-        if (known->call == names[kind]) {
-            known->count++;
-            known->time_ns += time_ns;
-            return known->call;
-        }
-    }
-    LIST_APPEND(model->waits, (struct call){names[kind], NULL, 1, time_ns});
-    return names[kind];
+    import_note_time(import, at.start_ns);
+    import_event(import, (struct event){.kind = EVENT_WAIT,
+                                        .at_ns = at.start_ns,
+                                        .wait = {.call = names[kind], .thread = thread, .at = at}});
 }

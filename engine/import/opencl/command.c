@@ -1,12 +1,13 @@
 #include "engine/import/opencl/command.h"
 
-struct command *command_new(struct command_pool *pool)
+struct opencl_command *command_new(struct command_pool *pool)
 {
-    struct command *command = pool->spare;
+    struct opencl_command *command = pool->spare;
     if (command)
         pool->spare = command->next_spare;
     else
         command = heap_new(1, sizeof *command);
+    pool->in_use++;
     command->pool = pool;
     command->is_mark = false;
     command->uses.count = command->links.count = command->waits.count = command->arguments.count =
@@ -14,17 +15,19 @@ struct command *command_new(struct command_pool *pool)
     return command;
 }
 
-void command_free(struct command *command)
+void command_free(struct opencl_command *command)
 {
     EACH_ITEM (use, command->uses)
         allocation_drop(use->allocation);
+    command->sequence = ABSENT;
+    command->pool->in_use--;
     command->next_spare = command->pool->spare;
     command->pool->spare = command;
 }
 
 void command_pool_fini(struct command_pool *pool)
 {
-    for (struct command *command; (command = pool->spare);) {
+    for (struct opencl_command *command; (command = pool->spare);) {
         pool->spare = command->next_spare;
         free(command->uses.items);
         free(command->links.items);

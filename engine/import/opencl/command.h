@@ -1,9 +1,10 @@
 /* A command on its way from its record to a graph. */
 #pragma once
 
-#include "engine/model/build.h"
+#include "engine/import/device_timeline.h"
+#include "engine/import/importer.h"
 
-struct parameter {
+struct kernel_parameter {
     const char *name, *type;
     enum argument_space space;
     enum access access;
@@ -12,12 +13,13 @@ struct parameter {
 struct kernel {
     const char *name;
     uint64_t name_hash, local_bytes;
-    LIST_OF(struct parameter) parameters;
+    LIST_OF(struct kernel_parameter) parameters;
 };
 
 struct allocation {
     UT_hash_handle hh;
-    struct buffer buffer;
+    uint64_t key;
+    struct buffer *buffer;
     size_t handles;    /* the program's objects in it */
     size_t references; /* those together, and each use and operand that names it */
     uint64_t devices;  /* one bit for each whose memory it counts in */
@@ -34,6 +36,7 @@ static inline struct allocation *allocation_keep(struct allocation *allocation)
 static inline void allocation_drop(struct allocation *allocation)
 {
     if (allocation && !--allocation->references) {
+        buffer_release(allocation->buffer);
         free(allocation->pieces.items);
         free(allocation);
     }
@@ -60,20 +63,18 @@ struct link {
     const char *op;    /* likewise */
 };
 
-struct command {
+struct opencl_command {
     enum command_kind kind;
     const struct kernel *kernel;
     bool is_mark; /* no command, but the program's mark: it begins a run if it has a name */
     const char *run_name;
     uint64_t token; /* equal for commands that can stand in one place of a loop */
     uint64_t sequence, thread, device, queue;
-    uint64_t run_start_ns, node; /* of ggml, if the first is not 0 */
-    size_t dimensions;
-    uint64_t global_size[WORK_DIMENSIONS], local_size[WORK_DIMENSIONS];
+    uint64_t run, node; /* Those of the runtime that it serves, unless the first is 0. */
+    struct work_size work_size;
     bool awaits_times, opaque, aligned;
-    bool follows_wait; /* the program has waited for a device since it enqueued the one before */
-    /* On the device's clock; the time is ABSENT if none came. The last two lie before the start. */
-    uint64_t start_ns, time_ns, queued_ns, submitted_ns;
+    struct timeline_entry on_device; /* Its time is ABSENT if none came. */
+    uint64_t submit_delay_ns;
     int64_t to_host_ns;
     uint64_t blocked_ns; /* of the program, in this call or after it */
 
@@ -82,36 +83,37 @@ struct command {
     struct numbers waits;       /* sequence numbers */
     LIST_OF(uint8_t) arguments; /* as the record has them */
     struct command_pool *pool;
-    struct command *next_spare;
+    struct opencl_command *next_spare;
 };
 
 /* Commands are used again with their lists, so a replay's steady state allocates nothing. */
 struct command_pool {
-    struct command *spare;
+    struct opencl_command *spare;
+    uint64_t in_use;
 };
 
 /* Its lists are empty; all else is left as it was. */
-struct command *command_new(struct command_pool *pool);
-void command_free(struct command *command);
+struct opencl_command *command_new(struct command_pool *pool);
+void command_free(struct opencl_command *command);
 void command_pool_fini(struct command_pool *pool);
 
 struct commands {
-    struct command **items;
+    struct opencl_command **items;
     size_t count, capacity;
 };
 
-static inline bool command_is_kernel(const struct command *command)
+static inline bool command_is_kernel(const struct opencl_command *command)
 {
     return command->kind == COMMAND_KIND_KERNEL || command->kind == COMMAND_KIND_NATIVE_KERNEL ||
            command->kind == COMMAND_KIND_EXTENSION;
 }
 
-static inline const char *command_op(const struct command *command)
+static inline const char *command_op(const struct opencl_command *command)
 {
     return command->kernel ? command->kernel->name : command_kind_names[command->kind];
 }
 
-static inline enum node_kind command_node_kind(const struct command *command)
+static inline enum node_kind command_node_kind(const struct opencl_command *command)
 {
     if (command->kind == COMMAND_KIND_MARKER || command->kind == COMMAND_KIND_BARRIER ||
         command->kind == COMMAND_KIND_SVM_FREE)
@@ -120,26 +122,35 @@ static inline enum node_kind command_node_kind(const struct command *command)
 }
 
 /* On the host's clock; ABSENT if that is not known. */
-static inline uint64_t command_start_ns(const struct command *command)
+static inline uint64_t command_start_ns(const struct opencl_command *command)
 {
-    return command->time_ns != ABSENT && command->aligned
-               ? command->start_ns + (uint64_t)command->to_host_ns
+    return command->on_device.time_ns != ABSENT && command->aligned
+               ? command->on_device.start_ns + (uint64_t)command->to_host_ns
                : ABSENT;
 }
 
-static inline uint64_t command_earlier_ns(const struct command *command, uint64_t lead_ns)
+/* What a run keeps of it, but for its arguments. */
+static inline struct command command_for_run(const struct opencl_command *command, uint64_t node)
 {
-    uint64_t start_ns = command_start_ns(command);
-    return start_ns == ABSENT || lead_ns == ABSENT ? ABSENT : start_ns - lead_ns;
-}
-
-static inline struct node_run command_run(const struct command *command)
-{
-    return (struct node_run){
-        {command_start_ns(command), command->time_ns},
-        command_earlier_ns(command, command->queued_ns),
-        command->queue,
-        command->dimensions ? numbers_product(command->global_size, command->dimensions) : 0};
+    const struct timeline_entry *entry = &command->on_device;
+    enum node_kind kind = command_node_kind(command);
+    return (struct command){
+        .node = node,
+        .name = command_op(command),
+        .device = command->device,
+        .queue = command->queue,
+        .thread = command->thread,
+        .at = {.start_ns = command_start_ns(command), .time_ns = entry->time_ns},
+        .queue_delay_ns = entry->queue_delay_ns,
+        .submit_delay_ns = command->submit_delay_ns,
+        .blocked_ns = command->blocked_ns,
+        .bytes = kind == NODE_COPY && command->uses.count ? command->uses.items[0].bytes : ABSENT,
+        .local_bytes = ABSENT,
+        .busy_ns = entry->busy_ns,
+        .gap_ns = entry->gap_ns,
+        .kind = kind,
+        .gap = entry->gap,
+        .opaque = command->opaque};
 }
 
 static inline bool use_reads(const struct use *use)

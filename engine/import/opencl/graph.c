@@ -1,278 +1,253 @@
-/* Counts each run in the graph of its outline, and makes that graph at its first run. */
-#include "engine/base/scope.h"
+/* Makes a run of some commands, and defines its graph at the first run of that outline. */
 #include "engine/import/opencl/kernels.h"
 #include "engine/import/opencl/outline.h"
 #include "engine/import/opencl/stages.h"
 
-struct entry {
-    UT_hash_handle hh;
-    uint64_t signature;
-    struct graph *graph;
-    uint64_t shown_size;       /* of the run that the graph shows */
-    struct allocation **homes; /* of that run's operands */
-};
+enum { KNOWN_SHAPES = 64 };
 
 struct graphs {
-    struct model *model;
-    struct entry *entries;
+    struct import *import;
     struct outline outline;
+    /* The shapes of recent graphs' last runs, which the next run mostly has too. */
+    struct known_shapes {
+        uint64_t graph_id;
+        struct shapes *shapes;
+    } known[KNOWN_SHAPES];
 };
 
-struct graphs *graphs_new(struct model *model)
+struct graphs *graphs_new(struct import *import)
 {
     struct graphs *graphs = heap_new(1, sizeof *graphs);
-    graphs->model = model;
+    graphs->import = import;
     return graphs;
-}
-
-/* Only now are the buffers' lives known. */
-static void entry_fini(struct entry *entry)
-{
-    for (size_t i = 0; i < entry->graph->operands.count; i++) {
-        if (entry->homes[i])
-            entry->graph->operands.items[i].home = entry->homes[i]->buffer;
-        allocation_drop(entry->homes[i]);
-    }
-    free(entry->homes);
 }
 
 void graphs_finish(struct graphs *graphs)
 {
-    TABLE_FREE(graphs->entries, entry_fini);
+    for (size_t i = 0; i < KNOWN_SHAPES; i++)
+        shapes_release(graphs->known[i].shapes);
     outline_fini(&graphs->outline);
     free(graphs);
 }
 
-static void add_node(struct graph *graph, const struct command *command)
-{
-    if (!graph->splits.count ||
-        graph->splits.items[graph->splits.count - 1].device != command->device)
-        LIST_APPEND(graph->splits, (struct split){.device = command->device});
-    struct node node = node_blank();
-    node.kind = command_node_kind(command);
-    node.name = node.op = command_op(command);
-    node.opaque = command->opaque;
-    node.device = command->device;
-    node.split = graph->splits.count - 1;
-    LIST_APPEND(graph->order, graph->nodes.count);
-    LIST_APPEND(graph->nodes, node);
-}
+struct node_draft {
+    struct numbers inputs, outputs, may_write, after;
+    LIST_OF(struct parameter) parameters;
+};
 
-static void add_edge(struct graph *graph, const struct command *command,
-                     const struct outline_edge *edge)
+static void add_edge(struct graph *graph, struct node_draft *draft,
+                     const struct opencl_command *command, const struct outline_edge *edge)
 {
-    struct node *node = &graph->nodes.items[edge->node];
     if (edge->kind == EDGE_ORDERING) {
-        LIST_APPEND(node->after, edge->operand);
+        LIST_APPEND(draft->after, edge->operand);
         return;
     }
     struct operand *operand = &graph->operands.items[edge->operand];
     const struct use *use = &command->uses.items[edge->use];
     if (!operand->name && command->kernel && use->argument < command->kernel->parameters.count)
         operand->name = command->kernel->parameters.items[use->argument].name;
+    if (use->argument < draft->parameters.count)
+        draft->parameters.items[use->argument].operand = edge->operand;
     if (edge->kind == EDGE_INPUT) {
-        LIST_APPEND(node->inputs, edge->operand);
+        LIST_APPEND(draft->inputs, edge->operand);
         operand->role = operand->producer == ABSENT ? ROLE_INPUT : ROLE_TEMPORARY;
         return;
     }
-    LIST_APPEND(node->outputs, edge->operand);
+    LIST_APPEND(draft->outputs, edge->operand);
     if (!use_writes_for_certain(use))
-        LIST_APPEND(node->may_write, edge->operand);
+        LIST_APPEND(draft->may_write, edge->operand);
     operand->producer = edge->node;
     operand->role = ROLE_OUTPUT;
 }
 
-static struct entry *entry_for(struct graphs *graphs, struct command *const *commands, size_t count)
+static struct index_list take_list(struct graph *graph, struct numbers *list)
 {
-    const struct outline *outline = &graphs->outline;
-    struct entry *entry;
-    HASH_FIND(hh, graphs->entries, &outline->signature, sizeof outline->signature, entry);
-    if (entry) /* only a forged collision of hashes differs in size */
-        return entry->graph->nodes.count == count &&
-                       entry->graph->operands.count == outline->operands.count
-                   ? entry
-                   : NULL;
+    struct index_list copy = graph_copy_list(graph, list->items, list->count);
+    free(list->items);
+    return copy;
+}
 
-    struct graph *graph = model_add_graph(graphs->model, "opencl",
-                                          count + outline->operands.count + outline->edges.count);
-    if (!graph)
-        return NULL;
-    for (size_t i = 0; i < count; i++)
-        add_node(graph, commands[i]);
+/* Takes the node's edges, which start at `*next_edge`. */
+static void add_node(struct graph *graph, const struct opencl_command *command,
+                     const struct outline *outline, size_t *next_edge)
+{
+    struct node_draft draft = {0};
+    for (size_t i = 0; command->kernel && i < command->kernel->parameters.count &&
+                       i < command_argument_count(command);
+         i++)
+        LIST_APPEND(draft.parameters,
+                    (struct parameter){.name = command->kernel->parameters.items[i].name,
+                                       .type = command->kernel->parameters.items[i].type,
+                                       .operand = ABSENT});
+    for (; *next_edge < outline->edges.count &&
+           outline->edges.items[*next_edge].node == graph->nodes.count;
+         ++*next_edge)
+        add_edge(graph, &draft, command, &outline->edges.items[*next_edge]);
+
+    struct node node = NODE_BLANK;
+    node.kind = command_node_kind(command);
+    node.name = node.op = command_op(command);
+    node.opaque = command->opaque;
+    node.device = command->device;
+    node.inputs = take_list(graph, &draft.inputs);
+    node.outputs = take_list(graph, &draft.outputs);
+    node.may_write = take_list(graph, &draft.may_write);
+    node.after = take_list(graph, &draft.after);
+    node.parameters.count = draft.parameters.count;
+    node.parameters.items = arena_copy(&graph->arena, draft.parameters.items,
+                                       draft.parameters.count * sizeof(struct parameter));
+    free(draft.parameters.items);
+    graph_append_node(graph, node);
+}
+
+static struct graph *build(const struct outline *outline, struct opencl_command *const *commands,
+                           size_t count, const char *name)
+{
+    struct graph *graph = graph_new(&runtime_opencl);
+    struct operand operand = OPERAND_BLANK;
+    operand.type = "u8";
+    graph->name = name;
+    graph->shapes = shapes_new(outline->operands.count);
     for (size_t i = 0; i < outline->operands.count; i++)
-        LIST_APPEND(graph->operands, operand_blank());
-    EACH_ITEM (edge, outline->edges)
-        add_edge(graph, commands[edge->node], edge);
-    entry = heap_new(1, sizeof *entry);
-    entry->signature = outline->signature;
-    entry->graph = graph;
-    entry->homes = heap_new(graph->operands.count, sizeof(struct allocation *));
-    HASH_ADD(hh, graphs->entries, signature, sizeof entry->signature, entry);
-    return entry;
+        LIST_APPEND(graph->operands, operand);
+    for (size_t i = 0, next_edge = 0; i < count; i++)
+        add_node(graph, commands[i], outline, &next_edge);
+    return graph;
 }
 
-static void show_command(struct node *node, const struct command *command)
+static bool are_shapes_of(const struct shapes *shapes, const struct outline *outline,
+                          struct opencl_command *const *commands)
 {
-    node->queue = command->queue;
-    node->work_dimensions = command->dimensions;
-    memcpy(node->global_size, command->global_size, sizeof node->global_size);
-    memcpy(node->local_size, command->local_size, sizeof node->local_size);
-    node->start_ns = command_start_ns(command);
-    node->end_ns = node->start_ns == ABSENT ? ABSENT : node->start_ns + command->time_ns;
-    node->queued_ns = command_earlier_ns(command, command->queued_ns);
-    node->submitted_ns = command_earlier_ns(command, command->submitted_ns);
-    kernel_show_arguments(node, command);
-}
-
-static void show_run(struct entry *entry, const struct outline *outline,
-                     struct command *const *commands)
-{
-    struct graph *graph = entry->graph;
-    for (size_t i = 0; i < graph->nodes.count; i++)
-        show_command(&graph->nodes.items[i], commands[i]);
-    EACH_ITEM (edge, outline->edges) {
-        struct node *node = &graph->nodes.items[edge->node];
-        size_t argument = edge->kind == EDGE_ORDERING
-                              ? SIZE_MAX
-                              : commands[edge->node]->uses.items[edge->use].argument;
-        if (argument < node->arguments.count)
-            node->arguments.items[argument].operand = edge->operand;
-    }
-    for (size_t i = 0; i < graph->operands.count; i++) {
-        const struct use *use = outline->operands.items[i].use;
-        struct operand *operand = &graph->operands.items[i];
-        operand->type = "u8";
-        operand->dimensions = 1;
-        operand->shape[0] = operand->bytes = use->bytes;
-        operand->offset = use->offset;
-        operand->written_by = outline->operands.items[i].written_by;
-        allocation_drop(entry->homes[i]);
-        entry->homes[i] = allocation_keep(use->allocation);
-    }
-}
-
-/* A graph shows its largest run, by bytes and work-items; of equal ones, the first. */
-static uint64_t note_shapes(struct entry *entry, const struct outline *outline,
-                            struct command *const *commands)
-{
-    struct graph *graph = entry->graph;
-    uint64_t size = 0;
-    for (size_t i = 0; i < graph->operands.count; i++) {
+    for (size_t i = 0; i < outline->operands.count; i++) {
         const struct outline_operand *operand = &outline->operands.items[i];
-        operand_note_shape(&graph->operands.items[i], &operand->use->bytes, 1);
-        if (operand->carried)
-            graph->operands.items[i].role = ROLE_STATE;
-        size += operand->use->bytes;
+        const struct extent *extent = &shapes->extents.items[i];
+        if (extent->bytes != operand->use->bytes || extent->offset != operand->use->offset ||
+            extent->buffer != operand->use->allocation->buffer ||
+            extent->written_by != operand->written_by || extent->is_carried != operand->carried)
+            return false;
     }
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        size += numbers_product(commands[i]->global_size, commands[i]->dimensions);
-        kernel_compare_arguments(&graph->nodes.items[i], commands[i]);
+    for (size_t i = 0; i < shapes->work_sizes.count; i++)
+        if (memcmp(&shapes->work_sizes.items[i], &commands[i]->work_size,
+                   sizeof(struct work_size)) != 0)
+            return false;
+    return true;
+}
+
+static void set_shapes(struct shapes *shapes, const struct outline *outline,
+                       struct opencl_command *const *commands, size_t count)
+{
+    EACH_ITEM (buffer, shapes->buffers)
+        buffer_release(*buffer);
+    shapes->buffers.count = shapes->work_sizes.count = shapes->size = 0;
+    for (size_t i = 0; i < outline->operands.count; i++) {
+        const struct outline_operand *operand = &outline->operands.items[i];
+        struct extent *extent = &shapes->extents.items[i];
+        shapes_set(shapes, i, &operand->use->bytes, 1, NULL, 0);
+        shapes->size += extent->bytes = operand->use->bytes;
+        extent->offset = operand->use->offset;
+        extent->written_by = operand->written_by;
+        extent->is_carried = operand->carried;
+        extent->buffer = buffer_keep(operand->use->allocation->buffer);
+        LIST_APPEND(shapes->buffers, extent->buffer);
     }
-    if (graph->runs == 1 || size > entry->shown_size) {
-        entry->shown_size = size;
-        show_run(entry, outline, commands);
+    for (size_t i = 0; i < count; i++) {
+        const struct work_size *size = &commands[i]->work_size;
+        LIST_APPEND(shapes->work_sizes, *size);
+        shapes->size += numbers_product(size->global, size->dimensions);
     }
-    return size;
+}
+
+static const struct shapes *shapes_for(struct graphs *graphs, const struct graph *graph,
+                                       struct opencl_command *const *commands)
+{
+    struct known_shapes *known = &graphs->known[graph->id % KNOWN_SHAPES];
+    if (!known->shapes || known->graph_id != graph->id ||
+        known->shapes->extents.count != graph->operands.count ||
+        known->shapes->work_sizes.count != graph->nodes.count) {
+        shapes_release(known->shapes);
+        *known = (struct known_shapes){.graph_id = graph->id,
+                                       .shapes = shapes_new(graph->operands.count)};
+    } else if (are_shapes_of(known->shapes, &graphs->outline, commands)) {
+        return known->shapes;
+    }
+    set_shapes(shapes_edit(&known->shapes), &graphs->outline, commands, graph->nodes.count);
+    return known->shapes;
 }
 
 /* From the first start to the last end. One device's own clock is exact, so the host's is used only
  * between devices. */
-static inline struct interval span_of(struct command *const *commands, size_t count)
+static struct interval span_of(struct opencl_command *const *commands, size_t count,
+                               bool one_device)
 {
-    bool one_device = true;
-    for (size_t i = 1; i < count; i++)
-        one_device &= commands[i]->device == commands[0]->device;
     uint64_t first_ns = UINT64_MAX, last_ns = 0;
     const int64_t *to_host = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (commands[i]->time_ns == ABSENT || !(one_device || commands[i]->aligned))
+        const struct timeline_entry *entry = &commands[i]->on_device;
+        if (entry->time_ns == ABSENT || !(one_device || commands[i]->aligned))
             continue;
-        uint64_t start_ns =
-            commands[i]->start_ns + (one_device ? 0 : (uint64_t)commands[i]->to_host_ns);
+        uint64_t start_ns = entry->start_ns + (one_device ? 0 : (uint64_t)commands[i]->to_host_ns);
         to_host = to_host || !commands[i]->aligned ? to_host : &commands[i]->to_host_ns;
-        first_ns = start_ns < first_ns ? start_ns : first_ns;
-        last_ns =
-            start_ns + commands[i]->time_ns > last_ns ? start_ns + commands[i]->time_ns : last_ns;
+        first_ns = least_of(first_ns, start_ns);
+        last_ns = greatest_of(last_ns, start_ns + entry->time_ns);
     }
     if (first_ns > last_ns)
-        return (struct interval){ABSENT, ABSENT};
-    return (struct interval){!to_host ? ABSENT : first_ns + (one_device ? (uint64_t)*to_host : 0),
-                             last_ns - first_ns};
+        return INTERVAL_ABSENT;
+    return (struct interval){
+        .start_ns = !to_host ? ABSENT : first_ns + (one_device ? (uint64_t)*to_host : 0),
+        .time_ns = last_ns - first_ns};
 }
 
-static void add_span(struct timed *timed, struct command *const *commands, size_t count)
+static void fill_run(struct run *run, struct opencl_command *const *commands)
 {
-    uint64_t time_ns = span_of(commands, count).time_ns;
-    if (time_ns != ABSENT)
-        timed_add(timed, time_ns);
-}
-
-static void show_to_watcher(struct watcher *watcher, const struct graph *graph,
-                            const struct outline *outline, struct command *const *commands,
-                            uint64_t size)
-{
-    AUTO_FREE struct operand_size *sizes = heap_new(graph->operands.count, sizeof *sizes);
-    uint64_t version = 0;
-    for (size_t i = 0; i < graph->operands.count; i++) {
-        uint64_t bytes = outline->operands.items[i].use->bytes;
-        sizes[i] = (struct operand_size){{bytes, 1, 1, 1}, bytes};
-        version = hash_step(version, bytes);
-    }
-    AUTO_FREE struct interval *splits = heap_new(graph->splits.count, sizeof *splits);
-    AUTO_FREE struct node_run *nodes = heap_new(graph->nodes.count, sizeof *nodes);
-    for (size_t i = 0, split_first = 0; i < graph->nodes.count; i++) {
-        const struct node *node = &graph->nodes.items[i];
-        nodes[i] = command_run(commands[i]);
-        version = hash_step(version, nodes[i].work_items);
-        if (i + 1 == graph->nodes.count || node[1].split != node->split) {
-            splits[node->split] = span_of(commands + split_first, i + 1 - split_first);
-            split_first = i + 1;
-        }
-    }
-    watcher->run(watcher, &(struct graph_run){graph, commands[0]->thread,
-                                              span_of(commands, graph->nodes.count), splits, nodes,
-                                              .size = size, sizes, version});
-}
-
-static void add_times(struct graph *graph, struct command *const *commands)
-{
-    add_span(&graph->time, commands, graph->nodes.count);
-    for (size_t i = 0, split_first = 0; i < graph->nodes.count; i++) {
-        struct node *node = &graph->nodes.items[i];
-        if (commands[i]->time_ns != ABSENT) {
-            node->timing = TIMING_DEVICE;
-            timed_add(&node->time, commands[i]->time_ns);
-            if (commands[i]->queued_ns != ABSENT)
-                timed_add(&node->latency, commands[i]->queued_ns);
-        }
-        node->blocked_ns += commands[i]->blocked_ns;
-        graph->splits.items[node->split].wait_ns += commands[i]->blocked_ns;
-        if (i + 1 == graph->nodes.count || node[1].split != node->split) {
-            add_span(&graph->splits.items[node->split].time, commands + split_first,
-                     i + 1 - split_first);
-            split_first = i + 1;
+    const struct graph *graph = run->graph;
+    run->thread = commands[0]->thread;
+    run->work = run->commands.count = graph->nodes.count;
+    LIST_RESERVE(run->commands, graph->nodes.count);
+    for (size_t index = 0; index < graph->splits.count; index++) {
+        const struct split *split = &graph->splits.items[index];
+        struct split_run *own = &run->splits[index];
+        own->at = graph->splits.count == 1 ? run->at
+                                           : span_of(commands + split->first, split->count, true);
+        own->wait_ns = 0;
+        for (size_t i = split->first; i < split->first + split->count; i++) {
+            struct command *kept = &run->commands.items[i];
+            *kept = command_for_run(commands[i], i);
+            if (commands[i]->kernel)
+                kernel_add_arguments(run, kept, commands[i]);
+            run->nodes[i].at = kept->at;
+            run->nodes[i].copied_bytes = kept->bytes;
+            run->nodes[i].timing = kept->at.time_ns == ABSENT ? TIMING_NONE : TIMING_DEVICE;
+            own->wait_ns += kept->blocked_ns;
         }
     }
 }
 
-void graphs_count_run(struct graphs *graphs, struct command *const *commands, size_t count,
-                      bool follows_round, const char *name)
+void graphs_add_run(struct graphs *graphs, struct opencl_command *const *commands, size_t count,
+                    bool follows_round, const char *name)
 {
-    outline_describe(&graphs->outline, commands, count, follows_round);
-    if (name)
-        graphs->outline.signature =
-            XXH3_64bits_withSeed(name, strlen(name), graphs->outline.signature);
-    struct entry *entry = entry_for(graphs, commands, count);
-    if (!entry) {
-        graphs->model->lost[LOSS_MODEL_LIMIT] += count;
-    } else if (model_keeps_run(graphs->model, entry->graph->runs_seen++)) {
-        entry->graph->runs++;
-        entry->graph->name = name;
-        uint64_t size = note_shapes(entry, &graphs->outline, commands);
-        add_times(entry->graph, commands);
-        if (graphs->model->watcher && graphs->model->watcher->run)
-            show_to_watcher(graphs->model->watcher, entry->graph, &graphs->outline, commands, size);
+    struct import *import = graphs->import;
+    struct outline *outline = &graphs->outline;
+    outline_describe(outline, commands, count, follows_round);
+    struct graph_entry *entry = graph_store_hold(
+        &import->model->graphs, name ? hash_text(outline->signature, name) : outline->signature);
+    if (!entry->graph)
+        graph_store_define(entry, build(outline, commands, count, name));
+    const struct graph *graph = entry->graph;
+    /* Only a forged collision of hashes differs in size. */
+    if (!graph || graph->traits != &runtime_opencl || graph->nodes.count != count ||
+        graph->operands.count != outline->operands.count) {
+        import_lose(import, LOSS_MODEL_LIMIT, count);
+    } else {
+        struct interval at = span_of(commands, count, graph->splits.count == 1);
+        if (import_admits_run(import, entry, at.start_ns)) {
+            struct run *run =
+                run_assembler_begin(import->assembler, entry, shapes_for(graphs, graph, commands));
+            run->at = at;
+            fill_run(run, commands);
+            run_assembler_add(import->assembler, run, 0, 0);
+        }
     }
+    graph_entry_release(entry);
     for (size_t i = 0; i < count; i++)
         command_free(commands[i]);
 }

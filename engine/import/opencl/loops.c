@@ -23,7 +23,7 @@ struct stream {
 
 struct loops {
     struct graphs *graphs;
-    struct loose *loose;
+    struct stretch_joiner *joiner;
     struct stream *streams, *latest;
     uint64_t stream_count;
 };
@@ -32,16 +32,16 @@ struct loops *loops_new(struct graphs *graphs)
 {
     struct loops *loops = heap_new(1, sizeof *loops);
     loops->graphs = graphs;
-    loops->loose = loose_new(graphs);
+    loops->joiner = stretch_joiner_new(graphs);
     return loops;
 }
 
 static void end_loose(struct loops *loops, struct stream *stream)
 {
     if (stream->loose.count && loops->stream_count == 1)
-        graphs_count_run(loops->graphs, stream->loose.items, stream->loose.count, false, NULL);
+        graphs_add_run(loops->graphs, stream->loose.items, stream->loose.count, false, NULL);
     else if (stream->loose.count)
-        loose_add(loops->loose, stream->loose.items, stream->loose.count);
+        stretch_joiner_add(loops->joiner, stream->loose.items, stream->loose.count);
     stream->loose.count = 0;
 }
 
@@ -86,8 +86,8 @@ static size_t cut_first(struct loops *loops, struct stream *stream, struct stret
     }
     end_loose(loops, stream);
     for (size_t round = 0; round < loop.rounds; round++)
-        graphs_count_run(loops->graphs, stretch.commands + round * loop.period, loop.period,
-                         continued || round, NULL);
+        graphs_add_run(loops->graphs, stretch.commands + round * loop.period, loop.period,
+                       continued || round, NULL);
     return loop.rounds * loop.period;
 }
 
@@ -107,7 +107,8 @@ static void cut(struct loops *loops, struct stream *stream, size_t kept)
     size_t done = cut_until(loops, stream, (struct stretch){window->items, window->count}, kept);
     window->count -= done;
     if (window->count)
-        memmove(window->items, window->items + done, window->count * sizeof(struct command *));
+        memmove(window->items, window->items + done,
+                window->count * sizeof(struct opencl_command *));
 }
 
 static void end_window(struct loops *loops, struct stream *stream)
@@ -115,8 +116,8 @@ static void end_window(struct loops *loops, struct stream *stream)
     if (!stream->window.count && !stream->loose.count)
         return;
     if (stream->name) {
-        graphs_count_run(loops->graphs, stream->window.items, stream->window.count,
-                         stream->name == stream->last_name, stream->name);
+        graphs_add_run(loops->graphs, stream->window.items, stream->window.count,
+                       stream->name == stream->last_name, stream->name);
         stream->window.count = 0;
     } else {
         cut(loops, stream, 0);
@@ -152,7 +153,7 @@ struct place loops_next_place(struct loops *loops, uint64_t thread)
     return loops->latest->next;
 }
 
-void loops_add(struct loops *loops, struct command *command)
+void loops_add(struct loops *loops, struct opencl_command *command)
 {
     struct stream *stream = loops->latest;
     stream->next.position++;
@@ -171,18 +172,11 @@ void loops_mark(struct loops *loops, uint64_t thread, const char *name)
     loops->latest->period = 0;
 }
 
-struct command *loops_latest(struct loops *loops, uint64_t thread)
-{
-    struct stream *stream;
-    HASH_FIND(hh, loops->streams, &thread, sizeof thread, stream);
-    return stream && stream->window.count ? stream->window.items[stream->window.count - 1] : NULL;
-}
-
 void loops_finish(struct loops *loops)
 {
     for (struct stream *stream = loops->streams; stream; stream = stream->hh.next)
         end_stream(loops, stream);
-    TABLE_FREE(loops->streams, NO_FINI);
-    loose_finish(loops->loose);
+    HASH_TABLE_FREE(loops->streams, NO_FINI);
+    stretch_joiner_finish(loops->joiner);
     free(loops);
 }

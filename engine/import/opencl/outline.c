@@ -16,7 +16,7 @@ static uint64_t add_operand(struct outline *outline, const struct use *use, bool
 /* Commands that read the same range from before the run share one operand. */
 static uint64_t external_for(struct outline *outline, const struct use *use)
 {
-    uint64_t hash = hash_step(hash_step(use->allocation->buffer.key, use->offset), use->bytes);
+    uint64_t hash = hash_step(hash_step(use->allocation->key, use->offset), use->bytes);
     for (size_t at = hash;; at++) {
         uint64_t *slot = &outline->externals.items[at & (outline->externals.count - 1)];
         if (!*slot)
@@ -28,7 +28,7 @@ static uint64_t external_for(struct outline *outline, const struct use *use)
     }
 }
 
-static void clear(struct outline *outline, struct command *const *commands, size_t count)
+static void clear(struct outline *outline, struct opencl_command *const *commands, size_t count)
 {
     size_t uses = 0, slots = 1;
     for (size_t i = 0; i < count; i++)
@@ -48,10 +48,10 @@ static void add_edge(struct outline *outline, size_t node, size_t use, uint64_t 
 }
 
 /* `reach` is how far back a writer counts as the round before. */
-static void add_inputs(struct outline *outline, struct command *const *commands, size_t node,
+static void add_inputs(struct outline *outline, struct opencl_command *const *commands, size_t node,
                        size_t reach)
 {
-    const struct command *command = commands[node];
+    const struct opencl_command *command = commands[node];
     size_t next_link = 0;
     for (size_t i = 0; i < command->uses.count; i++) {
         const struct use *use = &command->uses.items[i];
@@ -90,13 +90,13 @@ static void add_inputs(struct outline *outline, struct command *const *commands,
                      EDGE_ORDERING);
 }
 
-void outline_describe(struct outline *outline, struct command *const *commands, size_t count,
+void outline_describe(struct outline *outline, struct opencl_command *const *commands, size_t count,
                       bool follows_round)
 {
     clear(outline, commands, count);
     uint64_t tokens = 0;
     for (size_t node = 0; node < count; node++) {
-        struct command *command = commands[node];
+        struct opencl_command *command = commands[node];
         add_inputs(outline, commands, node, follows_round ? node + count : 0);
         for (size_t i = 0; i < command->uses.count; i++) {
             if (use_writes(&command->uses.items[i])) {

@@ -27,6 +27,6 @@ struct outline {
 };
 
 /* The outline refers to the commands' uses. Its memory is kept for the next run. */
-void outline_describe(struct outline *outline, struct command *const *commands, size_t count,
+void outline_describe(struct outline *outline, struct opencl_command *const *commands, size_t count,
                       bool follows_round);
 void outline_fini(struct outline *outline);

@@ -9,7 +9,7 @@ enum {
     TRANSFER_COMMANDS_MIN = 64,
 };
 
-static size_t next_within(const struct command *command, size_t link, size_t reach)
+static size_t next_within(const struct opencl_command *command, size_t link, size_t reach)
 {
     while (link < command->links.count && command->links.items[link].distance > reach)
         link++;
@@ -18,7 +18,7 @@ static size_t next_within(const struct command *command, size_t link, size_t rea
 
 static bool matches(struct stretch stretch, size_t index, size_t period)
 {
-    const struct command *a = stretch.commands[index - period], *b = stretch.commands[index];
+    const struct opencl_command *a = stretch.commands[index - period], *b = stretch.commands[index];
     if (a->token != b->token)
         return false;
     size_t reach = index - period < period ? index - period : period;

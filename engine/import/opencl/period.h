@@ -10,7 +10,7 @@
 enum { PERIOD_MAX = 2048 };
 
 struct stretch {
-    struct command *const *commands;
+    struct opencl_command *const *commands;
     size_t count;
 };
 

@@ -1,50 +1,58 @@
-/* The stages that a command passes, last first. opencl.h says what each is for. */
+/* Recovers graphs from a stream of OpenCL commands. A command passes these stages:
+ *
+ *     allocations.c     turns handles and addresses into ranges of allocations
+ *     sequencer.c       puts commands in sequence, gives them their times, and places them on their
+ *                       devices' timelines
+ *     versions.c        finds which earlier command wrote what each one reads
+ *     loops.c           cuts each thread's commands into runs
+ *     stretch_joiner.c  joins the stretches between loops that feed each other across threads
+ *     graph.c           finds or defines the graph of each run, and hands the run on
+ *
+ * They are declared last first. */
 #pragma once
 
-#include "engine/import/attribution.h"
-#include "engine/import/opencl/activity.h"
+#include "engine/import/opencl/command.h"
 
 enum { LOOSE_MAX = 256 /* commands in a run that is no round of a loop */ };
 
-struct graphs *graphs_new(struct model *model);
+struct graphs *graphs_new(struct import *import);
 void graphs_finish(struct graphs *graphs);
 /* Takes over the commands. `follows_round` says that as many commands before these were a round of
  * the same loop. `name` is NULL unless the program has marked the run. */
-void graphs_count_run(struct graphs *graphs, struct command *const *commands, size_t count,
-                      bool follows_round, const char *name);
+void graphs_add_run(struct graphs *graphs, struct opencl_command *const *commands, size_t count,
+                    bool follows_round, const char *name);
 
-struct loose *loose_new(struct graphs *graphs);
+struct stretch_joiner *stretch_joiner_new(struct graphs *graphs);
 /* Takes over consecutive commands of one thread that are in no loop. */
-void loose_add(struct loose *loose, struct command *const *commands, size_t count);
-void loose_finish(struct loose *loose);
+void stretch_joiner_add(struct stretch_joiner *joiner, struct opencl_command *const *commands,
+                        size_t count);
+void stretch_joiner_finish(struct stretch_joiner *joiner);
 
 struct loops *loops_new(struct graphs *graphs);
 /* The place that the thread's next command will have. */
 struct place loops_next_place(struct loops *loops, uint64_t thread);
 /* Takes over the command, which must be the one that was just given a place. */
-void loops_add(struct loops *loops, struct command *command);
+void loops_add(struct loops *loops, struct opencl_command *command);
 /* Ends the thread's marked run, if it is in one; and with a name, begins one. */
 void loops_mark(struct loops *loops, uint64_t thread, const char *name);
-/* The thread's latest command, if it is still held. */
-struct command *loops_latest(struct loops *loops, uint64_t thread);
 /* Cuts what is left into runs, and frees it all. */
 void loops_finish(struct loops *loops);
 
 struct versions *versions_new(void);
 void versions_free(struct versions *versions);
 /* Gives the command its links. */
-void versions_link(struct versions *versions, struct command *command, struct place place);
+void versions_link(struct versions *versions, struct opencl_command *command, struct place place);
 /* Makes it the writer of what it writes. */
-void versions_write(struct versions *versions, const struct command *command, struct place place);
+void versions_write(struct versions *versions, const struct opencl_command *command,
+                    struct place place);
 /* A command is missing or cannot be seen into, and may have written anything. */
 void versions_forget(struct versions *versions);
 
-struct sequencer *order_new(struct loops *loops, struct attribution *attribution,
-                            struct activities *activities);
-void order_add(struct sequencer *order, struct command *command);
-/* NULL if the command is not held any more, or never came. */
-struct command *order_find(struct sequencer *order, uint64_t sequence);
+struct sequencer *sequencer_new(struct loops *loops, struct run_assembler *assembler);
+void sequencer_add(struct sequencer *sequencer, struct opencl_command *command);
+/* NULL if the command is in no stage any more, or never came. */
+struct opencl_command *sequencer_find(struct sequencer *sequencer, uint64_t sequence);
 /* Passes on the commands that wait for nothing more. */
-void order_advance(struct sequencer *order);
+void sequencer_advance(struct sequencer *sequencer);
 /* Passes on all that is held, and frees it. */
-void order_finish(struct sequencer *order);
+void sequencer_finish(struct sequencer *sequencer);

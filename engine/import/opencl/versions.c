@@ -35,16 +35,6 @@ void versions_free(struct versions *versions)
     free(versions);
 }
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static uint64_t greatest(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
 struct range {
     uint64_t begin, end;
 };
@@ -82,7 +72,7 @@ static size_t first_piece(const struct versions *versions, struct allocation *al
     return low;
 }
 
-static void add_link(struct command *command, uint32_t use, struct place place,
+static void add_link(struct opencl_command *command, uint32_t use, struct place place,
                      const struct writer *writer, uint64_t bytes)
 {
     if (!writer->place.stream)
@@ -103,8 +93,8 @@ static void add_link(struct command *command, uint32_t use, struct place place,
 }
 
 /* Of writers too long ago to share a run with this command, one link tells enough. */
-static void link_range(const struct versions *versions, struct command *command, uint32_t use,
-                       struct place place, struct range range, bool *has_old_link)
+static void link_range(const struct versions *versions, struct opencl_command *command,
+                       uint32_t use, struct place place, struct range range, bool *has_old_link)
 {
     struct allocation *allocation = command->uses.items[use].allocation;
     for (size_t i = first_piece(versions, allocation, range.begin);
@@ -117,12 +107,12 @@ static void link_range(const struct versions *versions, struct command *command,
             continue;
         *has_old_link |= is_old;
         add_link(command, use, place, &piece->last,
-                 least(piece->end, range.end) - greatest(piece->begin, range.begin));
+                 least_of(piece->end, range.end) - greatest_of(piece->begin, range.begin));
         add_link(command, use, place, &piece->certain, 0);
     }
 }
 
-void versions_link(struct versions *versions, struct command *command, struct place place)
+void versions_link(struct versions *versions, struct opencl_command *command, struct place place)
 {
     for (uint32_t i = 0; i < command->uses.count; i++) {
         const struct use *use = &command->uses.items[i];
@@ -160,9 +150,7 @@ static void splice(const struct versions *versions, struct allocation *allocatio
                    size_t end)
 {
     size_t added = versions->scratch.count, rest = allocation->pieces.count - end;
-    while (allocation->pieces.capacity < first + added + rest)
-        allocation->pieces.items =
-            heap_grow(allocation->pieces.items, &allocation->pieces.capacity, sizeof(struct piece));
+    LIST_RESERVE(allocation->pieces, first + added + rest);
     struct piece *pieces = allocation->pieces.items;
     if (first + added != end)
         memmove(pieces + first + added, pieces + end, rest * sizeof *pieces);
@@ -192,8 +180,8 @@ static void write_range(struct versions *versions, const struct use *use, struct
         }
         append(versions, piece->begin, range.begin, &piece->last, &piece->certain);
         append(versions, done, piece->begin, writer, certain ? writer : &nobody);
-        done = least(piece->end, range.end);
-        append(versions, greatest(piece->begin, range.begin), done, writer,
+        done = least_of(piece->end, range.end);
+        append(versions, greatest_of(piece->begin, range.begin), done, writer,
                certain ? writer : &piece->certain);
         append(versions, range.end, piece->end, &piece->last, &piece->certain);
     }
@@ -201,7 +189,8 @@ static void write_range(struct versions *versions, const struct use *use, struct
     splice(versions, allocation, first, end);
 }
 
-void versions_write(struct versions *versions, const struct command *command, struct place place)
+void versions_write(struct versions *versions, const struct opencl_command *command,
+                    struct place place)
 {
     for (uint32_t i = 0; i < command->uses.count; i++) {
         const struct use *use = &command->uses.items[i];

@@ -3,13 +3,12 @@
 #include "engine/analysis/folding.h"
 #include "engine/analysis/ranking.h"
 #include "engine/analysis/typical_run.h"
-#include "engine/base/log.h"
 #include "engine/base/scope.h"
-#include "engine/capture/reader.h"
+#include "engine/findings/words.h"
 #include "engine/output/colours.h"
 #include "engine/output/phrase.h"
-#include "engine/output/report/report_formats.h"
-#include "engine/output/report/words.h"
+#include "engine/output/render/json_writer.h"
+#include "engine/output/report/report_text.h"
 
 /* So that the page stays small and quick. The first graph is shown whatever its size. */
 enum { TABLE_ROWS_MAX = 500, NODES_AND_OPERANDS_MAX = 24000, BUFFERS_MAX = 5000, HEAT_STEPS = 32 };
@@ -26,7 +25,7 @@ static void write_rows(struct json *json, const char *key, struct subject all)
     for (enum field field = 0; field < FIELD_TOTAL; field++) {
         if (!(field_schemas[field].scopes & 1U << all.scope))
             continue;
-        for (one.index = 0; one.index < all.index && !field_value(one, field).present;)
+        for (one.index = 0; one.index < all.index && !value_exists(field_value(one, field));)
             one.index++;
         if (one.index < all.index)
             json_text(json, NULL, field_schemas[columns[count++] = field].name);
@@ -36,18 +35,20 @@ static void write_rows(struct json *json, const char *key, struct subject all)
     for (one.index = 0; one.index < all.index; one.index++) {
         json_open(json, NULL, '[');
         for (size_t i = 0; i < count; i++)
-            json_field(json, NULL, one, columns[i]);
+            json_value(json, NULL, field_value(one, columns[i]));
         json_close(json, ']');
     }
     json_close(json, ']');
     json_close(json, '}');
 }
 
-static void write_repeats(struct json *json, const struct model *model, const struct graph *graph)
+static void write_repeats(struct json *json, const struct totals *totals,
+                          const struct graph_totals *sums)
 {
-    AUTO(selected_fini) struct selected all = select_nodes(model, graph, NULL);
+    const struct graph *graph = sums->graph;
+    AUTO(selected_fini) struct selected all = select_nodes(totals, sums, NULL);
     AUTO(folding_fini)
-    struct folding folding = folding_new(graph, &all, (struct fold_options){true, true, true});
+    struct folding folding = folding_new(sums, &all, (struct fold_options){true, true, true});
     json_open(json, "repeats", '[');
     EACH_ITEM (repeat, graph->repeats) {
         uint64_t block = ABSENT;
@@ -64,19 +65,21 @@ static void write_repeats(struct json *json, const struct model *model, const st
 }
 
 /* What only a few nodes have, in the words of the other dumps. */
-static void write_extras(struct json *json, const struct model *model, const struct graph *graph)
+static void write_extras(struct json *json, const struct totals *totals,
+                         const struct graph_totals *sums)
 {
+    const struct graph *graph = sums->graph;
     json_open(json, "extras", '[');
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        const struct node *node = &graph->nodes.items[i];
-        struct subject subject = {model, graph, SCOPE_NODE, i};
-        if (!node->kernels.count && !node->arguments.count)
+        const struct node_details *details = node_details_of(sums, i);
+        struct subject subject = subject_of(totals, sums, SCOPE_NODE, i);
+        if (!details->kernels.count && !details->arguments.count)
             continue;
         AUTO_FREE char *kernels = phrase_field(subject, FIELD_KERNELS, ", "),
                        *arguments = phrase_field(subject, FIELD_ARGUMENTS, ", ");
         json_open(json, NULL, '{');
         json_number(json, "index", i);
-        json_number(json, "works_on", colour_device_of(model, node));
+        json_number(json, "works_on", colour_device_of(totals->model, sums, i));
         json_text(json, "kernels", kernels);
         json_text(json, "arguments", arguments);
         json_close(json, '}');
@@ -94,11 +97,11 @@ static void write_bar(struct json *json, size_t index, struct interval at, uint6
 
 static void write_run(struct json *json, const struct graph *graph, const struct typical_run *run)
 {
-    if (!run->nodes)
+    if (!run)
         return;
     uint64_t zero_ns = run->at.start_ns;
     for (size_t i = 0; i < graph->nodes.count; i++)
-        zero_ns = run->nodes[i].at.start_ns < zero_ns ? run->nodes[i].at.start_ns : zero_ns;
+        zero_ns = run->nodes[i].start_ns < zero_ns ? run->nodes[i].start_ns : zero_ns;
     json_open(json, "run", '{');
     json_number(json, "number", run->number);
     json_number(json, "time_ns", run->at.time_ns);
@@ -108,14 +111,14 @@ static void write_run(struct json *json, const struct graph *graph, const struct
     json_close(json, ']');
     json_open(json, "nodes", '[');
     for (size_t i = 0; i < graph->nodes.count; i++)
-        write_bar(json, i, run->nodes[i].at, zero_ns);
+        write_bar(json, i, run->nodes[i], zero_ns);
     json_close(json, ']');
     json_close(json, '}');
 }
 
-static void write_memory(struct json *json, const struct graph *graph)
+static void write_memory(struct json *json, const struct graph_totals *sums)
 {
-    AUTO(memory_use_fini) struct memory_use use = memory_use_of(graph);
+    AUTO(memory_use_fini) struct memory_use use = memory_use_of(sums);
     if (!use.peak_bytes)
         return;
     json_open(json, "memory", '{');
@@ -129,44 +132,43 @@ static void write_memory(struct json *json, const struct graph *graph)
     json_close(json, '}');
 }
 
-static void write_graph(struct json *json, const struct model *model, const struct graph *graph,
-                        const struct typical_run *run)
+static void write_graph(struct json *json, const struct totals *totals,
+                        const struct graph_totals *sums, const struct typical_run *run)
 {
+    const struct graph *graph = sums->graph;
+    AUTO(row_fini) struct row fields = {0};
+    fields_put(&fields, subject_of(totals, sums, SCOPE_GRAPH, graph->id));
     json_open(json, NULL, '{');
-    json_fields(json, (struct subject){model, graph, SCOPE_GRAPH, graph->id});
+    json_cells(json, &fields);
     json_text(json, "title", words_for_graph(graph).text);
-    write_rows(json, "splits", (struct subject){model, graph, SCOPE_SPLIT, graph->splits.count});
-    write_rows(json, "nodes", (struct subject){model, graph, SCOPE_NODE, graph->nodes.count});
-    write_rows(json, "operands",
-               (struct subject){model, graph, SCOPE_OPERAND, graph->operands.count});
+    write_rows(json, "splits", subject_of(totals, sums, SCOPE_SPLIT, graph->splits.count));
+    write_rows(json, "nodes", subject_of(totals, sums, SCOPE_NODE, graph->nodes.count));
+    write_rows(json, "operands", subject_of(totals, sums, SCOPE_OPERAND, graph->operands.count));
     json_numbers(json, "order", graph->order.items, graph->order.count);
-    write_repeats(json, model, graph);
-    write_extras(json, model, graph);
+    write_repeats(json, totals, sums);
+    write_extras(json, totals, sums);
     write_run(json, graph, run);
-    write_memory(json, graph);
+    write_memory(json, sums);
     json_close(json, '}');
 }
 
-static int write_graphs(struct json *json, const struct dump_job *job)
+static void write_graphs(struct json *json, const struct dump_job *job)
 {
-    struct graph_ranking graphs = rank_graphs(job->model, job->graph ? 1 : job->dump->graphs);
-    if (job->graph)
-        graphs.items[0] = job->graph;
-    for (size_t i = 0, size = 0; i < graphs.count; i++) {
-        size += graphs.items[i]->nodes.count + graphs.items[i]->operands.count;
-        graphs.count = i && size > NODES_AND_OPERANDS_MAX ? i : graphs.count;
-    }
-    AUTO_FREE struct typical_run *runs = heap_new(graphs.count, sizeof *runs);
-    int result = typical_runs_find(job->model, graphs.items, graphs.count, runs);
-    json_number(json, "graph_count", job->model->graphs.count);
+    struct graph_ranking graphs = rank_graphs(job->totals, job->sums ? 1 : job->dump->graphs);
+    if (job->sums)
+        graphs.items[0] = job->sums;
+    json_number(json, "graph_count", job->totals->graphs.count);
     json_open(json, "graphs", '[');
-    for (size_t i = 0; i < graphs.count; i++) {
-        write_graph(json, job->model, graphs.items[i], &runs[i]);
-        typical_run_fini(&runs[i]);
+    for (size_t i = 0, size = 0; i < graphs.count; i++) {
+        const struct graph *graph = graphs.items[i]->graph;
+        size += graph->nodes.count + graph->operands.count;
+        if (i && size > NODES_AND_OPERANDS_MAX)
+            break;
+        write_graph(json, job->totals, graphs.items[i],
+                    typical_run_of(job->analysis->typical_runs, graph));
     }
     json_close(json, ']');
     free(graphs.items);
-    return result;
 }
 
 static void write_colours(struct json *json, const struct model *model)
@@ -181,31 +183,36 @@ static void write_colours(struct json *json, const struct model *model)
     json_close(json, ']');
 }
 
-int html_write_data(FILE *out, const struct dump_job *job)
+/* The page has its own data on memory and on each graph, so it takes only these of the answers. */
+static void write_report(struct json *json, const struct dump_job *job)
 {
-    const struct model *model = job->model;
-    AUTO(report_fini) struct report report = report_new(model);
-    int result = report_add_times(&report);
-    AUTO_FREE char *answers = NULL;
-    size_t size;
-    FILE *text = heap_stream(&answers, &size);
-    report_write_answers((struct page){text, .in_full = true}, &report);
-    fclose(text);
+    static const char *const keys[] = {"process", "warnings", "findings", "fallbacks", "phases"};
+    AUTO(answers_release)
+    struct answers *answers = answers_new(job->totals, job->analysis->times, true);
+    json_open(json, "report", '{');
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        json_value(json, keys[i], row_get(&answers->data, keys[i]));
+    json_close(json, '}');
 
-    struct json json = {out};
+    AUTO_FREE char *topics = NULL;
+    size_t size;
+    FILE *text = heap_stream(&topics, &size);
+    report_write_topics((struct text_style){.out = text}, answers);
+    fclose(text);
+    json_text(json, "answers", topics);
+}
+
+void html_write_data(FILE *out, const struct dump_job *job)
+{
+    const struct totals *totals = job->totals;
+    struct json json = {.out = out, .rows_max = TABLE_ROWS_MAX};
     json_open(&json, NULL, '{');
-    json_open(&json, "report", '{');
-    report_write_json(&json, &report);
-    report_write_json_times(&json, &report, TABLE_ROWS_MAX);
+    write_report(&json, job);
+    write_colours(&json, totals->model);
+    write_rows(&json, "devices", subject_of(totals, NULL, SCOPE_DEVICE, totals->devices.count));
+    write_rows(
+        &json, "buffers",
+        subject_of(totals, NULL, SCOPE_BUFFER, least_of(totals->buffers.count, BUFFERS_MAX)));
+    write_graphs(&json, job);
     json_close(&json, '}');
-    json_text(&json, "answers", answers);
-    write_colours(&json, model);
-    write_rows(&json, "devices", (struct subject){model, NULL, SCOPE_DEVICE, model->devices.count});
-    size = model->buffers.count < BUFFERS_MAX ? model->buffers.count : BUFFERS_MAX;
-    write_rows(&json, "buffers", (struct subject){model, NULL, SCOPE_BUFFER, size});
-    result = result < 0 ? result : write_graphs(&json, job);
-    json_close(&json, '}');
-    if (result < 0)
-        log_line("%s: %s", model->path, capture_error_text(result));
-    return result < 0 ? DUMP_REFUSED : 0;
 }

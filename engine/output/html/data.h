@@ -3,4 +3,4 @@
 
 #include "engine/output/formats.h"
 
-int html_write_data(FILE *out, const struct dump_job *job);
+void html_write_data(FILE *out, const struct dump_job *job);

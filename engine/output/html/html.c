@@ -19,10 +19,8 @@ int html_write(FILE *out, const struct dump_job *job)
     AUTO_FREE char *data = NULL;
     size_t size;
     FILE *stream = heap_stream(&data, &size);
-    int result = html_write_data(stream, job);
+    html_write_data(stream, job);
     fclose(stream);
-    if (result < 0)
-        return result;
     fprintf(out,
             "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
             "<meta name=\"viewport\" content=\"width=device-width\">\n<title>graphtap</title>\n"

@@ -1,0 +1,43 @@
+#include "drivers/opencl/stamps.h"
+
+#include "drivers/opencl/layer.h"
+
+/* Leaves the stamp as it is if there is none. */
+static inline void read_stamp(cl_event event, cl_profiling_info name, uint64_t *stamp)
+{
+    next.clGetEventProfilingInfo(event, name, sizeof *stamp, stamp, NULL);
+}
+
+/* For an event that gave no end: it failed, or has only just ended. */
+static __attribute__((cold)) bool has_ended(cl_event event, uint64_t *end)
+{
+    cl_int state = CL_COMPLETE;
+    next.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    if (state == CL_COMPLETE)
+        read_stamp(event, CL_PROFILING_COMMAND_END, end);
+    return state <= CL_COMPLETE;
+}
+
+static size_t read_stamps(const struct pending *pending, size_t count, struct stamps *stamps)
+{
+    const struct pending *at = pending;
+    for (; at < pending + count; at++, stamps++) {
+        cl_event event = at->event;
+        *stamps = (struct stamps){0};
+        read_stamp(event, CL_PROFILING_COMMAND_END, &stamps->end);
+        if (UNLIKELY(!stamps->end) && !has_ended(event, &stamps->end))
+            break;
+        read_stamp(event, CL_PROFILING_COMMAND_START, &stamps->start);
+        read_stamp(event, CL_PROFILING_COMMAND_SUBMIT, &stamps->submitted);
+        read_stamp(event, CL_PROFILING_COMMAND_QUEUED, &stamps->queued);
+        next.clReleaseEvent(event);
+    }
+    return (size_t)(at - pending);
+}
+
+static void release(void *event)
+{
+    next.clReleaseEvent(event);
+}
+
+const struct device_api opencl_api = {.read_stamps = read_stamps, .release = release};

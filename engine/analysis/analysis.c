@@ -1,0 +1,140 @@
+#include "engine/analysis/analysis.h"
+
+#include "engine/analysis/diff/samples.h"
+#include "engine/analysis/times.h"
+#include "engine/analysis/typical_run.h"
+#include "engine/base/log.h"
+#include "engine/capture/file_set.h"
+#include "engine/import/replay.h"
+
+void (*analysis_progress)(double part, bool is_done);
+
+struct analysis *analysis_new(struct model *model)
+{
+    struct analysis *analysis = heap_new(1, sizeof *analysis);
+    analysis->model = model;
+    analysis->totals = totals_new(model);
+    analysis->sinks = sink_group_new();
+    LIST_APPEND(analysis->sinks->members, &analysis->totals->sink);
+    return analysis;
+}
+
+struct analysis *analysis_open(const char *path, bool is_whole)
+{
+    struct file_set *files;
+    int result = file_set_open(path, is_whole, &files);
+    if (result < 0) {
+        log_line("%s: %s", path, capture_error_text(result));
+        return NULL;
+    }
+    struct analysis *analysis = analysis_new(model_new(file_set_profile(files)));
+    analysis->path = heap_text(path);
+    analysis->files = files;
+    analysis->model->is_whole_set = is_whole;
+    return analysis;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+    if (!analysis)
+        return;
+    SINK_CALL(&analysis->sinks->sink, free);
+    model_free(analysis->model);
+    file_set_free(analysis->files);
+    free(analysis->owned_sinks.items);
+    free(analysis->selection);
+    free(analysis->path);
+    free(analysis);
+}
+
+void analysis_need(struct analysis *analysis, unsigned needs)
+{
+    struct sink_group *sinks = analysis->sinks;
+    if (needs & NEEDS_TIMES && !analysis->times)
+        LIST_APPEND(sinks->members, (struct run_sink *)(analysis->times = times_new()));
+    if (needs & NEEDS_TYPICAL_RUNS && !analysis->typical_runs)
+        LIST_APPEND(sinks->members,
+                    (struct run_sink *)(analysis->typical_runs = typical_runs_new()));
+    if (needs & NEEDS_SAMPLES && !analysis->samples)
+        LIST_APPEND(sinks->members, (struct run_sink *)(analysis->samples = samples_new()));
+}
+
+void analysis_add_sink(struct analysis *analysis, const void *owner, struct run_sink *sink)
+{
+    LIST_APPEND(analysis->sinks->members, sink);
+    LIST_APPEND(analysis->owned_sinks, (struct owned_sink){.owner = owner, .sink = sink});
+}
+
+struct run_sink *analysis_sink(const struct analysis *analysis, const void *owner)
+{
+    EACH_ITEM (owned, analysis->owned_sinks)
+        if (owned->owner == owner)
+            return owned->sink;
+    return NULL;
+}
+
+static int choose_dates(struct analysis *analysis, struct filter *filter)
+{
+    struct record_clock last;
+    uint64_t first_ns;
+    if (filter->from.kind <= MOMENT_SPAN && filter->to.kind <= MOMENT_SPAN)
+        return 0;
+    if (!file_set_last_clock(analysis->files, &last, &first_ns)) {
+        log_line("%s has no wall clock, since an earlier release wrote it; give a span from its "
+                 "first record, such as 90s, in place of \"%s\"",
+                 analysis->path,
+                 filter->from.kind > MOMENT_SPAN ? filter->from.text : filter->to.text);
+        return -EINVAL;
+    }
+    first_ns = last.realtime_ns - excess_of(last.monotonic_ns, first_ns);
+    moment_choose_within(&filter->from, first_ns, last.realtime_ns);
+    if (filter->from.kind == MOMENT_DATE)
+        moment_choose_after(&filter->to, filter->from.ns);
+    moment_choose_within(&filter->to, first_ns, last.realtime_ns);
+    return 0;
+}
+
+static int replay_files(struct analysis *analysis, struct run_sink *sink,
+                        const struct profile *given)
+{
+    struct replay *replay = replay_new(
+        analysis->model, sink, (struct replay_options){.given = given, .keeps_order = true});
+    struct capture_block block;
+    int result;
+    while ((result = file_set_next(analysis->files, &block)) > 0 &&
+           (result = replay_take_block(replay, &block)) == 0)
+        if (analysis_progress)
+            analysis_progress(file_set_progress(analysis->files), false);
+    replay_finish(replay);
+    if (analysis_progress)
+        analysis_progress(1, true);
+    if (result < 0)
+        log_line("%s: %s", analysis->path, capture_error_text(result));
+    return result;
+}
+
+static int replay_filtered(struct analysis *analysis, struct filter filter,
+                           const struct profile *given)
+{
+    struct filter_sink *filtered = filter_sink_new(analysis->model, filter, &analysis->sinks->sink);
+    int result = replay_files(analysis, (struct run_sink *)filtered, given);
+    analysis->selection = filter_describe(filtered);
+    if (result == 0 && !filter_selects_any(filtered)) {
+        AUTO_FREE char *contents = filter_describe_capture(filtered);
+        log_line("%s: %s; %s", analysis->path, analysis->selection, contents);
+        result = -ENODATA;
+    }
+    SINK_CALL((struct run_sink *)filtered, free);
+    /* A dump of one graph names it in its heading. */
+    filter.graph = ABSENT;
+    analysis->totals->selection = filter_is_none(&filter) ? NULL : analysis->selection;
+    return result;
+}
+
+int analysis_run(struct analysis *analysis, struct filter filter, const struct profile *given)
+{
+    if (filter_is_none(&filter))
+        return replay_files(analysis, &analysis->sinks->sink, given);
+    int result = choose_dates(analysis, &filter);
+    return result < 0 ? result : replay_filtered(analysis, filter, given);
+}

@@ -1,0 +1,299 @@
+#include "engine/analysis/graph_totals.h"
+
+#include "engine/model/scalar.h"
+
+enum { POOLS_MAX = 1024, LAUNCH_NAMES_MAX = 256 /* for one node; later ones count in the last */ };
+
+struct graph_totals *graph_totals_new(const struct graph *graph)
+{
+    struct graph_totals *sums = heap_new(1, sizeof *sums);
+    sums->graph = graph;
+    sums->shapes = shapes_keep(graph->shapes);
+    sums->nodes = heap_resize(NULL, graph->nodes.count, sizeof *sums->nodes);
+    sums->operands = heap_resize(NULL, graph->operands.count, sizeof *sums->operands);
+    sums->splits = heap_resize(NULL, graph->splits.count, sizeof *sums->splits);
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        sums->nodes[i] = (struct node_totals){.busy_ns = ABSENT,
+                                              .wait_ns = ABSENT,
+                                              .copied_bytes = ABSENT,
+                                              .fused_into = ABSENT,
+                                              .threads = ABSENT,
+                                              .threads_active = ABSENT};
+    for (size_t i = 0; i < graph->operands.count; i++)
+        sums->operands[i] =
+            (struct operand_totals){.role = graph->operands.items[i].role, .buffer = ABSENT};
+    for (size_t i = 0; i < graph->splits.count; i++)
+        sums->splits[i] = (struct split_totals){.wait_ns = ABSENT};
+    return sums;
+}
+
+struct node_details *node_details_copy(const struct node_details *details)
+{
+    if (!details)
+        return NULL;
+    struct node_details *copy = heap_copy(details, 1, sizeof *copy);
+    LIST_UNSHARE(copy->thread_busy_ns);
+    LIST_UNSHARE(copy->kernels);
+    LIST_UNSHARE(copy->transfers);
+    LIST_UNSHARE(copy->arguments);
+    return copy;
+}
+
+void node_details_free(struct node_details *details)
+{
+    if (!details)
+        return;
+    free(details->thread_busy_ns.items);
+    free(details->kernels.items);
+    free(details->transfers.items);
+    free(details->arguments.items);
+    free(details);
+}
+
+void graph_totals_free(struct graph_totals *sums)
+{
+    if (!sums)
+        return;
+    for (size_t i = 0; i < sums->graph->nodes.count; i++)
+        node_details_free(sums->nodes[i].details);
+    for (size_t i = 0; i < sums->graph->operands.count; i++)
+        free(sums->operands[i].least);
+    free(sums->nodes);
+    free(sums->operands);
+    free(sums->splits);
+    free(sums->pools.items);
+    free((void *)sums->file.data);
+    shapes_release(sums->shapes);
+    shapes_release(sums->last_shapes);
+    free(sums);
+}
+
+static struct node_details *details_for(struct graph_totals *sums, size_t node)
+{
+    if (!sums->nodes[node].details)
+        sums->nodes[node].details = heap_new(1, sizeof(struct node_details));
+    return sums->nodes[node].details;
+}
+
+/* A fused node counts in the last one before it that its split has timed. */
+static void note_untimed(struct graph_totals *sums, const struct run *run, size_t index)
+{
+    struct node_totals *node = &sums->nodes[index];
+    uint64_t split = run->graph->nodes.items[index].split;
+    if (run->nodes[index].timing == TIMING_SPLIT && node->timing == TIMING_NONE)
+        node->timing = TIMING_SPLIT;
+    if (run->nodes[index].timing != TIMING_FUSED || node->time.runs ||
+        node->timing == TIMING_FUSED || split == ABSENT)
+        return;
+    for (size_t i = index; i-- > run->graph->splits.items[split].first;) {
+        if (run->nodes[i].timing != TIMING_NONE && run->nodes[i].timing != TIMING_FUSED) {
+            node->timing = TIMING_FUSED;
+            node->fused_into = i;
+            return;
+        }
+    }
+}
+
+static void add_nodes(struct graph_totals *sums, const struct run *run)
+{
+    for (size_t i = 0; i < run->graph->nodes.count; i++) {
+        const struct node_run *own = &run->nodes[i];
+        struct node_totals *node = &sums->nodes[i];
+        add_if_present(&node->copied_bytes, own->copied_bytes);
+        if (own->at.time_ns != ABSENT) {
+            timed_add(&node->time, own->at.time_ns);
+            node->timing = own->timing;
+            node->fused_into = ABSENT;
+        } else if (own->timing != TIMING_NONE) {
+            note_untimed(sums, run, i);
+        }
+    }
+}
+
+static void add_pool(struct graph_totals *sums, struct pool_use use)
+{
+    EACH_ITEM (known, sums->pools) {
+        if (known->threads == use.threads && known->cpus == use.cpus &&
+            known->cpu_quota == use.cpu_quota) {
+            known->time_ns += use.time_ns;
+            known->busy_ns += use.busy_ns;
+            known->wait_ns += use.wait_ns;
+            return;
+        }
+    }
+    if (sums->pools.count < POOLS_MAX)
+        LIST_APPEND(sums->pools, use);
+}
+
+static void add_thread_work(struct graph_totals *sums, const struct run *run, size_t index)
+{
+    const struct split *split = &run->graph->splits.items[index];
+    struct pool_use use = {.threads = run->splits[index].threads,
+                           .cpus = run->cpus,
+                           .cpu_quota = run->cpu_quota,
+                           .time_ns = run->splits[index].at.time_ns};
+    for (size_t i = split->first; i < split->first + split->count; i++) {
+        const struct node_run *own = &run->nodes[i];
+        if (own->wait_ns == ABSENT)
+            continue;
+        uint64_t busy_ns = excess_of(use.threads * own->at.time_ns, own->wait_ns);
+        sums->nodes[i].wait_ns = zero_if_absent(sums->nodes[i].wait_ns) + own->wait_ns;
+        sums->nodes[i].busy_ns = zero_if_absent(sums->nodes[i].busy_ns) + busy_ns;
+        use.wait_ns += own->wait_ns;
+        use.busy_ns += busy_ns;
+    }
+    if (use.time_ns != ABSENT)
+        add_pool(sums, use);
+}
+
+/* Returns whether any ran on CPU threads. */
+static bool add_splits(struct graph_totals *sums, const struct run *run)
+{
+    bool has_threads = false;
+    for (size_t i = 0; i < run->graph->splits.count; i++) {
+        if (run->splits[i].at.time_ns != ABSENT)
+            timed_add(&sums->splits[i].time, run->splits[i].at.time_ns);
+        add_if_present(&sums->splits[i].wait_ns, run->splits[i].wait_ns);
+        if (run->splits[i].threads != ABSENT)
+            add_thread_work(sums, run, i);
+        has_threads |= run->splits[i].threads != ABSENT;
+    }
+    EACH_ITEM (work, run->threads) {
+        struct numbers *busy_ns = &details_for(sums, work->node)->thread_busy_ns;
+        if (work->thread == busy_ns->count)
+            LIST_APPEND(*busy_ns, 0);
+        if (work->thread < busy_ns->count)
+            busy_ns->items[work->thread] += work->busy_ns;
+    }
+    return has_threads;
+}
+
+static void add_launch(struct launch_sums *launches, const struct command *command)
+{
+    size_t place = 0;
+    while (place < launches->count && place + 1 < LAUNCH_NAMES_MAX &&
+           (launches->items[place].name != command->name ||
+            launches->items[place].device != command->device))
+        place++;
+    if (place == launches->count)
+        LIST_APPEND(*launches, (struct launch_sum){
+                                   .name = place + 1 < LAUNCH_NAMES_MAX ? command->name : "others",
+                                   .device = command->device,
+                                   .copied_bytes = ABSENT});
+    struct launch_sum *sum = &launches->items[place];
+    sum->launches++;
+    if (command->at.time_ns != ABSENT)
+        timed_add(&sum->time, command->at.time_ns);
+    add_if_present(&sum->copied_bytes, command->bytes);
+}
+
+static void add_commands(struct graph_totals *sums, const struct run *run)
+{
+    EACH_ITEM (command, run->commands) {
+        struct node_details *details = details_for(sums, command->node);
+        if (!run->graph->traits->nodes_are_commands) {
+            add_launch(command->kind == NODE_COMPUTE ? &details->kernels : &details->transfers,
+                       command);
+            continue;
+        }
+        details->blocked_ns += command->blocked_ns;
+        if (command->at.time_ns != ABSENT && command->queue_delay_ns != ABSENT)
+            timed_add(&details->queue_delay, command->queue_delay_ns);
+        for (size_t i = 0; i < command->argument_count && i < details->arguments.count; i++)
+            details->arguments.items[i].varied |=
+                details->arguments.items[i].argument.value !=
+                run->arguments.items[command->first_argument + i].value;
+    }
+}
+
+/* A dimension that a shape lacks has the size 1. */
+static void lower_least(struct operand_totals *operand, const uint64_t *dimensions, size_t rank)
+{
+    if (!operand->least) {
+        operand->least = heap_copy(dimensions, rank, sizeof *dimensions);
+        operand->least_rank = (uint32_t)rank;
+    }
+    if (rank > operand->least_rank)
+        operand->least = heap_resize(operand->least, rank, sizeof *dimensions);
+    while (operand->least_rank < rank)
+        operand->least[operand->least_rank++] = 1;
+    for (size_t i = 0; i < operand->least_rank; i++)
+        operand->least[i] = least_of(operand->least[i], i < rank ? dimensions[i] : 1);
+}
+
+static void note_new_shapes(struct graph_totals *sums, const struct shapes *shapes)
+{
+    const struct shapes *last = sums->last_shapes;
+    for (size_t i = 0; i < shapes->extents.count; i++) {
+        size_t rank = shapes->extents.items[i].rank,
+               last_rank = last ? last->extents.items[i].rank : 0;
+        const uint64_t *dimensions = shapes_dimensions(shapes, i);
+        struct operand_totals *operand = &sums->operands[i];
+        if (shapes->extents.items[i].is_carried)
+            operand->role = ROLE_STATE;
+        if (!operand->least && rank && last_rank &&
+            (rank != last_rank ||
+             memcmp(dimensions, shapes_dimensions(last, i), rank * sizeof *dimensions) != 0))
+            lower_least(operand, shapes_dimensions(last, i), last_rank);
+        if (operand->least && rank)
+            lower_least(operand, dimensions, rank);
+    }
+    sums->size_min = last ? least_of(sums->size_min, shapes->size) : shapes->size;
+    sums->size_max = greatest_of(sums->size_max, shapes->size);
+    sums->reshaped_runs++;
+    sums->last_shapes = shapes_keep(shapes);
+    shapes_release(last);
+}
+
+static void show_command(struct node_details *details, const struct run *run,
+                         const struct command *command)
+{
+    const struct node *node = &run->graph->nodes.items[command->node];
+    details->is_command = true;
+    details->shown = *command;
+    for (size_t i = 0; i < command->argument_count && i < node->parameters.count; i++) {
+        if (i == details->arguments.count)
+            LIST_APPEND(details->arguments, (struct shown_argument){0});
+        struct shown_argument *shown = &details->arguments.items[i];
+        shown->argument = run->arguments.items[command->first_argument + i];
+        shown->text = shown->argument.kind == ARGUMENT_SCALAR
+                          ? scalar_show(node->parameters.items[i].type, &shown->argument)
+                          : (struct shown){""};
+    }
+}
+
+static void show_run(struct graph_totals *sums, const struct run *run)
+{
+    const struct graph *graph = run->graph;
+    shapes_release(sums->shapes);
+    sums->shapes = shapes_keep(run->shapes);
+    sums->shown_time_ns = run->at.time_ns;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = &graph->nodes.items[i];
+        sums->nodes[i].threads =
+            node_is_work(node) && node->split != ABSENT ? run->splits[node->split].threads : ABSENT;
+        sums->nodes[i].threads_active = run->nodes[i].timing == TIMING_HOOK
+                                            ? absent_if_zero(run->nodes[i].threads_active)
+                                            : ABSENT;
+    }
+    for (size_t i = 0; graph->traits->nodes_are_commands && i < run->commands.count; i++)
+        show_command(details_for(sums, run->commands.items[i].node), run, &run->commands.items[i]);
+}
+
+void graph_totals_add(struct graph_totals *sums, const struct run *run)
+{
+    sums->runs++;
+    sums->runs_seen++;
+    sums->checked_runs += run->is_checked;
+    if (run->at.time_ns != ABSENT)
+        timed_add(&sums->time, run->at.time_ns);
+    add_nodes(sums, run);
+    bool has_threads = add_splits(sums, run);
+    add_commands(sums, run);
+    if (run->shapes != sums->last_shapes)
+        note_new_shapes(sums, run->shapes);
+    uint64_t size = run->shapes->size, shown_size = sums->shapes->size;
+    if (sums->runs == 1 || size > shown_size ||
+        (size == shown_size && has_threads && run->at.time_ns < sums->shown_time_ns))
+        show_run(sums, run);
+}

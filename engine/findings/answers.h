@@ -1,0 +1,26 @@
+/* All that a report says, as typed data and sentences. engine/output renders it. */
+#pragma once
+
+#include "engine/findings/finding.h"
+
+struct topic {
+    const char *name;
+    struct texts lines;
+};
+
+struct answers {
+    struct report report;
+    struct findings findings;
+    struct row data; /* The capture, the findings and each question's tables. */
+    LIST_OF(struct topic) topics;
+};
+
+/* `times` can be NULL. With `in_full`, the topics have longer lists. */
+struct answers *answers_new(const struct totals *totals, const struct times *times, bool in_full);
+void answers_release(struct answers **answers);
+
+/* "blocks: attention 40%, feed-forward 55%", from the time of each `enum part`; or NULL. The caller
+ * frees it. */
+char *blocks_sentence(const uint64_t *time_ns, uint64_t whole_ns);
+/* Stands in for a phase's tables of blocks and layers. */
+struct texts phase_in_brief(const struct phase *phase);

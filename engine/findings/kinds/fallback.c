@@ -1,0 +1,43 @@
+/* Nodes ran on the CPU although a device with its own memory was in use. */
+#include "engine/findings/finding.h"
+#include "engine/findings/questions/questions.h"
+
+static const char *const advice[CAUSE_COUNT] = {
+    [CAUSE_UNSUPPORTED] = "Try another type or quantisation, or a build whose backend has this op.",
+    [CAUSE_WEIGHTS_ON_CPU] = "Offload more layers if the device has room (llama.cpp: -ngl).",
+    [CAUSE_STATE_ON_CPU] = "Keep the cache on the device (llama.cpp: leave out --no-kv-offload).",
+    [CAUSE_UNKNOWN] = "GGML_SCHED_DEBUG=2 makes ggml log where it puts each node."};
+
+static void say(struct finding *finding, const char *device, const struct fallback_cost *cost)
+{
+    char **message = &finding->message;
+    struct op_signature signature = op_signature_shown(cost->sums, cost->node);
+    uint64_t others = cost->followers + (cost->cause == CAUSE_UNSUPPORTED ? 0 : cost->nodes - 1);
+    heap_append(message, "%s (%s)", cost->sums->graph->nodes.items[cost->node].op,
+                words_for_types(&signature).text);
+    if (others)
+        heap_append(message, " and %s", show_count(others, "other node").text);
+    heap_append(message, " ran on the CPU, ");
+    if (cost->cause == CAUSE_UNSUPPORTED)
+        heap_append(message, "unsupported by %s", device);
+    else if (cost->cause == CAUSE_UNKNOWN)
+        heap_append(message, "not on %s, for no reason that ggml shows", device);
+    else
+        heap_append(message, "where %s, not on %s",
+                    cost->cause == CAUSE_WEIGHTS_ON_CPU ? "the weights are" : "the cache is",
+                    device);
+    heap_append(message, ": %s of the time (%s), %s copied", show_share(finding->share).text,
+                show_time(finding->cost_ns).text, show_bytes(cost->copied_bytes).text);
+}
+
+static void find(struct findings *findings, const struct report *report)
+{
+    EACH_ITEM (cost, report->fallbacks) {
+        struct finding *finding = findings_add(findings, cost->time_ns + cost->copy_ns,
+                                               report->totals->time_ns, advice[cost->cause]);
+        say(finding, words_for_device(report->model, cost->device), cost);
+        put_fallback(&finding->evidence, report, cost);
+    }
+}
+
+const struct finding_type finding_fallback = {.kind = "fallback", .find = find};

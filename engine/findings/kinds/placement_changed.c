@@ -1,0 +1,36 @@
+/* A topology ran on other devices later on, and not because its batch had another size. */
+#include "engine/findings/finding.h"
+#include "engine/findings/questions/questions.h"
+
+static void add(struct findings *findings, const struct report *report,
+                const struct placement_change *change)
+{
+    const struct graph_totals *before = change->before, *after = change->after;
+    uint64_t before_ns = before->time.time_ns / before->runs,
+             after_ns = after->time.time_ns / after->runs;
+    struct finding *finding = findings_add(
+        findings, absent_if_zero(excess_of(after_ns, before_ns) * after->runs),
+        report->totals->time_ns,
+        "See whether the model was loaded again with other settings, or memory ran short.");
+    heap_append(&finding->message, "%s ran as graph %zu later on",
+                words_for_graph(before->graph).text, after->graph->id);
+    if (change->nodes)
+        heap_append(&finding->message, ", with %s moved from %s to %s",
+                    show_count(change->nodes, "node").text,
+                    words_for_device(report->model, change->from),
+                    words_for_device(report->model, change->to));
+    else
+        heap_append(&finding->message, ", with nodes on other devices");
+    heap_append(&finding->message, ": %s a run, then %s", show_time(before_ns).text,
+                show_time(after_ns).text);
+    put_placement_change(&finding->evidence, report, change);
+}
+
+static void find(struct findings *findings, const struct report *report)
+{
+    EACH_ITEM (change, report->placements)
+        if (!change->follows_size)
+            add(findings, report, change);
+}
+
+const struct finding_type finding_placement_changed = {.kind = "placement_changed", .find = find};

@@ -1,0 +1,37 @@
+/* One buffer or weight is sent to a device in run after run. That explains its transfers. */
+#include "engine/findings/finding.h"
+#include "engine/findings/questions/questions.h"
+
+/* docs/questions/devices.md repeats these. */
+enum { UPLOAD_PERCENT = 20, UPLOAD_MIN_BYTES = 65536 };
+
+static void add(struct findings *findings, const struct report *report,
+                const struct device_use *use, const struct upload *upload)
+{
+    struct finding *finding = findings_add(findings, upload->time_ns, use->busy_ns + use->idle_ns,
+                                           "What does not change can stay on the device.");
+    finding->explains = use;
+    if (upload->is_constant)
+        heap_append(&finding->message, "the same weights were uploaded in every run, in %s",
+                    show_count(upload->count, "transfer").text);
+    else
+        heap_append(&finding->message, "%s was uploaded %" PRIu64 " times",
+                    words_for_upload(upload).text, upload->count);
+    heap_append(&finding->message, " to %s: %s in %s, %s of its time",
+                words_for_device(report->model, upload->device), show_bytes(upload->bytes).text,
+                show_time(upload->time_ns).text, show_share(finding->share).text);
+    put_upload(&finding->evidence, report, upload);
+}
+
+static void find(struct findings *findings, const struct report *report)
+{
+    EACH_ITEM (use, report->devices.devices)
+        EACH_ITEM (upload, report->devices.uploads)
+            if (upload->device == use->device &&
+                upload->bytes / upload->count >= UPLOAD_MIN_BYTES &&
+                percent_of(upload->time_ns, use->compute_ns + use->transfer_ns) >= UPLOAD_PERCENT)
+                add(findings, report, use, upload);
+}
+
+const struct finding_type finding_repeated_upload = {
+    .kind = "repeated_upload", .needs_true_times = true, .find = find};

@@ -1,0 +1,24 @@
+/* A device spends more time on transfers than on computing. */
+#include "engine/findings/finding.h"
+#include "engine/findings/questions/questions.h"
+
+static void find(struct findings *findings, const struct report *report)
+{
+    EACH_ITEM (use, report->devices.devices) {
+        if (findings_explain(findings, use) || !use->compute_ns ||
+            use->transfer_ns <= use->compute_ns || use->transfer_ns < FINDING_TIME_MIN_NS)
+            continue;
+        struct finding *finding =
+            findings_add(findings, use->transfer_ns, use->busy_ns + use->idle_ns,
+                         "Keep data on the device between kernels.");
+        finding->message = heap_format(
+            "%s spent %s on %s of %s in all, and %s on computing",
+            words_for_device(report->model, use->device), show_time(use->transfer_ns).text,
+            show_count(use->transfers, "transfer").text, show_bytes(use->transferred_bytes).text,
+            show_time(use->compute_ns).text);
+        put_device_use(&finding->evidence, report, use);
+    }
+}
+
+const struct finding_type finding_transfer_bound = {
+    .kind = "transfer_bound", .needs_true_times = true, .find = find};

@@ -1,0 +1,30 @@
+/* Pieces of the sentences in a report or a diff. Nothing here is escaped yet. The results are
+ * values, so they can stand in a call; a long one is cut short. */
+#pragma once
+
+#include "engine/analysis/report.h"
+
+struct words {
+    char text[320];
+};
+
+/* "MUL_MAT Qcur-0 (node 3)" */
+struct words words_for_node(const struct graph *graph, uint64_t node);
+/* "decode graph 1" */
+struct words words_for_graph(const struct graph *graph);
+/* "q8_0, f32 -> f32" */
+struct words words_for_types(const struct op_signature *signature);
+/* "q8_0 288x768, f32 288x1 -> f32 768x1"; or "256 work-items" */
+struct words words_for_signature(const struct op_signature *signature);
+/* "kq-0 (f32 256x64x6, 384.0 KiB)" */
+struct words words_for_tensor(const struct graph_totals *sums, const struct alive *alive);
+/* "blk.0.ffn_up.weight: 32 NaN of 221184, the rest -0.25 to 0.27" */
+struct words words_for_range(const struct graph *graph, const struct value_range *range);
+/* "2 usable CPUs", with the reason if that is a quota */
+struct words words_for_cpus(const struct pool *pool);
+/* "weights", or "buffer 3 (4.0 MiB)" */
+struct words words_for_upload(const struct upload *upload);
+
+const char *words_for_device(const struct model *model, uint64_t device);
+
+#define SHARE_TEXT(part, whole) show_share(percent_of(part, whole)).text

@@ -1,0 +1,333 @@
+/* Turns OpenCL records into commands. */
+#include "engine/import/opencl/allocations.h"
+#include "engine/import/opencl/calls.h"
+#include "engine/import/opencl/kernels.h"
+#include "engine/import/opencl/stages.h"
+
+enum { KERNELS_MAX = 1 << 20 };
+
+#define UNTIMED \
+    ((struct timeline_entry){.time_ns = ABSENT, .queue_delay_ns = ABSENT, .is_placed = true})
+
+struct known_kernel {
+    UT_hash_handle hh;
+    uint64_t number;
+    struct kernel *kernel;
+};
+
+struct opencl_importer {
+    struct import *import;
+    uint64_t devices[MODEL_DEVICES_MAX]; /* by the host's number: the model's, plus one */
+    struct known_kernel *kernels;
+    const struct known_kernel *last_kernel;
+    struct command_pool pool;
+    struct allocations *allocations;
+    struct graphs *graphs;
+    struct loops *loops;
+    struct sequencer *sequencer;
+    bool has_waited; /* The program has waited since the last command that does work. */
+    bool has_exited;
+    uint64_t alive[OBJECT_KIND_COUNT]; /* The objects that it had not released by then. */
+};
+
+static void *create(struct import *import)
+{
+    struct opencl_importer *importer = heap_new(1, sizeof *importer);
+    importer->import = import;
+    importer->allocations = allocations_new(import);
+    importer->graphs = graphs_new(import);
+    importer->loops = loops_new(importer->graphs);
+    importer->sequencer = sequencer_new(importer->loops, import->assembler);
+    return importer;
+}
+
+static void known_kernel_fini(struct known_kernel *known)
+{
+    kernel_free(known->kernel);
+}
+
+static void report_leaks(const struct opencl_importer *importer)
+{
+    struct leak leaks[OBJECT_KIND_COUNT];
+    size_t count = 0;
+    for (enum object_kind kind = 0; kind < OBJECT_KIND_COUNT; kind++)
+        if (importer->alive[kind])
+            leaks[count++] =
+                (struct leak){.kind = kind,
+                              .count = importer->alive[kind],
+                              .bytes = allocations_live_bytes(importer->allocations, kind)};
+    import_event(importer->import, (struct event){.kind = EVENT_LEAKS,
+                                                  .at_ns = ABSENT,
+                                                  .leaks = {.items = leaks, .count = count}});
+}
+
+static void finish(void *data)
+{
+    struct opencl_importer *importer = data;
+    sequencer_finish(importer->sequencer);
+    loops_finish(importer->loops);
+    graphs_finish(importer->graphs);
+    if (importer->has_exited)
+        report_leaks(importer);
+    allocations_finish(importer->allocations);
+    command_pool_fini(&importer->pool);
+    HASH_TABLE_FREE(importer->kernels, known_kernel_fini);
+    free(importer);
+}
+
+static uint64_t held_work(const void *importer)
+{
+    return ((const struct opencl_importer *)importer)->pool.in_use;
+}
+
+static uint64_t device_of(const struct opencl_importer *importer, uint64_t number)
+{
+    return number < MODEL_DEVICES_MAX ? importer->devices[number] - 1 : ABSENT;
+}
+
+/* Definitions come again with each inventory. */
+static void take_device(struct opencl_importer *importer, const struct record_opencl_device *record)
+{
+    struct model *model = importer->import->model;
+    if (record->device >= MODEL_DEVICES_MAX || importer->devices[record->device])
+        return;
+    struct device device = {.traits = &runtime_opencl,
+                            .runtime = runtime_opencl.name,
+                            .name = model_text(model, record->name),
+                            .description = model_text_or_null(model, record->description),
+                            .kind = record->kind};
+    importer->devices[record->device] = model_add_device(model, device) + 1;
+}
+
+static const struct kernel *kernel_of(struct opencl_importer *importer, uint64_t number)
+{
+    if (!importer->last_kernel || importer->last_kernel->number != number)
+        HASH_FIND(hh, importer->kernels, &number, sizeof number, importer->last_kernel);
+    return importer->last_kernel ? importer->last_kernel->kernel : NULL;
+}
+
+static void take_kernel(struct opencl_importer *importer, const struct record_opencl_kernel *record)
+{
+    if (!record->kernel || HASH_COUNT(importer->kernels) == KERNELS_MAX ||
+        kernel_of(importer, record->kernel))
+        return;
+    struct known_kernel *known = heap_new(1, sizeof *known);
+    known->number = record->kernel;
+    known->kernel = kernel_new(importer->import, *record);
+    HASH_ADD(hh, importer->kernels, number, sizeof known->number, known);
+}
+
+/* Handles, scalars and sizes are no part of it. */
+static uint64_t token_of(const struct opencl_command *command)
+{
+    uint64_t token =
+        hash_step(command->kernel ? command->kernel->name_hash : 0,
+                  command->device << 16 | (uint64_t)command->opaque << 8 | command->kind);
+    EACH_ITEM (use, command->uses)
+        token = hash_step(token, (uint64_t)use->argument << 8 | use->access);
+    return token;
+}
+
+/* Eight bytes that are a live handle are taken for one, unless the declaration says otherwise. */
+static void take_arguments(struct opencl_importer *importer, struct opencl_command *command,
+                           struct span arguments)
+{
+    LIST_EXTEND(command->arguments, arguments.data, arguments.size);
+    for (size_t i = 0; i < command_argument_count(command) && i < command->kernel->parameters.count;
+         i++) {
+        const struct kernel_parameter *parameter = &command->kernel->parameters.items[i];
+        struct raw_argument raw = command_argument(command, i);
+        if (parameter->access == ACCESS_UNKNOWN)
+            continue;
+        bool is_svm = raw.tag == ARGUMENT_SVM,
+             may_be_memory = raw.value && (is_svm || raw.tag == sizeof raw.value);
+        bool found = may_be_memory &&
+                     allocations_use(importer->allocations, command,
+                                     &(struct row_opencl_command_uses){
+                                         i, parameter->access, raw.value, is_svm, 0, ABSENT});
+        command->opaque |=
+            raw.tag == ARGUMENT_UNSEEN ||
+            (may_be_memory && !found && (is_svm || parameter->space == ARGUMENT_SPACE_MEMORY));
+    }
+}
+
+static void take_rows(struct opencl_importer *importer, struct opencl_command *command,
+                      struct record_opencl_command *record)
+{
+    for (struct row_opencl_command_sizes row;
+         command->work_size.dimensions < WORK_DIMENSIONS &&
+         row_opencl_command_sizes_next(&record->sizes, &row);) {
+        command->work_size.global[command->work_size.dimensions] = row.global;
+        command->work_size.local[command->work_size.dimensions++] = row.local;
+    }
+    if (command->kernel)
+        take_arguments(importer, command, record->arguments);
+    /* An address that is no SVM's is the host's own memory. */
+    for (struct row_opencl_command_uses row; row_opencl_command_uses_next(&record->uses, &row);)
+        command->opaque |= !allocations_use(importer->allocations, command, &row) && !row.is_svm;
+    for (struct row_opencl_command_waits row; row_opencl_command_waits_next(&record->waits, &row);)
+        LIST_APPEND(command->waits, record->sequence - row.earlier);
+}
+
+/* `packed` is NULL, or has the sizes as an opencl_launch record has them. */
+static void take_command(struct opencl_importer *importer, struct record_opencl_command record,
+                         const uint64_t *packed)
+{
+    uint64_t device = device_of(importer, record.device);
+    const struct kernel *kernel = kernel_of(importer, record.kernel);
+    if (device == ABSENT || (record.kernel && !kernel)) {
+        import_lose(importer->import, LOSS_UNREADABLE, 1);
+        return;
+    }
+    struct opencl_command *command = command_new(&importer->pool);
+    command->kind = record.kind;
+    command->kernel = kernel;
+    command->sequence = record.sequence;
+    command->thread = record.thread;
+    command->device = device;
+    command->queue = record.queue;
+    command->run = record.run;
+    command->node = record.node;
+    command->awaits_times = record.timed;
+    command->opaque = record.kind == COMMAND_KIND_EXTENSION;
+    command->on_device = UNTIMED;
+    command->submit_delay_ns = ABSENT;
+    command->blocked_ns = record.blocked_ns == ABSENT ? 0 : record.blocked_ns;
+    if (record.blocked_ns != ABSENT)
+        calls_take_wait(importer->import, WAIT_KIND_TRANSFER, record.thread,
+                        (struct interval){.start_ns = ABSENT, .time_ns = record.blocked_ns});
+    command->on_device.follows_wait = importer->has_waited;
+    importer->has_waited = record.blocked_ns != ABSENT ||
+                           (importer->has_waited && command_node_kind(command) == NODE_SYNC);
+    command->work_size = (struct work_size){0};
+    for (; packed && command->work_size.dimensions < WORK_DIMENSIONS && *packed; packed++) {
+        command->work_size.global[command->work_size.dimensions] = (uint32_t)*packed;
+        command->work_size.local[command->work_size.dimensions++] =
+            *packed >> 32 ? *packed >> 32 : ABSENT;
+    }
+    take_rows(importer, command, &record);
+    command->token = token_of(command);
+    sequencer_add(importer->sequencer, command);
+}
+
+static void take_launch(struct opencl_importer *importer, const struct record_opencl_launch *launch)
+{
+    take_command(importer,
+                 (struct record_opencl_command){launch->sequence, launch->thread, launch->device,
+                                                launch->queue, launch->kernel, COMMAND_KIND_KERNEL,
+                                                true, .arguments = launch->arguments,
+                                                .blocked_ns = ABSENT},
+                 (const uint64_t[]){launch->size0, launch->size1, launch->size2});
+}
+
+static void take_times(struct opencl_importer *importer, struct record_opencl_times record)
+{
+    uint64_t sequence = 0, start_ns = 0;
+    for (struct row_opencl_times_commands row;
+         row_opencl_times_commands_next(&record.commands, &row);) {
+        sequence += (uint64_t)row.sequence;
+        start_ns += (uint64_t)row.start_ns;
+        struct opencl_command *command = sequencer_find(importer->sequencer, sequence);
+        if (!command || !command->awaits_times)
+            continue;
+        command->awaits_times = false;
+        command->on_device.start_ns = start_ns;
+        command->on_device.time_ns = row.time_ns;
+        command->on_device.queue_delay_ns = row.queue_delay_ns;
+        command->submit_delay_ns = row.submit_delay_ns;
+        command->to_host_ns = record.to_host_ns;
+        command->aligned = record.aligned;
+        if (command_start_ns(command) != ABSENT)
+            import_note_time(importer->import,
+                             command_start_ns(command) - zero_if_absent(row.queue_delay_ns));
+    }
+    sequencer_advance(importer->sequencer);
+}
+
+/* A wait counts for the last command that its thread had enqueued. */
+static void take_wait(struct opencl_importer *importer, const struct record_opencl_wait *wait)
+{
+    calls_take_wait(importer->import, wait->kind, wait->thread,
+                    (struct interval){.start_ns = wait->start_ns, .time_ns = wait->time_ns});
+    importer->has_waited = true;
+    struct opencl_command *command = sequencer_find(importer->sequencer, wait->sequence);
+    if (command && !command->is_mark)
+        command->blocked_ns += wait->time_ns;
+}
+
+static void take_alive(struct opencl_importer *importer, struct span rows)
+{
+    importer->has_exited = true;
+    memset(importer->alive, 0, sizeof importer->alive);
+    for (struct row_opencl_alive_objects row; row_opencl_alive_objects_next(&rows, &row);)
+        importer->alive[row.kind] = row.count;
+}
+
+static void take_mark(struct opencl_importer *importer, const struct record_opencl_mark *record)
+{
+    struct opencl_command *mark = command_new(&importer->pool);
+    mark->is_mark = true;
+    mark->awaits_times = false;
+    mark->on_device = UNTIMED;
+    mark->sequence = record->sequence;
+    mark->thread = record->thread;
+    mark->run_name = record->begins ? model_text(importer->import->model, record->name) : NULL;
+    sequencer_add(importer->sequencer, mark);
+}
+
+static void take(void *data, const struct record *record, struct span body)
+{
+    struct opencl_importer *importer = data;
+    (void)body;
+    switch (record->type) {
+    case RECORD_OPENCL_DEVICE:
+        take_device(importer, &record->opencl_device);
+        break;
+    case RECORD_OPENCL_KERNEL:
+        take_kernel(importer, &record->opencl_kernel);
+        break;
+    case RECORD_OPENCL_COMMAND:
+        take_command(importer, record->opencl_command, NULL);
+        break;
+    case RECORD_OPENCL_LAUNCH:
+        take_launch(importer, &record->opencl_launch);
+        break;
+    case RECORD_OPENCL_MARK:
+        take_mark(importer, &record->opencl_mark);
+        break;
+    case RECORD_OPENCL_TIMES:
+        take_times(importer, record->opencl_times);
+        break;
+    case RECORD_OPENCL_MEMORY:
+        allocations_add(importer->allocations, &record->opencl_memory,
+                        device_of(importer, record->opencl_memory.device));
+        break;
+    case RECORD_OPENCL_RELEASE:
+        allocations_release(importer->allocations, &record->opencl_release);
+        break;
+    case RECORD_OPENCL_INVENTORY:
+        allocations_forget(importer->allocations);
+        break;
+    case RECORD_OPENCL_WAIT:
+        take_wait(importer, &record->opencl_wait);
+        break;
+    case RECORD_OPENCL_BUILD:
+        calls_take_build(importer->import, &record->opencl_build);
+        break;
+    case RECORD_OPENCL_FAILURE:
+        calls_take_failure(importer->import, &record->opencl_failure);
+        break;
+    case RECORD_OPENCL_ALIVE:
+        take_alive(importer, record->opencl_alive.objects);
+        break;
+    default:
+        break;
+    }
+}
+
+const struct importer_type importer_opencl = {.first_record = RECORD_OPENCL_DEVICE,
+                                              .last_record = RECORD_OPENCL_MARK,
+                                              .create = create,
+                                              .take = take,
+                                              .held_work = held_work,
+                                              .finish = finish};

@@ -1,0 +1,160 @@
+/* Holds commands back until their times have come and all earlier ones have gone on. A number that
+ * is still missing when the window has to move on was dropped. Then each waits for its place on its
+ * device's timeline. */
+#include "engine/import/opencl/stages.h"
+
+enum {
+    WINDOW = 1 << 17, /* twice what the host lets one queue wait for */
+    /* A capture can start at any number, and racing threads publish a little out of order. */
+    START_SLACK = 1024,
+    UNPLACED_MAX = 1 << 12,
+};
+
+struct sequencer {
+    struct versions *versions;
+    struct loops *loops;
+    struct run_assembler *assembler;
+    bool started;
+    uint64_t next;
+    size_t held;
+    /* By sequence number. A slot that is not occupied can still name a command of a later stage. */
+    struct opencl_command *window[WINDOW];
+    uint64_t occupied[WINDOW / 64]; /* so that a gap is crossed a word at a time */
+    /* A ring of the commands that have left the window. NULL stands for missing ones. */
+    struct opencl_command *unplaced[UNPLACED_MAX];
+    size_t first_unplaced, end_unplaced;
+    struct device_timeline timelines[MODEL_DEVICES_MAX];
+};
+
+struct sequencer *sequencer_new(struct loops *loops, struct run_assembler *assembler)
+{
+    struct sequencer *sequencer = heap_new(1, sizeof *sequencer);
+    sequencer->versions = versions_new();
+    sequencer->loops = loops;
+    sequencer->assembler = assembler;
+    return sequencer;
+}
+
+/* It forms no graph of its own, but others may read what it writes. */
+static void give_to_node(struct sequencer *sequencer, struct opencl_command *command)
+{
+    struct command given = command_for_run(command, command->node);
+    versions_write(sequencer->versions, command, (struct place){ABSENT, command->sequence});
+    run_assembler_add_command(sequencer->assembler, command->run, &given);
+    command_free(command);
+}
+
+static void pass_on(struct sequencer *sequencer, struct opencl_command *command)
+{
+    if (command && command->is_mark) {
+        loops_mark(sequencer->loops, command->thread, command->run_name);
+        command_free(command);
+        return;
+    }
+    if (!command || command->kind == COMMAND_KIND_EXTENSION)
+        versions_forget(sequencer->versions);
+    if (command && command->run) {
+        give_to_node(sequencer, command);
+    } else if (command) {
+        struct place place = loops_next_place(sequencer->loops, command->thread);
+        versions_link(sequencer->versions, command, place);
+        versions_write(sequencer->versions, command, place);
+        loops_add(sequencer->loops, command);
+    }
+}
+
+/* Passes on the placed commands at the front, and as many others as leave only `kept`. */
+static void pass_on_placed(struct sequencer *sequencer, size_t kept)
+{
+    while (sequencer->first_unplaced != sequencer->end_unplaced) {
+        struct opencl_command *first =
+            sequencer->unplaced[sequencer->first_unplaced % UNPLACED_MAX];
+        if (first && !first->on_device.is_placed) {
+            if (sequencer->end_unplaced - sequencer->first_unplaced <= kept)
+                return;
+            device_timeline_place_until(&sequencer->timelines[first->device],
+                                        first->on_device.start_ns);
+        }
+        sequencer->first_unplaced++;
+        pass_on(sequencer, first);
+    }
+}
+
+static void leave_window(struct sequencer *sequencer, struct opencl_command *command)
+{
+    if (command) {
+        command->awaits_times = false;
+        if (command->on_device.time_ns != ABSENT && command_node_kind(command) != NODE_SYNC)
+            device_timeline_add(&sequencer->timelines[command->device], &command->on_device);
+    }
+    sequencer->unplaced[sequencer->end_unplaced++ % UNPLACED_MAX] = command;
+    pass_on_placed(sequencer, UNPLACED_MAX - 1);
+}
+
+static void step(struct sequencer *sequencer)
+{
+    size_t at = sequencer->next % WINDOW;
+    uint64_t rest = sequencer->occupied[at / 64] >> at % 64;
+    if (!(rest & 1)) {
+        leave_window(sequencer, NULL);
+        sequencer->next += rest ? (size_t)__builtin_ctzll(rest) : 64 - at % 64;
+        return;
+    }
+    sequencer->next++;
+    sequencer->occupied[at / 64] &= ~(1ULL << at % 64);
+    sequencer->held--;
+    leave_window(sequencer, sequencer->window[at]);
+}
+
+static bool is_occupied(const struct sequencer *sequencer, uint64_t sequence)
+{
+    return sequencer->occupied[sequence % WINDOW / 64] >> sequence % 64 & 1;
+}
+
+void sequencer_advance(struct sequencer *sequencer)
+{
+    while (is_occupied(sequencer, sequencer->next) &&
+           !sequencer->window[sequencer->next % WINDOW]->awaits_times)
+        step(sequencer);
+}
+
+/* A pool keeps its commands until the end, so an old pointer is safe to read. */
+struct opencl_command *sequencer_find(struct sequencer *sequencer, uint64_t sequence)
+{
+    struct opencl_command *command = sequencer->window[sequence % WINDOW];
+    return command && command->sequence == sequence && sequence != ABSENT ? command : NULL;
+}
+
+void sequencer_add(struct sequencer *sequencer, struct opencl_command *command)
+{
+    uint64_t sequence = command->sequence;
+    if (!sequencer->started)
+        sequencer->next = excess_of(sequence, START_SLACK);
+    sequencer->started = true;
+    if (sequence < sequencer->next ||
+        (sequence - sequencer->next < WINDOW && is_occupied(sequencer, sequence))) {
+        leave_window(sequencer, command); /* it is too late for its turn */
+        return;
+    }
+    while (sequencer->held && sequence - sequencer->next >= WINDOW)
+        step(sequencer);
+    if (sequence - sequencer->next >= WINDOW) {
+        leave_window(sequencer, NULL);
+        sequencer->next = sequence - START_SLACK;
+    }
+    sequencer->window[sequence % WINDOW] = command;
+    sequencer->occupied[sequence % WINDOW / 64] |= 1ULL << sequence % 64;
+    sequencer->held++;
+    sequencer_advance(sequencer);
+}
+
+void sequencer_finish(struct sequencer *sequencer)
+{
+    while (sequencer->held)
+        step(sequencer);
+    pass_on_placed(sequencer, 0);
+    for (size_t i = 0; i < MODEL_DEVICES_MAX; i++)
+        device_timeline_fini(&sequencer->timelines[i]);
+    versions_free(sequencer->versions);
+    free(sequencer);
+}

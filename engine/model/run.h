@@ -1,0 +1,101 @@
+/* One execution of a graph, the same for every runtime. Times are on the host's monotonic clock,
+ * and what was not measured is ABSENT. */
+#pragma once
+
+#include "engine/model/graph.h"
+#include "engine/model/shapes.h"
+
+struct node_run {
+    /* The start is ABSENT where only the length was measured; run_place_nodes() then gives one. */
+    struct interval at;
+    uint64_t wait_ns;        /* Time at barriers, summed over its threads. */
+    uint64_t copied_bytes;   /* What a copy moved. */
+    uint32_t threads_active; /* 0 if it is not known. */
+    uint8_t timing;          /* An `enum timing`. A fused node counts in the last timed one. */
+};
+
+#define NODE_RUN_BLANK \
+    ((struct node_run){.at = {ABSENT, ABSENT}, .wait_ns = ABSENT, .copied_bytes = ABSENT})
+
+struct split_run {
+    struct interval at;
+    uint64_t wait_ns;      /* Time that the calling thread was blocked on this split's device. */
+    uint64_t threads;      /* The size of its pool of CPU threads. */
+    uint64_t remainder_ns; /* Its time without that of nodes that have their own. */
+    uint64_t submitted_ns; /* When the call began that queued its latest part. */
+    bool is_outstanding;   /* Its work was queued, and has not been seen to end. */
+    bool is_end_unknown;   /* The wait for it did not tell when it ended. */
+};
+
+/* Why a device stood still before a command. */
+enum gap {
+    GAP_AFTER_WAIT, /* The program had waited for the device, and only then enqueued more. */
+    GAP_HOST_WORK,  /* The program enqueued nothing for a while. */
+    GAP_ENQUEUE,    /* The device ran dry while the program was enqueueing. */
+    GAP_DISPATCH,   /* The command was in a queue already. */
+    GAP_PAUSE,      /* The gap is so long that it is no idle time of a working program. */
+    GAP_COUNT
+};
+
+enum argument_kind { ARGUMENT_OTHER, ARGUMENT_SCALAR, ARGUMENT_SIZE };
+
+struct argument {
+    uint64_t value; /* The bits of a scalar, or a size. */
+    uint8_t kind;   /* An `enum argument_kind`. */
+    uint8_t scalar_bytes;
+};
+
+/* One piece of work that was given to a device. */
+struct command {
+    uint64_t node; /* The node that it serves. */
+    const char *name;
+    uint64_t device, queue, thread;
+    struct interval at;
+    uint64_t queue_delay_ns, submit_delay_ns; /* How long before its start each happened. */
+    uint64_t blocked_ns; /* Time that the program waited in its call, or before its next one. */
+    uint64_t bytes, local_bytes;
+    /* Its place on the device's timeline: how much of its time no earlier command overlaps, and for
+     * how long the device was idle before it. Both can be 0. */
+    uint64_t busy_ns, gap_ns;
+    uint32_t first_argument, argument_count; /* These index the run's arguments. */
+    enum node_kind kind;
+    enum gap gap;
+    bool opaque;
+};
+
+/* The moment so long before the command's start. */
+static inline uint64_t command_time_before(const struct command *command, uint64_t delay_ns)
+{
+    return command->at.start_ns == ABSENT || delay_ns == ABSENT ? ABSENT
+                                                                : command->at.start_ns - delay_ns;
+}
+
+struct thread_run {
+    uint64_t node, thread, busy_ns;
+};
+
+struct run {
+    const struct graph *graph;
+    const struct shapes *shapes;
+    uint64_t number; /* It counts its graph's runs from 0, with those that the profile skips. */
+    uint64_t thread;
+    struct interval at;       /* It lasts until its work has ended on every device. */
+    uint64_t order_ns;        /* Its start; or if that is not known, the latest time before it. */
+    uint64_t work;            /* How many of the capture's runs and commands it stands for. */
+    uint64_t cpus, cpu_quota; /* What its threads could use; the quota is in thousandths. */
+    bool is_checked;          /* Its values were searched for NaN. */
+    bool is_unfinished;       /* It was handed on before all of its work was seen to end. */
+    struct node_run *nodes;
+    struct split_run *splits;
+    LIST_OF(struct command) commands;
+    LIST_OF(struct argument) arguments;
+    LIST_OF(struct thread_run) threads;
+    LIST_OF(struct interval) waits; /* In these its thread was blocked on a device. */
+};
+
+/* Gives each node of the run its interval. Nodes whose starts were not measured follow each other
+ * without gaps, so they are laid end to end from their split's start, or else from the run's. */
+void run_place_nodes(const struct run *run, struct interval *places);
+
+/* Its own time, or for a run that has none that of its nodes. */
+uint64_t run_time_ns(const struct run *run);

@@ -1,0 +1,100 @@
+/* The report's tables of time, for each phase. */
+#include "engine/base/scope.h"
+#include "engine/output/render/grid.h"
+#include "engine/output/report/report_text.h"
+
+enum { BRIEF_PHASES = 2, BRIEF_ROWS = 4, FULL_SHAPES = 20 };
+
+// clang-format off
+#define TIME_COLUMNS {"share", NULL, true}, {"count", NULL, true}, {"median_ns", "median", true}, \
+                     {"p95_ns", "p95", true}, {"max_ns", "max", true}
+#define RATE_COLUMNS {"gb_per_s", "GB/s", true}, {"gflop_per_s", "GFLOP/s", true}, {"short_device", "device"}
+// clang-format on
+
+/* Shapes are long, so they go last. */
+static const struct column op_columns[] = {{"subject", "op"}, TIME_COLUMNS, RATE_COLUMNS, {0}},
+                           shape_columns[] = {TIME_COLUMNS,
+                                              RATE_COLUMNS,
+                                              {"subject", "op, types and shapes"},
+                                              {0}},
+                           layer_columns[] = {{"subject", "layer"}, TIME_COLUMNS, {0}},
+                           block_columns[] = {{"subject", "block"}, TIME_COLUMNS, {0}};
+
+static void add_remainder(struct grid *grid, const struct phase *phase, const char *name,
+                          uint64_t time_ns)
+{
+    if (!time_ns)
+        return;
+    grid_add(grid, heap_text(name));
+    grid_add_right(grid, heap_format("%.1f%%", percent_of(time_ns, phase->time_ns)));
+    grid_end_row(grid);
+}
+
+static void write_ops(struct text_style style, const struct phase *phase, const struct row *row)
+{
+    size_t limit = style.in_full ? SIZE_MAX : BRIEF_ROWS;
+    struct grid grid = {0};
+    uint64_t others_ns = 0;
+    grid_add_table(&grid, op_columns, row_get(row, "ops").table, limit);
+    for (size_t i = limit; i < phase->ops.count; i++)
+        others_ns += phase->ops.items[i]->times.sum;
+    add_remainder(&grid, phase, "(other ops)", others_ns);
+    add_remainder(&grid, phase, "(in no node)", phase->unaccounted_ns);
+    grid_write(&grid, style.out, "    ");
+}
+
+static void write_table(FILE *out, const struct phase *phase, const struct column *columns,
+                        const struct table *table, size_t limit)
+{
+    struct grid grid = {0};
+    if (!table->count)
+        return;
+    grid_add_table(&grid, columns, table, limit);
+    if (columns == block_columns)
+        add_remainder(&grid, phase, "(in no node)", phase->unaccounted_ns);
+    fputc('\n', out);
+    grid_write(&grid, out, "    ");
+    if (table->count > limit)
+        fprintf(out, "    and %zu more, which --json gives\n", table->count - limit);
+}
+
+static void write_phase(struct text_style style, const struct phase *phase, const struct row *row)
+{
+    fputc('\n', style.out);
+    text_put(style, INK_BOLD, "  %s", phase->name);
+    fprintf(style.out, ": %s", show_time(phase->time_ns).text);
+    if (phase->runs.count)
+        fprintf(style.out, " in %s of %s; median %s, p95 %s, max %s",
+                show_count(phase->runs.count, "run").text,
+                show_count(phase->graphs.count, "graph").text,
+                show_time(histogram_quantile(&phase->runs, 50)).text,
+                show_time(histogram_quantile(&phase->runs, 95)).text,
+                show_time(phase->runs.max).text);
+    fputc('\n', style.out);
+    write_ops(style, phase, row);
+    if (style.in_full) {
+        write_table(style.out, phase, shape_columns, row_get(row, "shapes").table, FULL_SHAPES);
+        write_table(style.out, phase, layer_columns, row_get(row, "layers").table, SIZE_MAX);
+        write_table(style.out, phase, block_columns, row_get(row, "blocks").table, SIZE_MAX);
+        return;
+    }
+    AUTO(texts_fini) struct texts lines = phase_in_brief(phase);
+    EACH_ITEM (line, lines)
+        text_put_line(style, "    ", *line);
+}
+
+void report_write_times(struct text_style style, const struct answers *answers)
+{
+    const struct table *phases = row_get(&answers->data, "phases").table;
+    AUTO(row_fini) struct row row = {0};
+    for (size_t i = 0; i < phases->count; i++) {
+        const struct phase *phase = &answers->report.times->phases.items[i];
+        if (style.in_full || i < BRIEF_PHASES) {
+            table_fill(phases, i, &row);
+            write_phase(style, phase, &row);
+        } else {
+            text_put(style, INK_PLAIN, "  and %s: %s", phase->name, show_time(phase->time_ns).text);
+            fputc('\n', style.out);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+#include "lib/device/backlog.h"
+
+#include "lib/device/times.h"
+
+enum { HARVEST_EVERY = 256 };
+
+static void take_fresh(struct backlog *backlog)
+{
+    size_t left = backlog->held.count - backlog->held_first;
+    if (backlog->held_first && backlog->held_first >= left) {
+        memmove(backlog->held.items, backlog->held.items + backlog->held_first,
+                left * sizeof(struct pending));
+        backlog->held.count = left;
+        backlog->held_first = 0;
+    }
+    lock_take(&backlog->lock);
+    if (!backlog->held.count) {
+        __typeof__(backlog->held) emptied = backlog->held;
+        memcpy(&backlog->held, &backlog->fresh, sizeof backlog->held);
+        memcpy(&backlog->fresh, &emptied, sizeof backlog->fresh);
+    } else if (backlog->fresh.count &&
+               ARRAY_RESERVE(backlog->held, backlog->held.count + backlog->fresh.count)) {
+        memcpy(backlog->held.items + backlog->held.count, backlog->fresh.items,
+               backlog->fresh.count * sizeof(struct pending));
+        backlog->held.count += backlog->fresh.count;
+        backlog->fresh.count = 0;
+    }
+    backlog->fresh_limit = 0; /* so the next one that is added sets the flag again */
+    atomic_store_explicit(&backlog->has_any, backlog->fresh.count != 0, memory_order_relaxed);
+    lock_release(&backlog->lock);
+}
+
+void backlog_harvest(struct backlog *backlog, bool sweep)
+{
+    if ((!atomic_load(&backlog->has_any) && !atomic_load(&backlog->held_count)) ||
+        atomic_exchange(&backlog->harvesting, true))
+        return;
+    take_fresh(backlog);
+    struct pending *held = backlog->held.items;
+    size_t first = backlog->held_first, count = backlog->held.count;
+    struct times times;
+    times_init(&times, backlog->api);
+    if (first < count)
+        first += times_collect(&times, held + first, count - first);
+    if (sweep && first < count) {
+        size_t kept = first + 1;
+        for (size_t i = kept; i < count;) {
+            i += times_collect(&times, held + i, count - i);
+            if (i < count)
+                held[kept++] = held[i++];
+        }
+        count = kept;
+    }
+    times_flush(&times);
+    backlog->held_first = first;
+    backlog->held.count = count;
+
+    /* Sweeping only when the backlog has doubled keeps the cost for each command constant. */
+    size_t left = count - first;
+    if (sweep || 2 * left < atomic_load(&backlog->sweep_at))
+        atomic_store(&backlog->sweep_at, 2 * left);
+    atomic_store(&backlog->held_count, left);
+    atomic_store(&backlog->is_full, left >= BACKLOG_MAX);
+    atomic_store(&backlog->harvesting, false);
+}
+
+void backlog_add_slowly(struct backlog *backlog, struct pending pending)
+{
+    int kept_errno = errno;
+    size_t count = backlog->fresh.count + 1, all = count + atomic_load(&backlog->held_count);
+    bool added = ARRAY_RESERVE(backlog->fresh, count > HARVEST_EVERY ? count : HARVEST_EVERY) &&
+                 ARRAY_PUSH(backlog->fresh, pending);
+    backlog->fresh_limit = added ? HARVEST_EVERY : 0;
+    atomic_store(&backlog->has_any, true);
+    if (all >= BACKLOG_MAX)
+        atomic_store(&backlog->is_full, true);
+    lock_release(&backlog->lock);
+    if (!added)
+        backlog->api->release(pending.event);
+    if (count > HARVEST_EVERY)
+        backlog_harvest(backlog, all >= atomic_load(&backlog->sweep_at));
+    errno = kept_errno;
+}
+
+void backlog_forget(struct backlog *backlog)
+{
+    /* Another thread may have been growing the arrays, so they are left behind too. */
+    *backlog = (struct backlog){.api = backlog->api};
+}

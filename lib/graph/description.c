@@ -1,0 +1,203 @@
+#include "lib/graph/description.h"
+
+#include <xxhash.h>
+
+enum { DEPTH_MAX = 32, COUNT_MAX = 1 << 24 };
+
+static struct span text(const char *characters)
+{
+    return span_of_text(characters, DESCRIPTION_TEXT_MAX);
+}
+
+struct description *description_new(enum runtime runtime, const char *runtime_name,
+                                    const char *name)
+{
+    static _Atomic uint64_t count;
+    struct description *graph = calloc(1, sizeof *graph);
+    if (!graph)
+        return NULL;
+    graph->number = atomic_fetch_add(&count, 1);
+    graph->runtime = runtime;
+    atomic_init(&graph->references, 1);
+    STAGE_RECORD(&graph->definition.records, api_graph, graph->number, text(runtime_name),
+                 text(name));
+    return graph;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): DEPTH_MAX bounds it
+void description_free(struct description *graph)
+{
+    if (!graph || atomic_fetch_sub(&graph->references, 1) != 1)
+        return;
+    uint8_t bytes[32];
+    rings_publish(graph->definition.epoch,
+                  span_between(bytes, record_api_forget_put(
+                                          bytes, &(struct record_api_forget){graph->number})));
+    for (size_t i = 0; i < graph->subgraphs.count; i++)
+        description_free(graph->subgraphs.items[i]);
+    free(graph->subgraphs.items);
+    free(graph->operand_is_used.items);
+    free(graph->definition.records.bytes.items);
+    free(graph->sent_shapes.hashes.items);
+    free(graph->stage.bytes.items);
+    free(graph);
+}
+
+static int check_open(struct description *graph)
+{
+    if (!graph || graph->definition.records.failed)
+        return -ENOMEM;
+    return atomic_load(&graph->is_fixed) ? -EBUSY : 0;
+}
+
+static int check_operand(struct description *graph, int operand)
+{
+    int result = check_open(graph);
+    return result < 0 || description_is_operand(graph, operand) ? result : -EINVAL;
+}
+
+static int outcome(const struct description *graph, size_t number)
+{
+    return graph->definition.records.failed ? -ENOMEM : (int)number;
+}
+
+int description_add_buffer(struct description *graph, const char *name, const char *device,
+                           uint64_t bytes)
+{
+    int result = check_open(graph);
+    if (result < 0 || graph->buffers == COUNT_MAX)
+        return result < 0 ? result : -EINVAL;
+    STAGE_RECORD(&graph->definition.records, api_buffer, graph->number, text(name), text(device),
+                 bytes);
+    return outcome(graph, graph->buffers++);
+}
+
+struct span description_encode_shape(const uint64_t *shape, size_t dimensions, uint8_t *rows)
+{
+    uint8_t *end = rows;
+    for (size_t i = 0; i < dimensions; i++)
+        end = row_api_operand_shape_put(end, &(struct row_api_operand_shape){shape[i]});
+    return span_between(rows, end);
+}
+
+int description_add_operand(struct description *graph, const char *name, enum graphtap_role role,
+                            const char *type, const uint64_t *shape, size_t dimensions,
+                            uint64_t bytes)
+{
+    int result = check_open(graph);
+    if (result < 0)
+        return result;
+    if ((unsigned)role > GRAPHTAP_STATE || !description_is_shape(shape, dimensions) ||
+        graph->operand_is_used.count == COUNT_MAX)
+        return -EINVAL;
+    uint8_t rows[SHAPE_BYTES_MAX];
+    STAGE_RECORD(&graph->definition.records, api_operand, graph->number, text(name), role,
+                 text(type), description_encode_shape(shape, dimensions, rows), bytes);
+    graph->definition.records.failed |= !ARRAY_PUSH(graph->operand_is_used, false);
+    return outcome(graph, graph->operand_is_used.count - 1);
+}
+
+int description_set_buffer(struct description *graph, int operand, int buffer, uint64_t offset)
+{
+    int result = check_operand(graph, operand);
+    if (result < 0 || buffer < 0 || (size_t)buffer >= graph->buffers)
+        return result < 0 ? result : -EINVAL;
+    STAGE_RECORD(&graph->definition.records, api_detail, graph->number, (uint64_t)operand,
+                 (uint64_t)buffer, offset, .subgraph = ABSENT);
+    return outcome(graph, 0);
+}
+
+int description_set_value(struct description *graph, int operand, const char *value)
+{
+    int result = check_operand(graph, operand);
+    if (result < 0)
+        return result;
+    STAGE_RECORD(&graph->definition.records, api_detail, graph->number, (uint64_t)operand, ABSENT,
+                 ABSENT, text(value), ABSENT);
+    return outcome(graph, 0);
+}
+
+/* Since the other is fixed first, references form no cycle. */
+int description_set_subgraph(struct description *graph, int operand, struct description *subgraph)
+{
+    int result = check_operand(graph, operand);
+    if (result < 0 || subgraph == graph || (subgraph && subgraph->depth == DEPTH_MAX))
+        return result < 0 ? result : -EINVAL;
+    if (!subgraph || !description_fix(subgraph) || !ARRAY_PUSH(graph->subgraphs, subgraph))
+        return -ENOMEM;
+    atomic_fetch_add(&subgraph->references, 1);
+    graph->depth = subgraph->depth + 1 > graph->depth ? subgraph->depth + 1 : graph->depth;
+    STAGE_RECORD(&graph->definition.records, api_detail, graph->number, (uint64_t)operand, ABSENT,
+                 ABSENT, .subgraph = subgraph->number);
+    return outcome(graph, 0);
+}
+
+static bool is_among(int operand, const int *operands, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (operands[i] == operand)
+            return true;
+    return false;
+}
+
+static bool are_valid(const struct description *graph, const int *inputs, size_t input_count,
+                      const int *outputs, size_t output_count)
+{
+    if (input_count > DESCRIPTION_OPERANDS_OF_A_NODE_MAX ||
+        output_count > DESCRIPTION_OPERANDS_OF_A_NODE_MAX || (input_count && !inputs) ||
+        (output_count && !outputs))
+        return false;
+    for (size_t i = 0; i < input_count; i++)
+        if (inputs[i] != GRAPHTAP_OMITTED && !description_is_operand(graph, inputs[i]))
+            return false;
+    for (size_t i = 0; i < output_count; i++)
+        if (!description_is_operand(graph, outputs[i]) ||
+            graph->operand_is_used.items[outputs[i]] || is_among(outputs[i], inputs, input_count) ||
+            is_among(outputs[i], outputs, i))
+            return false;
+    return true;
+}
+
+/* An operand's number takes at most 4 bytes. */
+static struct span list(struct description *graph, const int *operands, size_t count, uint8_t *rows)
+{
+    uint8_t *end = rows;
+    for (size_t i = 0; i < count; i++) {
+        end = wire_put_maybe(end, operands[i] < 0 ? ABSENT : (uint64_t)operands[i]);
+        if (operands[i] >= 0)
+            graph->operand_is_used.items[operands[i]] = true;
+    }
+    return span_between(rows, end);
+}
+
+int description_add_node(struct description *graph, const char *op, const char *name,
+                         const char *device, const int *inputs, size_t input_count,
+                         const int *outputs, size_t output_count)
+{
+    int result = check_open(graph);
+    if (result < 0)
+        return result;
+    if (!op || graph->nodes == COUNT_MAX ||
+        !are_valid(graph, inputs, input_count, outputs, output_count))
+        return -EINVAL;
+    uint8_t read[4 * DESCRIPTION_OPERANDS_OF_A_NODE_MAX],
+        written[4 * DESCRIPTION_OPERANDS_OF_A_NODE_MAX];
+    STAGE_RECORD(&graph->definition.records, api_node, graph->number, text(op), text(name),
+                 text(device), list(graph, inputs, input_count, read),
+                 list(graph, outputs, output_count, written));
+    uint64_t hash = text(device).size ? XXH3_64bits(device, text(device).size) | 1 : 0;
+    graph->splits += hash && hash != graph->last_device;
+    graph->last_device = hash;
+    return outcome(graph, graph->nodes++);
+}
+
+bool description_fix(struct description *graph)
+{
+    lock_take(&graph->lock);
+    if (!atomic_exchange(&graph->is_fixed, true))
+        STAGE_RECORD(&graph->definition.records, api_end, graph->number, graph->nodes,
+                     graph->operand_is_used.count);
+    bool whole = !graph->definition.records.failed;
+    lock_release(&graph->lock);
+    return whole;
+}
