@@ -96,6 +96,11 @@ def api_host(product):
 
 
 @pytest.fixture
+def load(product):
+    return product.program("load")
+
+
+@pytest.fixture
 def ggml_host(product):
     return product.program("ggml_host")
 

@@ -8,7 +8,7 @@ from bench.answers import bench_diff, bench_page
 from bench.ggml import bench_ggml, bench_start
 from bench.load import bench_crowd, bench_idle, bench_large_dump, bench_turnover
 from bench.opencl import bench_null_icd, bench_opencl_daemon, bench_pocl
-from bench.replay import bench_dumps, bench_replay
+from bench.replay import bench_dumps, bench_graphs, bench_replay
 
 BENCHMARKS = {
     "tiny": lambda folder: bench_ggml(folder, 2400, "shape=tiny", "burst=4"),
@@ -19,6 +19,7 @@ BENCHMARKS = {
     "null-icd": bench_null_icd,
     "opencl-daemon": bench_opencl_daemon,
     "replay": bench_replay,
+    "graphs": bench_graphs,
     "dumps": bench_dumps,
     "diff": bench_diff,
     "page": bench_page,

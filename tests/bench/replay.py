@@ -45,6 +45,21 @@ def bench_replay(folder):
             )
 
 
+def bench_graphs(folder):
+    print("\n`report` on 3,000 graphs of 300 nodes")
+    load = PRODUCT.program("load")
+    for label, *arguments in (
+        ("of other ops, 1 run each", "stages", 3000, 1, 300, 1000),
+        ("of other ops, 30 runs each", "stages", 3000, 30, 300, 100),
+        ("of other shapes", "lengths", 3000, 300, 1000),
+    ):
+        capture, _ = capture_of(folder / label, load, *map(str, arguments))
+        seconds, memory = cost_of(PRODUCT.cli, "report", capture)
+        print(
+            f"  {label:28}{seconds:7.2f} s{memory / 2**20:7.1f} MiB{memory / 900_000:7.0f} bytes a node"
+        )
+
+
 def bench_dumps(folder):
     print("\nDumps of a graph of 10,000 nodes, and of 100,000")
     host = PRODUCT.program("api_host")

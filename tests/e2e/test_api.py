@@ -4,7 +4,7 @@ import errno
 import os
 
 from support.graphs import edges, executions
-from support.product import execute
+from support.product import execute, go_on, paused, wait_until
 from support.witnesses import laid_out
 
 
@@ -147,3 +147,48 @@ def test_marks_name_and_cut_the_runs_of_an_opencl_loop(profiled, opencl_host):
         20,
     )
     assert (executions(dump, "copy").total(), dump["lost"], len(dump["graphs"])) == (2, 0, 3)
+
+
+def test_runs_of_other_shapes_are_one_graph_of_any_rank_with_its_splits_times(profiled, api_host):
+    run = profiled(api_host, "graph=shapes", "rounds=8", "workers=2")
+    graph, ops = run.graph, run.report["phases"][0]["shapes"]
+    assert (graph["runs"], graph["time_ns"]) == (16, 4 * 40_000)
+    assert [split["time_ns"] for split in graph["splits"]] == [4 * 10_000, 4 * 30_000]
+    assert {(*o["shape"], *o["shape_min"]) for o in graph["operands"]} == {
+        (8, 1, 2, 3, 1, 2, 4, 8, 1, 2, 3, 1, 2, 1)
+    }
+    pads = {
+        len(row["result"]["shape"]) == 7 and row["result"]["shape"][6]: row["time_ns"]
+        for row in ops
+        if row.get("op") == "PAD"
+    }
+    assert pads == {False: 4000, 2: 8000, 3: 12000, 4: 16000}
+    assert "u8[8,1,2,3,1,2,4]" in run.text("-f", "text")
+
+
+def test_run_of_an_older_header_lacks_only_the_later_members(profiled, api_host):
+    graph = profiled(api_host, "graph=shapes", "short=1").graph
+    assert (graph["runs"], graph["time_ns"]) == (4, 40_000)
+    assert not any("time_ns" in split for split in graph["splits"])
+
+
+def test_shapes_are_sent_again_to_a_restarted_daemon(product, daemon, api_host):
+    with paused(
+        api_host, "graph=shapes", "rounds=6", "pause=5", env=product.preload(daemon.socket)
+    ) as process:
+        daemon.stop()
+        daemon.start()
+        wait_until(lambda: daemon.row(process), "it has attached again")
+        go_on(process)
+    daemon.stop()
+    (graph,) = product.read(max(daemon.output.iterdir()))["graphs"]
+    assert (graph["runs"], graph["operands"][0]["shape"][6]) == (1, 2)
+
+
+def test_one_model_described_for_each_length_is_one_graph(profiled, load):
+    run = profiled(load, "lengths", 300, 30, 100)
+    assert (
+        run.graph["runs"],
+        run.graph["operands"][0]["shape"],
+        run.graph["operands"][0]["shape_min"],
+    ) == (300, [64, 301], [64, 2])

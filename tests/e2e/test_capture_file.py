@@ -15,6 +15,7 @@ from support.reports import diff_of, report_of
 
 TESTS = Path(__file__).parents[1]
 SAMPLES = sorted((TESTS / "samples").glob("version-*/*.gtap"))
+SAMPLES += sorted(path for path in (TESTS / "samples").glob("version-*/*") if path.is_dir())
 
 
 def is_within(expected, found):

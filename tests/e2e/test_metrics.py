@@ -9,7 +9,8 @@ from urllib.parse import quote
 import pytest
 
 from support.loopback import ask, free_port, serving
-from support.product import Daemon, execute, paused, wait_until
+from support.product import Daemon, daemon_with, execute, paused, started, wait_until
+from support.reports import metric
 
 pytestmark = pytest.mark.conda
 SERIES_MAX = 256
@@ -32,10 +33,6 @@ def promtool(tools, *arguments, **options):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def value(text, series):
-    return sum(map(float, re.findall(rf"^graphtap_{series}.*}} (\S+)$", text, re.M)))
-
-
 def test_metrics_pass_promtool_and_agree_with_the_capture(product, host, api_host, tools, tmp_path):
     with measuring(product, tmp_path) as daemon:
         execute(host, "rounds=50", env=product.preload(daemon.socket), check=True)
@@ -45,9 +42,9 @@ def test_metrics_pass_promtool_and_agree_with_the_capture(product, host, api_hos
     graphs = product.read(next(daemon.output.glob(f"{host.name}-*")))["graphs"]
     nodes_ns = sum(node.get("time_ns", 0) for graph in graphs for node in graph["nodes"])
     label = f'{{program="{host.name}"'
-    assert value(text, f"run_seconds_count{label}") == sum(graph["runs"] for graph in graphs)
-    assert value(text, f"op_seconds_total{label}") * 1e9 == pytest.approx(nodes_ns)
-    assert (value(text, f"copied_bytes_total{label}") > 0) == (host.name == "opencl_host")
+    assert metric(text, f"run_seconds_count{label}") == sum(graph["runs"] for graph in graphs)
+    assert metric(text, f"op_seconds_total{label}") * 1e9 == pytest.approx(nodes_ns)
+    assert (metric(text, f"copied_bytes_total{label}") > 0) == (host.name == "opencl_host")
 
 
 def test_running_process_shows_its_buffers(product, ggml_host, tmp_path):
@@ -56,10 +53,10 @@ def test_running_process_shows_its_buffers(product, ggml_host, tmp_path):
         measuring(product, tmp_path) as daemon,
         paused(ggml_host, "pause=5", env=product.preload(daemon.socket)) as process,
     ):
-        wait_until(lambda: file.exists() and value(file.read_text(), "buffer"), "it is written")
+        wait_until(lambda: file.exists() and metric(file.read_text(), "buffer"), "it is written")
         text, logged = file.read_text(), process.communicate("\n")[1]
-    assert value(text, "buffer_bytes") == sum(map(int, re.findall(r"\d+", logged)))
-    assert value(text, "processes") == 1
+    assert metric(text, "buffer_bytes") == sum(map(int, re.findall(r"\d+", logged)))
+    assert metric(text, "processes") == 1
 
 
 def test_series_are_bounded_and_nothing_is_left_out_of_the_sum(product, api_host, tmp_path):
@@ -69,7 +66,7 @@ def test_series_are_bounded_and_nothing_is_left_out_of_the_sum(product, api_host
             execute(tmp_path / f"program{number}", env=product.preload(daemon.socket), check=True)
     text = (tmp_path / "graphtap.prom").read_text()
     assert text.count("\ngraphtap_op_seconds_total") == SERIES_MAX and 'program="other"' in text
-    assert value(text, "op_seconds_total") == pytest.approx(100 * 4 * 1378e-6)
+    assert metric(text, "op_seconds_total") == pytest.approx(100 * 4 * 1378e-6)
 
 
 def test_prometheus_sums_two_daemons_in_one_query(product, ggml_host, tools, tmp_path):
@@ -121,3 +118,16 @@ def test_alerts_fire_on_trouble_and_not_before(tools, tmp_path):
     }
     (tmp_path / "t.yml").write_text(json.dumps({"rule_files": [str(ALERTS)], "tests": [case]}))
     promtool(tools, "test", "rules", tmp_path / "t.yml")
+
+
+def test_graphs_used_once_do_not_stop_the_metrics_or_top(product, load, tmp_path):
+    with (
+        daemon_with(
+            product, tmp_path, "dumps: {format: binary}", "--metrics", tmp_path / "m.prom"
+        ) as daemon,
+        started(load, "names", 6000, 4, 200, 60, env=product.preload(daemon.socket)) as process,
+    ):
+        wait_until(lambda: daemon.row(process).get("recorded") == 6100, "all runs are recorded")
+        top = daemon.ask("top", process.pid).splitlines()
+    assert "6100 runs so far, 0 lost" in top[0] and top[3].split()[:3:2] == ["6000", "LATE"]
+    assert metric((tmp_path / "m.prom").read_text(), "run_seconds_count") == 6100

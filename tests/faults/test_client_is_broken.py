@@ -9,13 +9,15 @@ import socket
 import struct
 import threading
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 
+from support import gtap
 from support.graphs import work_done, work_of
 from support.product import execute, read_json
 
-HEADER_BYTES, BUFFER_BYTES, FIRST_HEAD = 65536, 8 << 20, 256
+HEADER_BYTES, BUFFER_BYTES, FIRST_HEAD, STAMP_SHIFT = 65536, 8 << 20, 256, 16
 HELLO, ATTACH, WAKE, PROCESS, GGML_FAMILY, GGML_RUN = 1, 3, 4, 16, 32, 38
 ENORMOUS = b"\xff" * 8 + b"\x01"
 
@@ -149,3 +151,23 @@ def test_claim_of_an_enormous_graph_is_not_believed(product, daemon, client):
     (folder,) = daemon.output.glob("broken-*")
     dump = read_json(product, folder)
     assert (dump["graphs"], dump["lost"]) == ([], 1) and "signal" not in daemon.log.read_text()
+
+
+@pytest.mark.parametrize("name", ["ggml", "opencl", "api"])
+def test_library_of_the_first_release_is_captured(product, daemon, client, name):
+    """This client greets as that library did, and sends the records that it made."""
+    sample = Path(__file__).parents[1] / f"samples/version-1/{name}.gtap"
+    memory, at, sequence = attach(client), 0, 0
+    for kind, raw in gtap.blocks(sample.read_bytes(), version=1):
+        while kind == gtap.RECORDS and raw:
+            size = 3 + int.from_bytes(raw[1:3], "little")
+            if raw[0] >= GGML_FAMILY:
+                batch = struct.pack("<Q", sequence << STAMP_SHIFT | size) + raw[:size]
+                memory[HEADER_BYTES + at : HEADER_BYTES + at + len(batch)] = batch
+                at, sequence = at + len(batch), sequence + 1
+            raw = raw[size:]
+    struct.pack_into("<Q", memory, FIRST_HEAD, at)
+    struct.pack_into("<Q", memory, 0, sequence)
+    client.close()
+    daemon.wait_for_log("finished")
+    assert product.read(daemon.output)["graphs"] == product.read(sample)["graphs"]

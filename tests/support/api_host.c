@@ -4,6 +4,7 @@
  *     graph=features   every feature of the API once
  *     graph=hostile    every text is hostile
  *     graph=mistakes   prints what wrong calls return
+ *     graph=shapes     runs of 1 to 4 tokens in 7 dimensions, with the times of two splits
  *     layers=N         else: so many layers of 5 nodes, of which node K takes 1000 (K + 1) ns
  *     odd=N moved=N    that layer has one more node; is on another device
  *     slow=N           that round takes a second
@@ -12,6 +13,7 @@
  */
 #include "tests/support/scenario.h"
 
+#include <errno.h>
 #include <graphtap.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -122,6 +124,46 @@ static graphtap_graph *describe(size_t *nodes)
                                               : with_layers(nodes);
 }
 
+/* A run of N tokens takes 1000 N ns on the CPU, and then 3000 N ns in two nodes on the NPU. */
+static uint64_t report_shapes(long worker)
+{
+    uint64_t sizes[] = {8, 1, 2, 3, 1, 2, 0};
+    int operands[4];
+    graphtap_graph *graph = graphtap_graph_new("toy", "shapes");
+    for (int i = 0; i < 4; i++)
+        operands[i] = graphtap_add_operand(graph, NULL, i ? GRAPHTAP_TEMPORARY : GRAPHTAP_INPUT,
+                                           "u8", sizes, 7, 0);
+    for (int i = 0; i < 3; i++)
+        graphtap_add_node(graph, i ? "CONV" : "PAD", NULL, i ? "NPU" : "CPU", &operands[i], 1,
+                          &operands[i + 1], 1);
+    for (long round = 0; round < scenario_number("rounds", 4); round++) {
+        scenario_before_round(round);
+        uint64_t tokens = sizes[6] = (uint64_t)round % 4 + 1;
+        struct graphtap_shape shapes[4];
+        for (int i = 0; i < 4; i++)
+            shapes[i] = (struct graphtap_shape){
+                .operand = operands[i], .shape = sizes, .dimensions = 7, .bytes = 96 * tokens};
+        struct graphtap_run run = {.size = sizeof run,
+                                   .start_ns = scenario_now_ns(),
+                                   .time_ns = 4000 * tokens,
+                                   .split_ns = (uint64_t[]){1000 * tokens, 3000 * tokens},
+                                   .split_count = 2,
+                                   .shapes = shapes,
+                                   .shape_count = 4};
+        /* A caller with an older header has a shorter struct. */
+        if (scenario_number("short", 0))
+            run.size = offsetof(struct graphtap_run, split_ns);
+        if (graphtap_report(graph, &run) != 0)
+            scenario_fail("graphtap_report", round);
+        run.size = sizeof run;
+        run.split_count = 3;
+        if (graphtap_report(graph, &run) != -EINVAL)
+            scenario_fail("a wrong number of splits", round);
+    }
+    graphtap_graph_free(graph);
+    return (uint64_t)worker;
+}
+
 static uint64_t work(long worker)
 {
     size_t nodes;
@@ -148,6 +190,6 @@ static uint64_t work(long worker)
 int main(int argc, char **argv)
 {
     scenario_init(argc, argv);
-    scenario_run_workers(work);
+    scenario_run_workers(scenario_is("graph", "shapes") ? report_shapes : work);
     return scenario_end();
 }

@@ -9,11 +9,11 @@ import zstandard
 TABLE, PROFILE, RECORDS, END, FILE_START, DEFINITIONS, GRAPH_IDS = range(1, 8)
 
 
-def blocks(data):
-    magic, version, required, _, checksum = struct.unpack_from("<8sIIQQ", data)
-    assert (magic, version, required, checksum) == (
+def blocks(data, version=2):
+    magic, own_version, required, _, checksum = struct.unpack_from("<8sIIQQ", data)
+    assert (magic, own_version, required, checksum) == (
         b"GTAP\r\n\x1a\n",
-        2,
+        version,
         0,
         xxhash.xxh3_64_intdigest(data[:24]),
     )

@@ -1,16 +1,18 @@
-"""Questions that several tests ask of `report --json` and `diff --json`."""
+"""Questions that several tests ask of reports, diffs, runs and metrics."""
 
+import csv
 import json
+import re
 
 
-def report_of(product, capture):
-    result = product.graphtap("report", capture, "--json")
+def report_of(product, capture, *filters):
+    result = product.graphtap("report", capture, "--json", *filters)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 
 
-def diff_of(product, before, after):
-    result = product.graphtap("diff", before, after, "--json")
+def diff_of(product, before, after, *filters):
+    result = product.graphtap("diff", before, after, "--json", *filters)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 
@@ -26,3 +28,18 @@ def changes(diff, *kinds):
 def phase(report, name):
     (found,) = (one for one in report["phases"] if one["phase"] == name)
     return found
+
+
+def runs_of(product, capture, *filters, **options):
+    """The rows of `dump -f runs`, with numbers as numbers."""
+    result = product.graphtap("dump", capture, "-f", "runs", *filters, **options)
+    assert result.returncode == 0, result.stderr
+    return [
+        {key: int(text) if text.isdigit() else text for key, text in row.items()}
+        for row in csv.DictReader(result.stdout.splitlines())
+    ]
+
+
+def metric(text, series):
+    """The sum over the series whose name and labels start so."""
+    return sum(map(float, re.findall(rf"^graphtap_{series}.*}} (\S+)$", text, re.M)))

@@ -13,6 +13,8 @@ TCase *ggml_model_tests(void);
 TCase *opencl_model_tests(void);
 TCase *statistics_tests(void);
 TCase *hash_tests(void);
+TCase *stream_tests(void);
+TCase *findings_tests(void);
 
 /* A number below `limit` from a seeded sequence (splitmix64). */
 static inline uint64_t random_below(uint64_t *state, uint64_t limit)
