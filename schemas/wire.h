@@ -105,6 +105,11 @@ static inline __attribute__((always_inline)) bool wire_get_uint(struct span *in,
         span_skip(in, 1);
         return true;
     }
+    if (in->size >= 2 && in->data[1] < 0x80) {
+        *value = (in->data[0] & 0x7fU) | (uint64_t)in->data[1] << 7;
+        span_skip(in, 2);
+        return true;
+    }
     *value = 0;
     for (size_t i = 0; i < in->size && i < WIRE_NUMBER_MAX; i++) {
         *value |= (uint64_t)(in->data[i] & 0x7f) << (7 * i);

@@ -153,8 +153,8 @@ static void await_times(struct command *command, uint64_t sequence)
     struct queue *queue = command->queue;
     if (command->event == &command->own_event || next.clRetainEvent(*command->event) == CL_SUCCESS)
         backlog_add(&queue->backlog,
-                    (struct pending){*command->event, &queue->device->clock, sequence,
-                                     command->called_ns, command->epoch, queue->number});
+                    (struct pending){*command->event, queue->clock, sequence, command->called_ns,
+                                     command->epoch, queue->number});
 }
 
 void command_publish(struct command *command)

@@ -164,8 +164,8 @@ static cl_int on_attached_range(RANGE_PARAMETERS)
         rings_commit(room, record_opencl_launch_put(room.begin, &record));
     else if (!publish_slowly(epoch = atomic_load(&rings_epoch), record, own_event))
         return CL_SUCCESS;
-    backlog_add(&queue->backlog, (struct pending){own_event, &queue->device->clock, record.sequence,
-                                                  0, epoch, queue->number});
+    backlog_add(&queue->backlog, (struct pending){own_event, queue->clock, record.sequence, 0,
+                                                  epoch, queue->number});
     return CL_SUCCESS;
 }
 

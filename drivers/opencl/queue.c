@@ -61,6 +61,7 @@ static struct queue *track(cl_command_queue handle, bool masked, const cl_queue_
     pthread_once(&once, watch_process);
     queue->number = atomic_fetch_add(&queue_count, 1);
     queue->device = device;
+    queue->clock = &device->clock;
     queue->profiled = flags & CL_QUEUE_PROFILING_ENABLE && session_wants(RUNTIME_OPENCL);
     queue->masked = masked;
     queue->property_count = given_count;

@@ -11,6 +11,7 @@ struct queue {
     struct handle handle;
     uint32_t number;
     struct label *device;
+    struct device_clock *clock; /* The device's. */
     bool profiled;
     bool masked; /* the program did not ask for profiling */
     size_t property_count;

@@ -2,6 +2,8 @@
 
 #include "drivers/opencl/layer.h"
 
+#include <string.h>
+
 /* Leaves the stamp as it is if there is none. */
 static inline void read_stamp(cl_event event, cl_profiling_info name, uint64_t *stamp)
 {
@@ -21,9 +23,9 @@ static __attribute__((cold)) bool has_ended(cl_event event, uint64_t *end)
 static size_t read_stamps(const struct pending *pending, size_t count, struct stamps *stamps)
 {
     const struct pending *at = pending;
+    memset(stamps, 0, count * sizeof *stamps);
     for (; at < pending + count; at++, stamps++) {
         cl_event event = at->event;
-        *stamps = (struct stamps){0};
         read_stamp(event, CL_PROFILING_COMMAND_END, &stamps->end);
         if (UNLIKELY(!stamps->end) && !has_ended(event, &stamps->end))
             break;

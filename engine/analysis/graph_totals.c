@@ -94,20 +94,38 @@ static void note_untimed(struct graph_totals *sums, const struct run *run, size_
     }
 }
 
-static void add_nodes(struct graph_totals *sums, const struct run *run)
+/* The loop that every node's time goes through. It adds the threads' work and waiting to `use`. */
+static void add_nodes(struct graph_totals *sums, const struct run *run, size_t first, size_t end,
+                      struct pool_use *use)
 {
-    for (size_t i = 0; i < run->graph->nodes.count; i++) {
-        const struct node_run *own = &run->nodes[i];
-        struct node_totals *node = &sums->nodes[i];
+    const struct node_run *own = run->nodes + first;
+    struct node_totals *node = sums->nodes + first;
+    uint64_t threads = use->threads, all_busy_ns = 0, all_wait_ns = 0;
+    for (size_t i = first; i < end; i++, own++, node++) {
+        uint64_t time_ns = own->at.time_ns, wait_ns = own->wait_ns;
         add_if_present(&node->copied_bytes, own->copied_bytes);
-        if (own->at.time_ns != ABSENT) {
-            timed_add(&node->time, own->at.time_ns);
+        if (time_ns == ABSENT) {
+            if (own->timing != TIMING_NONE)
+                note_untimed(sums, run, i);
+            continue;
+        }
+        timed_add(&node->time, time_ns);
+        if (__builtin_expect(node->timing != own->timing, 0)) {
             node->timing = own->timing;
             node->fused_into = ABSENT;
-        } else if (own->timing != TIMING_NONE) {
-            note_untimed(sums, run, i);
         }
+        if (wait_ns == ABSENT || threads == ABSENT)
+            continue;
+        uint64_t busy_ns = excess_of(threads * time_ns, wait_ns);
+        if (__builtin_expect(node->wait_ns == ABSENT, 0))
+            node->wait_ns = node->busy_ns = 0;
+        node->wait_ns += wait_ns;
+        node->busy_ns += busy_ns;
+        all_wait_ns += wait_ns;
+        all_busy_ns += busy_ns;
     }
+    use->wait_ns += all_wait_ns;
+    use->busy_ns += all_busy_ns;
 }
 
 static void add_pool(struct graph_totals *sums, struct pool_use use)
@@ -125,39 +143,31 @@ static void add_pool(struct graph_totals *sums, struct pool_use use)
         LIST_APPEND(sums->pools, use);
 }
 
-static void add_thread_work(struct graph_totals *sums, const struct run *run, size_t index)
-{
-    const struct split *split = &run->graph->splits.items[index];
-    struct pool_use use = {.threads = run->splits[index].threads,
-                           .cpus = run->cpus,
-                           .cpu_quota = run->cpu_quota,
-                           .time_ns = run->splits[index].at.time_ns};
-    for (size_t i = split->first; i < split->first + split->count; i++) {
-        const struct node_run *own = &run->nodes[i];
-        if (own->wait_ns == ABSENT)
-            continue;
-        uint64_t busy_ns = excess_of(use.threads * own->at.time_ns, own->wait_ns);
-        sums->nodes[i].wait_ns = zero_if_absent(sums->nodes[i].wait_ns) + own->wait_ns;
-        sums->nodes[i].busy_ns = zero_if_absent(sums->nodes[i].busy_ns) + busy_ns;
-        use.wait_ns += own->wait_ns;
-        use.busy_ns += busy_ns;
-    }
-    if (use.time_ns != ABSENT)
-        add_pool(sums, use);
-}
-
-/* Returns whether any ran on CPU threads. */
+/* With all nodes, also those in no split's range. Returns whether any ran on CPU threads. */
 static bool add_splits(struct graph_totals *sums, const struct run *run)
 {
+    struct pool_use none = {.threads = ABSENT};
     bool has_threads = false;
+    size_t next = 0;
     for (size_t i = 0; i < run->graph->splits.count; i++) {
-        if (run->splits[i].at.time_ns != ABSENT)
-            timed_add(&sums->splits[i].time, run->splits[i].at.time_ns);
-        add_if_present(&sums->splits[i].wait_ns, run->splits[i].wait_ns);
-        if (run->splits[i].threads != ABSENT)
-            add_thread_work(sums, run, i);
-        has_threads |= run->splits[i].threads != ABSENT;
+        const struct split *split = &run->graph->splits.items[i];
+        const struct split_run *own = &run->splits[i];
+        struct pool_use use = {.threads = own->threads,
+                               .cpus = run->cpus,
+                               .cpu_quota = run->cpu_quota,
+                               .time_ns = own->at.time_ns};
+        if (next < split->first)
+            add_nodes(sums, run, next, split->first, &none);
+        add_nodes(sums, run, split->first, next = split->first + split->count, &use);
+        add_if_present(&sums->splits[i].wait_ns, own->wait_ns);
+        if (use.time_ns != ABSENT)
+            timed_add(&sums->splits[i].time, use.time_ns);
+        if (use.time_ns != ABSENT && use.threads != ABSENT)
+            add_pool(sums, use);
+        has_threads |= use.threads != ABSENT;
     }
+    if (next < run->graph->nodes.count)
+        add_nodes(sums, run, next, run->graph->nodes.count, &none);
     EACH_ITEM (work, run->threads) {
         struct numbers *busy_ns = &details_for(sums, work->node)->thread_busy_ns;
         if (work->thread == busy_ns->count)
@@ -287,7 +297,6 @@ void graph_totals_add(struct graph_totals *sums, const struct run *run)
     sums->checked_runs += run->is_checked;
     if (run->at.time_ns != ABSENT)
         timed_add(&sums->time, run->at.time_ns);
-    add_nodes(sums, run);
     bool has_threads = add_splits(sums, run);
     add_commands(sums, run);
     if (run->shapes != sums->last_shapes)

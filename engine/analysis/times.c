@@ -5,6 +5,9 @@
 #include "engine/base/scope.h"
 
 enum { PHASES_MAX = 64 /* later ones count in the last */, PART_SEVERAL = PART_COUNT };
+/* The distribution of a layer's times can take 10 KiB. Only so many layers get one, in the order in
+ * which their graphs have run a third time; up to two times need none. */
+enum { LAYER_DISTRIBUTIONS_MAX = 8192, RUNS_WITHOUT_DISTRIBUTION = 2 };
 #define NO_LAYER UINT32_MAX
 
 struct op_entry {
@@ -29,7 +32,8 @@ struct run_sum {
 
 struct plan {
     size_t phase, graph_id, layer_count;
-    uint64_t shapes_version;
+    uint64_t runs, shapes_version;
+    bool has_distributions;
     uint8_t *parts;     /* NULL unless the graph is a transformer. */
     struct item *items; /* Those of the nodes, and then those of the splits. */
     struct histogram *layers;
@@ -40,6 +44,7 @@ struct times_sink {
     struct op_entry *entries;
     struct arena shapes;
     struct graph_slots plans;
+    size_t layer_distributions;
     LIST_OF(struct run_sum) layer_sums;
     struct histogram blocks[PHASES_MAX][PART_SEVERAL + 1];
 };
@@ -202,12 +207,15 @@ static inline void count_item(const struct item *item, uint64_t time_ns, struct 
 }
 
 /* Returns their total. */
-static uint64_t add_sums(struct histogram *histograms, const struct run_sum *sums, size_t count)
+static uint64_t add_sums(struct histogram *histograms, const struct run_sum *sums, size_t count,
+                         bool has_distributions)
 {
     uint64_t total_ns = 0;
     for (size_t i = 0; i < count; i++) {
-        if (sums[i].is_in_run)
+        if (sums[i].is_in_run && has_distributions)
             histogram_add(&histograms[i], sums[i].time_ns);
+        else if (sums[i].is_in_run)
+            histogram_add_to_sums(&histograms[i], sums[i].time_ns);
         total_ns += sums[i].time_ns;
     }
     return total_ns;
@@ -231,8 +239,13 @@ static void on_run(struct run_sink *sink, const struct run *run)
     for (size_t i = 0; i < graph->splits.count; i++)
         count_item(&plan->items[graph->nodes.count + i], run->splits[i].remainder_ns, layers,
                    parts);
-    add_sums(plan->layers, layers, plan->layer_count + 1);
-    uint64_t counted_ns = add_sums(self->blocks[plan->phase], parts, COUNT_OF(parts));
+    if (plan->runs++ == RUNS_WITHOUT_DISTRIBUTION &&
+        self->layer_distributions < LAYER_DISTRIBUTIONS_MAX) {
+        plan->has_distributions = true;
+        self->layer_distributions += plan->layer_count;
+    }
+    add_sums(plan->layers, layers, plan->layer_count + 1, plan->has_distributions);
+    uint64_t counted_ns = add_sums(self->blocks[plan->phase], parts, COUNT_OF(parts), true);
 
     struct phase *phase = &self->times.phases.items[plan->phase];
     uint64_t time_ns = run->at.time_ns == ABSENT ? counted_ns : run->at.time_ns;

@@ -75,6 +75,8 @@ uint64_t histogram_quantile(const struct histogram *histogram, unsigned percent)
     uint64_t rank = (histogram->count * percent + 99) / 100, seen = 0;
     if (rank <= 1 || rank == histogram->count)
         return rank <= 1 ? histogram->min : histogram->max;
+    if (!histogram->items)
+        return ABSENT;
     if (!histogram->length) {
         uint64_t sorted[LISTED_MAX];
         memcpy(sorted, histogram->items, histogram->count * sizeof *sorted);

@@ -24,6 +24,16 @@ static inline uint32_t histogram_bucket_of(uint64_t value)
 /* For histogram_add() alone: keeps a value for which there is no bucket yet. */
 void histogram_keep_outside(struct histogram *histogram, uint64_t value);
 
+/* Keeps only the count, the sum and the extremes. A histogram that gets more than two values in
+ * this way has no quantiles, and must get none in the other. */
+static inline void histogram_add_to_sums(struct histogram *histogram, uint64_t value)
+{
+    histogram->min = value < histogram->min || !histogram->count ? value : histogram->min;
+    histogram->max = value > histogram->max ? value : histogram->max;
+    histogram->sum += value;
+    histogram->count++;
+}
+
 static inline void histogram_add(struct histogram *histogram, uint64_t value)
 {
     uint32_t place = histogram_bucket_of(value) - histogram->first;
@@ -38,6 +48,7 @@ static inline void histogram_add(struct histogram *histogram, uint64_t value)
 }
 
 void histogram_merge(struct histogram *sum, const struct histogram *other);
-/* The least value that so many percent of all do not exceed; 0 if there are none. */
+/* The least value that so many percent of all do not exceed; 0 if there are none, and ABSENT if
+ * only their sums were kept. */
 uint64_t histogram_quantile(const struct histogram *histogram, unsigned percent);
 void histogram_fini(struct histogram *histogram);

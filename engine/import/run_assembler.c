@@ -2,6 +2,7 @@
 
 #include "engine/base/clocks.h"
 #include "engine/import/node_times.h"
+#include "engine/import/run_queue.h"
 
 enum {
     /* The hold for ordering starts small enough for the processor's cache, and grows once runs have
@@ -38,8 +39,7 @@ struct run_assembler {
     struct model *model;
     struct run_sink *sink;
     bool keeps_order;
-    LIST_OF(struct held_run *) queue; /* From `first` on, in the order of their starts. */
-    size_t first;
+    struct run_queue queue;
     struct held_run *unfinished, *spare;
     size_t spare_count, bytes, ordering_bytes;
     uint64_t serial, work, last_thread, last_shapes;
@@ -167,43 +167,18 @@ static void stop_waiting(struct run_assembler *assembler, struct held_run *held)
 /* Hands on the earliest runs while more than `bytes` are held. */
 static void release_beyond(struct run_assembler *assembler, size_t bytes)
 {
-    while (assembler->bytes > bytes && assembler->first < assembler->queue.count) {
-        struct held_run *held = assembler->queue.items[assembler->first];
+    for (struct held_run *held; assembler->bytes > bytes &&
+                                (held = (struct held_run *)run_queue_first(&assembler->queue));) {
         if (!held->is_final && bytes && assembler->bytes <= UNFINISHED_BYTES_MAX)
             return;
         if (!held->is_final)
             stop_waiting(assembler, held);
-        assembler->first++;
+        run_queue_drop_first(&assembler->queue);
         hand_on(assembler, held);
     }
     while (!assembler->keeps_order && assembler->bytes > UNFINISHED_BYTES_MAX &&
            assembler->unfinished)
         stop_waiting(assembler, assembler->unfinished);
-}
-
-static void enqueue(struct run_assembler *assembler, struct held_run *held)
-{
-    if (assembler->first > assembler->queue.count / 2) {
-        assembler->queue.count -= assembler->first;
-        memmove(assembler->queue.items, assembler->queue.items + assembler->first,
-                assembler->queue.count * sizeof(struct held_run *));
-        assembler->first = 0;
-    }
-    LIST_APPEND(assembler->queue, held);
-    struct held_run **items = assembler->queue.items;
-    size_t last = assembler->queue.count - 1, low = assembler->first, high = last;
-    if (last == low || items[last - 1]->run.order_ns <= held->run.order_ns)
-        return;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (items[middle]->run.order_ns <= held->run.order_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    memmove(items + low + 1, items + low, (last - low) * sizeof(struct held_run *));
-    items[low] = held;
-    assembler->ordering_bytes = ORDERING_BYTES_MAX;
 }
 
 static void give_command(struct run_assembler *assembler, struct held_run *held,
@@ -330,8 +305,8 @@ void run_assembler_add(struct run_assembler *assembler, struct run *run, uint64_
     assembler->work += run->work;
     if (id)
         take_waiting(assembler, held);
-    if (assembler->keeps_order)
-        enqueue(assembler, held);
+    if (assembler->keeps_order && !run_queue_add(&assembler->queue, run))
+        assembler->ordering_bytes = ORDERING_BYTES_MAX;
     end_earlier_runs(assembler, held);
     if (id && awaits_work(held))
         HASH_ADD(hh, assembler->unfinished, id, sizeof id, held);
@@ -414,6 +389,6 @@ void run_assembler_finish(struct run_assembler *assembler)
         give_up_oldest_waiting(assembler);
     for (struct held_run *held; (held = assembler->spare); held_free(held))
         assembler->spare = held->next;
-    free(assembler->queue.items);
+    run_queue_fini(&assembler->queue);
     free(assembler);
 }

@@ -31,6 +31,7 @@ static const struct op_row opencl_ops[] = {
 const struct runtime_traits runtime_ggml = {.name = "ggml",
                                             .wait_call = "ggml_backend_synchronize",
                                             .ops = ggml_ops,
+                                            .has_own_records = true,
                                             .has_rates = true,
                                             .plans_tasks = true,
                                             .has_graph_files = true,
@@ -38,20 +39,23 @@ const struct runtime_traits runtime_ggml = {.name = "ggml",
                                             .node_cost_ns = 110,
                                             .new_shape_cost_ns = 200};
 
-const struct runtime_traits runtime_opencl = {
-    .name = "opencl", .ops = opencl_ops, .nodes_are_commands = true, .replicates_graphs = true};
+const struct runtime_traits runtime_opencl = {.name = "opencl",
+                                              .ops = opencl_ops,
+                                              .has_own_records = true,
+                                              .nodes_are_commands = true,
+                                              .replicates_graphs = true};
 
 /* A program that uses ggml's names for its ops gets its transformer's blocks found. */
 const struct runtime_traits runtime_described = {.name = "other", .ops = ggml_ops};
 
 static const struct runtime_traits *const runtimes[] = {&runtime_ggml, &runtime_opencl};
 
-bool runtime_name_is_taken(const char *name)
+const struct runtime_traits *runtime_of_description(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
         if (strcmp(name, runtimes[i]->name) == 0)
-            return true;
-    return false;
+            return runtimes[i]->has_own_records ? NULL : runtimes[i];
+    return &runtime_described;
 }
 
 unsigned runtime_op_traits(const struct runtime_traits *runtime, const char *op)

@@ -30,6 +30,7 @@ struct runtime_traits {
     const char *name;
     const struct op_row *ops; /* The last row has no pattern. */
     const char *wait_call;    /* The function in which a thread waits for one of its runs. */
+    bool has_own_records;     /* It has an importer of its own, and is never described. */
     bool has_rates;           /* Its shapes and types follow the conventions of the op traits. */
     bool plans_tasks;         /* It divides a CPU node into tasks, which the driver can see. */
     bool has_graph_files;     /* The `ggml` dump can hold its graphs. */
@@ -42,7 +43,8 @@ struct runtime_traits {
 /* The last is for whatever programs describe through graphtap.h. */
 extern const struct runtime_traits runtime_ggml, runtime_opencl, runtime_described;
 
-/* Whether a driver of ours has this name, so that a program cannot take it. */
-bool runtime_name_is_taken(const char *name);
+/* The row for graphs that are described under this name; `runtime_described` if it has none. NULL
+ * if the runtime has records of its own, so that a program cannot pass for it. */
+const struct runtime_traits *runtime_of_description(const char *name);
 
 unsigned runtime_op_traits(const struct runtime_traits *runtime, const char *op);

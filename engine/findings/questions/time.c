@@ -136,6 +136,8 @@ static char *layers_in_brief(const struct phase *phase)
         if (layer->number == ABSENT || layer->graph != heaviest->graph)
             continue;
         uint64_t median_ns = histogram_quantile(&layer->times, 50);
+        if (median_ns == ABSENT)
+            return NULL;
         slowest = median_ns > medians.max ? layer->number : slowest;
         histogram_add(&medians, median_ns);
     }

@@ -9,8 +9,9 @@ void description_begin(struct model *model, struct description *description,
                        const struct record_api_graph *record)
 {
     const char *runtime = model_text_or_null(model, record->runtime);
-    struct graph *draft = description->draft = graph_new(&runtime_described);
-    if (runtime && !runtime_name_is_taken(runtime))
+    const struct runtime_traits *traits = runtime ? runtime_of_description(runtime) : NULL;
+    struct graph *draft = description->draft = graph_new(traits ? traits : &runtime_described);
+    if (traits)
         draft->runtime = draft->phase = runtime;
     draft->name = graph_copy_name(draft, record->name);
     description->shapes = shapes_new(0);

@@ -61,15 +61,19 @@ static void take_steps(struct run *run, const struct family *family, struct span
     }
 }
 
-static void take_nodes(struct run *run, size_t node_count, struct record_ggml_nodes record)
+/* Most of a replay's time is spent here. Apart from its caller, it has all registers to itself. */
+static __attribute__((noinline)) void take_nodes(struct run *run, size_t node_count,
+                                                 const struct record_ggml_nodes *record)
 {
+    struct span states = record->states, rows = record->times;
+    struct node_run *nodes = run->nodes;
     struct row_ggml_nodes_states state;
-    for (uint64_t i = record.first;
-         i < node_count && row_ggml_nodes_states_next(&record.states, &state); i++) {
-        struct node_run *node = &run->nodes[i];
+    for (uint64_t i = record->first; i < node_count && row_ggml_nodes_states_next(&states, &state);
+         i++) {
+        struct node_run *node = &nodes[i];
         if (state.timing == TIMING_HOOK || state.timing == TIMING_SERIALIZED) {
             struct row_ggml_nodes_times times;
-            if (!row_ggml_nodes_times_next(&record.times, &times))
+            if (!row_ggml_nodes_times_next(&rows, &times))
                 return;
             node->at.time_ns = times.time_ns;
             node->wait_ns = times.wait_ns;
@@ -142,7 +146,7 @@ void family_take_run(struct ggml_importer *importer, struct family *family,
         if (family->run && record->type == RECORD_GGML_STEPS)
             take_steps(family->run, family, record->ggml_steps.steps);
         else if (family->run && record->type == RECORD_GGML_NODES)
-            take_nodes(family->run, family->claimed.nodes, record->ggml_nodes);
+            take_nodes(family->run, family->claimed.nodes, &record->ggml_nodes);
         else if (family->run)
             take_threads(family->run, family->claimed.nodes, record->ggml_threads.times);
         family->pieces_missing--;

@@ -204,12 +204,17 @@ bool allocations_use(struct allocations *table, struct opencl_command *command,
     if (!object)
         return false;
     uint64_t offset = row->offset + row->memory - object->identity[0];
-    struct use use = {allocation_keep(object->allocation), (uint32_t)row->argument, row->access,
-                      object->offset + offset,
-                      row->bytes == ABSENT ? object->bytes - offset : row->bytes};
+    /* It is filled in place, since copying it so soon after the stores would stall. */
+    LIST_RESERVE(command->uses, command->uses.count + 1);
+    struct use *use = &command->uses.items[command->uses.count++];
+    use->allocation = allocation_keep(object->allocation);
+    use->argument = (uint32_t)row->argument;
+    use->access = row->access;
+    use->offset = object->offset + offset;
+    use->bytes = row->bytes == ABSENT ? object->bytes - offset : row->bytes;
+    use->rows = use->row_pitch = use->slices = use->slice_pitch = 0;
     if (row->rows)
-        set_rectangle(&use, row);
+        set_rectangle(use, row);
     count_on(table, object->allocation, command->device);
-    LIST_APPEND(command->uses, use);
     return true;
 }

@@ -129,28 +129,31 @@ static inline uint64_t command_start_ns(const struct opencl_command *command)
                : ABSENT;
 }
 
-/* What a run keeps of it, but for its arguments. */
-static inline struct command command_for_run(const struct opencl_command *command, uint64_t node)
+/* What a run keeps of it, but for its arguments. It fills `out` member by member, since copying a
+ * struct so soon after its stores would stall. */
+static inline void command_for_run(const struct opencl_command *command, uint64_t node,
+                                   struct command *out)
 {
     const struct timeline_entry *entry = &command->on_device;
     enum node_kind kind = command_node_kind(command);
-    return (struct command){
-        .node = node,
-        .name = command_op(command),
-        .device = command->device,
-        .queue = command->queue,
-        .thread = command->thread,
-        .at = {.start_ns = command_start_ns(command), .time_ns = entry->time_ns},
-        .queue_delay_ns = entry->queue_delay_ns,
-        .submit_delay_ns = command->submit_delay_ns,
-        .blocked_ns = command->blocked_ns,
-        .bytes = kind == NODE_COPY && command->uses.count ? command->uses.items[0].bytes : ABSENT,
-        .local_bytes = ABSENT,
-        .busy_ns = entry->busy_ns,
-        .gap_ns = entry->gap_ns,
-        .kind = kind,
-        .gap = entry->gap,
-        .opaque = command->opaque};
+    out->node = node;
+    out->name = command_op(command);
+    out->device = command->device;
+    out->queue = command->queue;
+    out->thread = command->thread;
+    out->at.start_ns = command_start_ns(command);
+    out->at.time_ns = entry->time_ns;
+    out->queue_delay_ns = entry->queue_delay_ns;
+    out->submit_delay_ns = command->submit_delay_ns;
+    out->blocked_ns = command->blocked_ns;
+    out->bytes = kind == NODE_COPY && command->uses.count ? command->uses.items[0].bytes : ABSENT;
+    out->local_bytes = ABSENT;
+    out->busy_ns = entry->busy_ns;
+    out->gap_ns = entry->gap_ns;
+    out->kind = kind;
+    out->gap = entry->gap;
+    out->opaque = command->opaque;
+    out->first_argument = out->argument_count = 0;
 }
 
 static inline bool use_reads(const struct use *use)

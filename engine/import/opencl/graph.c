@@ -8,6 +8,7 @@ enum { KNOWN_SHAPES = 64 };
 struct graphs {
     struct import *import;
     struct outline outline;
+    struct graph_entry *latest;
     /* The shapes of recent graphs' last runs, which the next run mostly has too. */
     struct known_shapes {
         uint64_t graph_id;
@@ -26,6 +27,7 @@ void graphs_finish(struct graphs *graphs)
 {
     for (size_t i = 0; i < KNOWN_SHAPES; i++)
         shapes_release(graphs->known[i].shapes);
+    graph_entry_release(graphs->latest);
     outline_fini(&graphs->outline);
     free(graphs);
 }
@@ -211,7 +213,7 @@ static void fill_run(struct run *run, struct opencl_command *const *commands)
         own->wait_ns = 0;
         for (size_t i = split->first; i < split->first + split->count; i++) {
             struct command *kept = &run->commands.items[i];
-            *kept = command_for_run(commands[i], i);
+            command_for_run(commands[i], i, kept);
             if (commands[i]->kernel)
                 kernel_add_arguments(run, kept, commands[i]);
             run->nodes[i].at = kept->at;
@@ -222,14 +224,24 @@ static void fill_run(struct run *run, struct opencl_command *const *commands)
     }
 }
 
+/* Most runs are of the graph of the run before. */
+static struct graph_entry *hold_latest(struct graphs *graphs, uint64_t key)
+{
+    if (!graphs->latest || graphs->latest->key != key) {
+        graph_entry_release(graphs->latest);
+        graphs->latest = graph_store_hold(&graphs->import->model->graphs, key);
+    }
+    return graphs->latest;
+}
+
 void graphs_add_run(struct graphs *graphs, struct opencl_command *const *commands, size_t count,
                     bool follows_round, const char *name)
 {
     struct import *import = graphs->import;
     struct outline *outline = &graphs->outline;
     outline_describe(outline, commands, count, follows_round);
-    struct graph_entry *entry = graph_store_hold(
-        &import->model->graphs, name ? hash_text(outline->signature, name) : outline->signature);
+    struct graph_entry *entry =
+        hold_latest(graphs, name ? hash_text(outline->signature, name) : outline->signature);
     if (!entry->graph)
         graph_store_define(entry, build(outline, commands, count, name));
     const struct graph *graph = entry->graph;
@@ -247,7 +259,6 @@ void graphs_add_run(struct graphs *graphs, struct opencl_command *const *command
             run_assembler_add(import->assembler, run, 0, 0);
         }
     }
-    graph_entry_release(entry);
     for (size_t i = 0; i < count; i++)
         command_free(commands[i]);
 }

@@ -15,9 +15,16 @@ struct known_kernel {
     struct kernel *kernel;
 };
 
+/* How a device's latest command was put on the host's clock. */
+struct alignment {
+    int64_t to_host_ns;
+    uint64_t end_ns; /* On the device's clock; 0 before the first command. */
+};
+
 struct opencl_importer {
     struct import *import;
     uint64_t devices[MODEL_DEVICES_MAX]; /* by the host's number: the model's, plus one */
+    struct alignment alignments[MODEL_DEVICES_MAX];
     struct known_kernel *kernels;
     const struct known_kernel *last_kernel;
     struct command_pool pool;
@@ -220,6 +227,20 @@ static void take_launch(struct opencl_importer *importer, const struct record_op
                  (const uint64_t[]){launch->size0, launch->size1, launch->size2});
 }
 
+/* The difference between the clocks is measured again and again. It may fall only by as much as the
+ * device was idle, so that commands which followed each other never overlap on the host's clock. */
+static int64_t align(struct alignment *last, int64_t to_host_ns, uint64_t start_ns,
+                     uint64_t time_ns)
+{
+    uint64_t idle_ns = excess_of(start_ns, last->end_ns);
+    if (last->end_ns && to_host_ns < last->to_host_ns &&
+        (uint64_t)last->to_host_ns - (uint64_t)to_host_ns > idle_ns)
+        to_host_ns = (int64_t)((uint64_t)last->to_host_ns - idle_ns);
+    *last = (struct alignment){.to_host_ns = to_host_ns,
+                               .end_ns = greatest_of(last->end_ns, start_ns + time_ns)};
+    return to_host_ns;
+}
+
 static void take_times(struct opencl_importer *importer, struct record_opencl_times record)
 {
     uint64_t sequence = 0, start_ns = 0;
@@ -235,7 +256,10 @@ static void take_times(struct opencl_importer *importer, struct record_opencl_ti
         command->on_device.time_ns = row.time_ns;
         command->on_device.queue_delay_ns = row.queue_delay_ns;
         command->submit_delay_ns = row.submit_delay_ns;
-        command->to_host_ns = record.to_host_ns;
+        command->to_host_ns = record.aligned && row.time_ns != ABSENT
+                                  ? align(&importer->alignments[command->device], record.to_host_ns,
+                                          start_ns, row.time_ns)
+                                  : record.to_host_ns;
         command->aligned = record.aligned;
         if (command_start_ns(command) != ABSENT)
             import_note_time(importer->import,

@@ -9,8 +9,13 @@ void outline_fini(struct outline *outline)
 
 static uint64_t add_operand(struct outline *outline, const struct use *use, bool external)
 {
-    LIST_APPEND(outline->operands, (struct outline_operand){use, external, false});
-    return outline->operands.count - 1;
+    LIST_RESERVE(outline->operands, outline->operands.count + 1);
+    struct outline_operand *operand = &outline->operands.items[outline->operands.count];
+    operand->use = use;
+    operand->external = external;
+    operand->carried = false;
+    operand->written_by = NULL;
+    return outline->operands.count++;
 }
 
 /* Commands that read the same range from before the run share one operand. */
@@ -35,9 +40,10 @@ static void clear(struct outline *outline, struct opencl_command *const *command
         uses += commands[i]->uses.count;
     while (slots <= 2 * uses)
         slots *= 2;
-    outline->operands.count = outline->edges.count = outline->externals.count = 0;
-    for (size_t i = 0; i < slots; i++)
-        LIST_APPEND(outline->externals, 0);
+    outline->operands.count = outline->edges.count = 0;
+    LIST_RESERVE(outline->externals, slots);
+    outline->externals.count = slots;
+    memset(outline->externals.items, 0, slots * sizeof *outline->externals.items);
 }
 
 static void add_edge(struct outline *outline, size_t node, size_t use, uint64_t operand,
@@ -45,6 +51,8 @@ static void add_edge(struct outline *outline, size_t node, size_t use, uint64_t 
 {
     LIST_APPEND(outline->edges,
                 (struct outline_edge){(uint32_t)node, (uint32_t)use, (uint32_t)operand, kind});
+    outline->signature =
+        hash_step(outline->signature, node << 44 ^ use << 28 ^ operand << 2 ^ kind);
 }
 
 /* `reach` is how far back a writer counts as the round before. */
@@ -94,7 +102,7 @@ void outline_describe(struct outline *outline, struct opencl_command *const *com
                       bool follows_round)
 {
     clear(outline, commands, count);
-    uint64_t tokens = 0;
+    outline->signature = 0;
     for (size_t node = 0; node < count; node++) {
         struct opencl_command *command = commands[node];
         add_inputs(outline, commands, node, follows_round ? node + count : 0);
@@ -105,8 +113,6 @@ void outline_describe(struct outline *outline, struct opencl_command *const *com
                 add_edge(outline, node, i, command->uses.items[i].output, EDGE_OUTPUT);
             }
         }
-        tokens = hash_step(tokens, command->token);
+        outline->signature = hash_step(outline->signature, command->token);
     }
-    outline->signature = XXH3_64bits_withSeed(
-        outline->edges.items, outline->edges.count * sizeof *outline->edges.items, tokens);
 }

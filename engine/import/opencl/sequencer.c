@@ -38,7 +38,8 @@ struct sequencer *sequencer_new(struct loops *loops, struct run_assembler *assem
 /* It forms no graph of its own, but others may read what it writes. */
 static void give_to_node(struct sequencer *sequencer, struct opencl_command *command)
 {
-    struct command given = command_for_run(command, command->node);
+    struct command given;
+    command_for_run(command, command->node, &given);
     versions_write(sequencer->versions, command, (struct place){ABSENT, command->sequence});
     run_assembler_add_command(sequencer->assembler, command->run, &given);
     command_free(command);

@@ -194,8 +194,10 @@ void versions_write(struct versions *versions, const struct opencl_command *comm
 {
     for (uint32_t i = 0; i < command->uses.count; i++) {
         const struct use *use = &command->uses.items[i];
+        if (!use_writes(use))
+            continue;
         struct writer writer = {place, command->sequence, command_op(command), i};
-        for (size_t k = 0; use_writes(use) && k < range_count(use); k++) {
+        for (size_t k = 0; k < range_count(use); k++) {
             struct range range = range_at(use, k);
             if (range.begin < range.end)
                 write_range(versions, use, range, &writer);
