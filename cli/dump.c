@@ -193,10 +193,11 @@ static int dump(const struct request *request, const char *argument)
     if (request->profile && profile_load(request->profile, stderr, &given) < 0)
         return -EINVAL;
     AUTO(analysis_release) struct analysis *analysis = locate_and_open(argument);
-    if (!analysis ||
-        (!given && !analysis->model->profile && profile_load("default", stderr, &fallback) < 0))
+    if (!analysis)
         return -ENOENT;
-    const struct profile *profile = given ? given : fallback ? fallback : analysis->model->profile;
+    const struct profile *profile = given ? given : analysis->model->profile;
+    if (!profile && (profile_load("default", stderr, &fallback) < 0 || !(profile = fallback)))
+        return -EINVAL;
     const struct profile_dump *one =
         request->format < 0 ? NULL : entry_for(request, profile, &spare);
     if (request->format >= 0 && !one)

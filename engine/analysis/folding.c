@@ -209,7 +209,7 @@ static void settle_whole_splits(struct folding *folding)
 {
     const struct graph *graph = folding->graph;
     AUTO_FREE bool *is_cut = heap_new(graph->splits.count, sizeof *is_cut);
-    for (size_t i = 0; i < graph->nodes.count; i++) {
+    for (size_t i = 0; folding->blocks.items && i < graph->nodes.count; i++) {
         uint64_t split = graph->nodes.items[i].split, block = folding->nodes[i].block;
         if (split != ABSENT && block != ABSENT && folding->blocks.items[block].split == ABSENT)
             is_cut[split] |= !folding->split_is_whole[split];

@@ -68,7 +68,7 @@ static inline double percent_of(uint64_t part, uint64_t whole)
 static inline uint64_t numbers_product(const uint64_t *factors, size_t count)
 {
     uint64_t product = 1;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; factors && i < count; i++)
         product *= factors[i];
     return product;
 }

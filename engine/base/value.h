@@ -130,9 +130,11 @@ struct table {
 };
 
 /* A table with a row for each item of a list. */
-#define TABLE_OF(list, filler, filler_context) \
-    ((struct table){                           \
-        .count = (list).count, .fill = filler, .context = filler_context, .items = (list).items})
+#define TABLE_OF(list, filler, filler_context)   \
+    ((struct table){.count = (list).count,       \
+                    .fill = (filler),            \
+                    .context = (filler_context), \
+                    .items = (list).items})
 #define TABLE_ITEM(type, table, index) ((const type *)(table)->items + (index))
 
 /* An absent value keeps its place among the columns of a table, and is left out of JSON. */

@@ -73,7 +73,7 @@ struct run *run_assembler_begin(struct run_assembler *assembler, struct graph_en
     const struct graph *graph = entry->graph;
     struct held_run *held = assembler->spare ? assembler->spare : heap_new(1, sizeof *held);
     struct run *run = &held->run;
-    assembler->spare_count -= held == assembler->spare;
+    assembler->spare_count -= assembler->spare != NULL;
     assembler->spare = held->next;
     if (held->node_capacity != graph->nodes.count)
         run->nodes =
@@ -171,8 +171,10 @@ static void release_beyond(struct run_assembler *assembler, size_t bytes)
                                 (held = (struct held_run *)run_queue_first(&assembler->queue));) {
         if (!held->is_final && bytes && assembler->bytes <= UNFINISHED_BYTES_MAX)
             return;
-        if (!held->is_final)
+        if (!held->is_final) {
             stop_waiting(assembler, held);
+            continue;
+        }
         run_queue_drop_first(&assembler->queue);
         hand_on(assembler, held);
     }

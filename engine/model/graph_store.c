@@ -120,7 +120,8 @@ void graph_store_reserve(struct graph_store *store, uint64_t key, uint64_t id)
 /* The table keeps the order in which the ids were given. */
 struct span graph_store_encode_ids(const struct graph_store *store, uint64_t first_id)
 {
-    size_t count = HASH_COUNT(store->entries), left_out = excess_of(count, 2 * REMEMBERED_MAX);
+    size_t count = HASH_COUNT(store->entries),
+           left_out = excess_of(count, 2 * (size_t)REMEMBERED_MAX);
     uint8_t *bytes = heap_resize(NULL, count - left_out, ID_RECORD_BYTES_MAX), *end = bytes;
     size_t place = 0;
     for (const struct graph_entry *entry = store->entries; entry; entry = entry->hh.next)

@@ -182,8 +182,8 @@ static void emit_traits_of(FILE *out, const yaml_node_t *records, size_t index)
             source_upper(origin), source_upper(role));
     fprintf(out, "RECORD_%s, %s, %zu, %d, %d},\n", source_upper(owner),
             source_text_or(record, "key", owner_key),
-            last->columns ? source_count(last->columns) : 0, is_span(&fields.items[0]),
-            source_find(record, "compress") != NULL);
+            last->columns ? source_count(last->columns) : 0,
+            fields.count && is_span(&fields.items[0]), source_find(record, "compress") != NULL);
 }
 
 static void emit_traits(const struct outputs *out, const yaml_node_t *records)

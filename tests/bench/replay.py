@@ -56,7 +56,8 @@ def bench_graphs(folder):
         capture, _ = capture_of(folder / label, load, *map(str, arguments))
         seconds, memory = cost_of(PRODUCT.cli, "report", capture)
         print(
-            f"  {label:28}{seconds:7.2f} s{memory / 2**20:7.1f} MiB{memory / 900_000:7.0f} bytes a node"
+            f"  {label:28}{seconds:7.2f} s{memory / 2**20:7.1f} MiB"
+            f"{memory / 900_000:7.0f} bytes a node"
         )
 
 

@@ -15,7 +15,7 @@ OLD_CAPTURE = Path(__file__).parents[1] / "samples/version-1/ggml.gtap"
 
 @pytest.fixture(scope="module")
 def moved(product, tmp_path_factory):
-    """40 runs of 1.378 ms. The first layer moves to another device at run 30, and run 35 takes 1 s."""
+    """40 runs of 1.378 ms. A layer moves to another device at run 30, and run 35 takes 1 s."""
     folder = tmp_path_factory.mktemp("moved")
     command = [product.program("api_host"), "rounds=40", "anew=1", "moves=30", "slow=35"]
     product.graphtap("run", "-p", "binary", "-o", folder, "--", *command, check=True)

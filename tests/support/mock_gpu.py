@@ -1,4 +1,4 @@
-"""llama.cpp on mock_gpu.c, a ggml backend that queues work as a GPU does and keeps its own account."""
+"""llama.cpp on mock_gpu.c, a backend that queues work as a GPU does and keeps its own account."""
 
 import re
 

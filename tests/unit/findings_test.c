@@ -5,7 +5,7 @@
 #include "tests/unit/suites.h"
 
 #define IS_FAULTY (_i == 1)
-enum { RUNS = 20 };
+#define RUNS UINT64_C(20)
 
 static struct stream stream;
 

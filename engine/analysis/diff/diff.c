@@ -162,8 +162,9 @@ struct diff diff_of(const struct analysis *before, const struct analysis *after)
     }
     free(pairs.items);
     LIST_SORT(diff.comparisons, compare_comparisons);
-    for (size_t i = 0; i < diff.comparisons.count; i++) {
-        const struct graph_totals *const *graphs = diff.comparisons.items[i].graphs;
+    EACH_ITEM (comparison, diff.comparisons) {
+        size_t i = (size_t)(comparison - diff.comparisons.items);
+        const struct graph_totals *const *graphs = comparison->graphs;
         if (!graphs[BEFORE] || !graphs[AFTER]) {
             note_lone_graph(&diff, i);
             continue;
