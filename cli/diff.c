@@ -62,8 +62,8 @@ static int gate(const struct diff *diff, double limit_percent)
 static int compare(char *const *arguments, const struct request *request)
 {
     AUTO(analysis_release)
-    struct analysis *before = locate_and_open(arguments[BEFORE]),
-                    *after = before ? locate_and_open(arguments[AFTER]) : NULL;
+    struct analysis *before = locate_and_open(arguments[BEFORE], &request->filter),
+                    *after = before ? locate_and_open(arguments[AFTER], &request->filter) : NULL;
     if (!after)
         return 1;
     analysis_need(before, NEEDS_SAMPLES);

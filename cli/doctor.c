@@ -1,5 +1,7 @@
 /* graphtap doctor */
+#include "cli/ask.h"
 #include "cli/doctor/findings.h"
+#include "cli/doctor/process.h"
 #include "cli/run/child.h"
 #include "cli/run/launch.h"
 #include "cli/verbs.h"
@@ -12,10 +14,11 @@
 #include <sys/wait.h>
 
 static const char help[] =
-    "usage: graphtap doctor [-- COMMAND...]\n"
+    "usage: graphtap doctor [PID | -- COMMAND...]\n"
     "\n"
     "Checks the installation. With a command, runs it, and says which runtimes were found in it,\n"
     "what can and cannot be seen there, and what to do about that. No dump is kept.\n"
+    "With a process id, says the same of a process under the service, or why it is not captured.\n"
     "The exit status is 1 if the library is missing or nothing could be seen.\n"
     "\n"
     "example:\n"
@@ -76,5 +79,8 @@ int verb_doctor(int argc, char **argv)
         return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
     if (!check_installation())
         return 1;
+    bool names_process = argc == 2 && ask_parse_pid(argv[1]) != ABSENT;
+    if (names_process)
+        return process_check(ask_parse_pid(argv[1]));
     return optind < argc ? check_command(argv + optind) : 0;
 }

@@ -192,7 +192,7 @@ static int dump(const struct request *request, const char *argument)
     AUTO(profile_release) struct profile *given = NULL, *fallback = NULL, *spare = NULL;
     if (request->profile && profile_load(request->profile, stderr, &given) < 0)
         return -EINVAL;
-    AUTO(analysis_release) struct analysis *analysis = locate_and_open(argument);
+    AUTO(analysis_release) struct analysis *analysis = locate_and_open(argument, &request->filter);
     if (!analysis)
         return -ENOENT;
     const struct profile *profile = given ? given : analysis->model->profile;

@@ -49,14 +49,16 @@ int verb_get(int argc, char **argv)
             return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
         output = optarg;
     }
-    struct record_request request = {VERB_GET};
-    if (!ask_pid(argc, argv, "graphtap get", &request.pid))
+    uint64_t pid;
+    if (!ask_pid(argc, argv, "graphtap get", &pid))
         return EXIT_USAGE;
-    for (;; request.index++) {
-        AUTO(answer_fini) struct answer answer = {0};
-        if (ask_daemon(request, &answer) < 0 || (answer.fd >= 0 && save(&answer, output) < 0))
-            return 1;
-        if (answer.fd < 0)
-            return 0;
+    AUTO(file_answers_fini) struct file_answers files = {0};
+    if (ask_files(pid, &files) < 0) {
+        log_line("%s", files.failure);
+        return 1;
     }
+    EACH_ITEM (file, files)
+        if (save(file, output) < 0)
+            return 1;
+    return 0;
 }

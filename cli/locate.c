@@ -1,11 +1,15 @@
 #include "cli/locate.h"
 
+#include "cli/ask.h"
+#include "cli/served.h"
 #include "cli/terminal.h"
 #include "engine/base/folder.h"
 #include "engine/base/log.h"
 #include "engine/base/value.h"
 #include "engine/capture/file_set.h"
+#include "engine/capture/history.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
 
@@ -39,6 +43,31 @@ static struct texts captures_among(const glob_t *found)
     return captures;
 }
 
+/* It lies in the process's folder, which is the given one or the only one below it. */
+static struct history *history_in(const char *folder)
+{
+    static const char *const places[] = {"/" HISTORY_FILE, "/*/" HISTORY_FILE};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        AUTO_FREE char *pattern = folder_pattern_below(folder, places[i]);
+        AUTO(globfree) glob_t found = {0};
+        AUTO_CLOSE int fd = glob(pattern, 0, NULL, &found) == 0 && found.gl_pathc == 1
+                                ? open(found.gl_pathv[0], O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+                                : -1;
+        if (fd >= 0)
+            return history_read(fd);
+    }
+    return NULL;
+}
+
+static struct analysis *open_capture(const char *path)
+{
+    AUTO_FREE char *folder = heap_format("%.*s", (int)(basename(path) - path), path);
+    struct analysis *analysis = analysis_open(path, true);
+    if (analysis)
+        analysis->history = history_in(folder);
+    return analysis;
+}
+
 static struct analysis *open_in_folder(const char *folder)
 {
     static const char *const places[] = {"/capture.gtap", "/*.gtap", "/*/capture.gtap",
@@ -50,7 +79,7 @@ static struct analysis *open_in_folder(const char *folder)
             continue;
         AUTO(texts_fini) struct texts captures = captures_among(&found);
         if (captures.count == 1)
-            return analysis_open(captures.items[0], true);
+            return open_capture(captures.items[0]);
         /* The name of a file would leave out the others of its capture. */
         char *end = strrchr(found.gl_pathv[0], '/');
         if (strcmp(end, "/capture.gtap") == 0)
@@ -59,14 +88,24 @@ static struct analysis *open_in_folder(const char *folder)
                  found.gl_pathv[0]);
         return NULL;
     }
+    struct history *history = history_in(folder);
+    if (history)
+        return analysis_of_history(folder, history);
     log_line("%s holds no capture (.gtap file)", folder);
     return NULL;
 }
 
-struct analysis *locate_and_open(const char *argument)
+struct analysis *locate_and_open(const char *argument, const struct filter *filter)
 {
     struct stat status;
+    AUTO_FREE char *failure = NULL;
     terminal_allow_progress();
-    return stat(argument, &status) == 0 && S_ISDIR(status.st_mode) ? open_in_folder(argument)
-                                                                   : analysis_open(argument, false);
+    if (stat(argument, &status) == 0)
+        return S_ISDIR(status.st_mode) ? open_in_folder(argument) : analysis_open(argument, false);
+    uint64_t pid = ask_parse_pid(argument);
+    struct analysis *analysis =
+        pid == ABSENT ? analysis_open(argument, false) : served_open(pid, filter, &failure);
+    if (failure)
+        log_line("%s is no file, and as a process id it gives: %s", argument, failure);
+    return analysis;
 }

@@ -4,6 +4,8 @@
 #include "engine/analysis/analysis.h"
 
 /* A file is read alone. A folder stands for all files of the one capture in it, or in the folders
- * just below it. Returns NULL after saying why there is not exactly one, or why it cannot be read.
+ * just below it. A number that names no file is a process under the service, of whose captures the
+ * filter's window chooses one. Returns NULL after saying why there is not exactly one, or why it
+ * cannot be read.
  */
-struct analysis *locate_and_open(const char *argument);
+struct analysis *locate_and_open(const char *argument, const struct filter *filter);

@@ -11,30 +11,33 @@ enum { ROW_DEPTH = 4 };
 static const char command[] = "graphtap report";
 
 static const char help[] =
-    "usage: graphtap report CAPTURE [--all | --json | --csv TABLE] [FILTER...]\n"
+    "usage: graphtap report CAPTURE|PID [--all | --json | --csv TABLE] [FILTER...]\n"
     "\n"
     "Says why a program is slow: the findings first, then where its time and memory go, what its\n"
     "threads and devices do, and how far the capture can be trusted. CAPTURE is a .gtap file, or\n"
-    "the folder that holds a capture's files.\n"
+    "the folder that holds a capture's files. PID is a process of yours that the daemon has "
+    "captured.\n"
     "\n"
     "  -a, --all        also the tables by shape, layer and block, and longer lists\n"
     "      --json       everything, for programs\n"
     "      --csv TABLE  one of the JSON's tables, such as findings, ops, shapes or layers\n"
     "\n" FILTER_HELP "\n"
     "example:\n"
-    "  graphtap report out/llama-bench-4711\n";
+    "  graphtap report out/llama-bench-4711\n"
+    "  graphtap report 4711 --from 03:00 --to 03:10\n";
 
 static int report_on(const char *argument, struct filter filter,
                      const struct answer_options *options)
 {
-    AUTO(analysis_release) struct analysis *analysis = locate_and_open(argument);
+    AUTO(analysis_release) struct analysis *analysis = locate_and_open(argument, &filter);
     if (!analysis)
         return 1;
-    analysis_need(analysis, NEEDS_TIMES);
+    analysis_need(analysis, NEEDS_TIMES | NEEDS_MINUTES);
     if (analysis_run(analysis, filter, NULL) < 0)
         return 1;
     AUTO(answers_release)
-    struct answers *answers = answers_new(analysis->totals, analysis->times, options->in_full);
+    struct answers *answers =
+        answers_new(analysis->totals, analysis->times, analysis->minutes, options->in_full);
     if (!answer_is_for_people(options))
         return answer_write_data(&answers->data, options, ROW_DEPTH);
     report_write_text(terminal_style(stdout, options->in_full), answers);

@@ -1,6 +1,7 @@
 /* graphtap start, stop and snapshot: the verbs that tell the daemon to do one thing to a process.
  */
 #include "cli/ask.h"
+#include "cli/preload.h"
 #include "cli/verbs.h"
 #include "engine/base/log.h"
 #include "engine/base/options.h"
@@ -24,6 +25,7 @@ static int steer(int argc, char **argv, enum verb verb, const char *command, con
     }
     if (!ask_pid(argc, argv, command, &request.pid))
         return EXIT_USAGE;
+    request.is_for_later = preload_is_in(request.pid);
     AUTO(answer_fini) struct answer answer = {0};
     if (ask_daemon(request, &answer) < 0)
         return 1;

@@ -15,7 +15,7 @@ static int remove_stale(const struct sockaddr_un *address)
 {
     struct stat status;
     if (lstat(address->sun_path, &status) < 0)
-        return folder_prepare_for(address->sun_path);
+        return folder_prepare_shared_for(address->sun_path, 0755);
     if (!S_ISSOCK(status.st_mode))
         return -EEXIST;
     AUTO_CLOSE int fd = new_socket();

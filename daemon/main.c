@@ -2,6 +2,7 @@
 #include "daemon/listener.h"
 #include "daemon/metrics.h"
 #include "daemon/service.h"
+#include "engine/base/clocks.h"
 #include "engine/base/folder.h"
 #include "engine/base/log.h"
 #include "engine/base/options.h"
@@ -26,11 +27,13 @@ static const char help[] =
     "                            " SOCKET_SYSTEM_PATH "\n"
     "      --shared              let every user connect to it\n"
     "  -o, --output DIR          default: graphtap-out\n"
-    "      --metrics FILE        keep a file for node_exporter's textfile collector\n"
+    "      --metrics FILE        keep a file for node_exporter's textfile collector, which only\n"
+    "                            the daemon's user and group can read\n"
     "      --user-connections N  for each user; default: 1024\n"
     "      --user-memory SIZE    in rings and flight recorders; default: 8GiB\n"
-    "      --user-disk SIZE      delete a user's oldest files beyond it; default: no limit\n"
-    "      --max-age TIME        delete older files, such as 30d; default: no limit\n"
+    "      --user-disk SIZE      delete a user's oldest files beyond it; default: 2GiB; 0 for no "
+    "limit\n"
+    "      --max-age TIME        delete older files; default: 30d; 0 for no limit\n"
     "      --version\n"
     "\n"
     "example:\n"
@@ -52,9 +55,16 @@ static void on_opened(const char *folder, const char *capture)
 static void on_dumped(const char *folder, const struct totals *totals, const char *names)
 {
     (void)names;
-    log_line("finished %s; graphs: %zu, runs: %" PRIu64 ", lost: %" PRIu64, folder,
+    const struct model *model = totals->model;
+    AUTO_FREE char *deleted = heap_text("");
+    if (model->lacks_start && model->before_start.work != ABSENT)
+        heap_append(&deleted,
+                    "; its deleted files had %" PRIu64 " more runs or commands, and %" PRIu64
+                    " lost",
+                    model->before_start.work, zero_if_absent(model->before_start.lost));
+    log_line("finished %s; graphs: %zu, runs: %" PRIu64 ", lost: %" PRIu64 "%s", folder,
              (size_t)(totals->graphs.count + totals->retired_graphs), totals->runs,
-             totals_lost(totals));
+             totals_lost(totals), deleted);
 }
 
 static void on_noticed(const char *program, uint64_t pid, const char *message)
@@ -113,11 +123,10 @@ static int serve(struct service_options *options)
     options->listen_fd = listen_on(&address);
     if (options->listen_fd < 0)
         return 1;
+    options->socket_path = *address.sun_path ? address.sun_path : NULL;
     options->metrics = given.metrics_path ? metrics_new(given.metrics_path) : NULL;
     int result = service_run(options);
     metrics_free(options->metrics);
-    if (*address.sun_path)
-        unlink(address.sun_path);
     return result < 0;
 }
 
@@ -165,8 +174,17 @@ int main(int argc, char **argv)
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
     AUTO(catalog_fini) struct catalog catalog = {0};
-    struct service_options options = {-1, "graphtap-out",     &catalog,    false, &observer, -1,
-                                      -1, {1024, 8ULL << 30}, .load = load};
+    struct service_options options = {.listen_fd = -1,
+                                      .output = "graphtap-out",
+                                      .catalog = &catalog,
+                                      .observer = &observer,
+                                      .observer_fd = -1,
+                                      .stop_fd = -1,
+                                      .limits = {.connections = 1024,
+                                                 .memory_bytes = 8ULL << 30,
+                                                 .disk_bytes = 2ULL << 30,
+                                                 .age_ns = 30ULL * 24 * 3600 * SECOND_NS},
+                                      .load = load};
     for (int option; (option = options_next(argc, argv, ":c:s:o:h", known, "graphtapd")) != -1;) {
         if (option == 'V')
             return puts("graphtapd " GRAPHTAP_VERSION) < 0;

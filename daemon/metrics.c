@@ -1,13 +1,19 @@
 #include "daemon/metrics.h"
 
 #include "daemon/series.h"
+#include "engine/base/clocks.h"
 #include "engine/base/log.h"
+#include "engine/base/numbers.h"
 #include "engine/base/scope.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <utlist.h>
 
 enum { DEVICES_MAX = 16 /* of one process */ };
+/* So long after a program has ended, any collector has had its last figures. */
+#define SERIES_LIFE_NS (3600 * SECOND_NS)
+#define LAST_WRITE "graphtap_last_write_timestamp_seconds"
 
 struct metrics {
     char *path;
@@ -42,14 +48,25 @@ void metrics_source_init(struct metrics_source *source, struct metrics *metrics,
                          const char *program)
 {
     *source = (struct metrics_source){.metrics = metrics, .program = program};
-    if (metrics)
-        DL_APPEND(metrics->sources, source);
+    if (!metrics)
+        return;
+    DL_APPEND(metrics->sources, source);
+    series_note_end(&metrics->kept, program, ABSENT);
+}
+
+static void remove_source(struct metrics *metrics, struct metrics_source *source)
+{
+    DL_DELETE(metrics->sources, source);
+    for (const struct metrics_source *other = metrics->sources; other; other = other->next)
+        if (strcmp(other->program, source->program) == 0)
+            return;
+    series_note_end(&metrics->kept, source->program, monotonic_ns());
 }
 
 void metrics_source_fini(struct metrics_source *source)
 {
     if (source->metrics)
-        DL_DELETE(source->metrics->sources, source);
+        remove_source(source->metrics, source);
     EACH_ITEM (memory, source->memory)
         free(memory->device);
     free(source->memory.items);
@@ -103,11 +120,17 @@ static void add_gauge(struct series_set *gauges, const struct metrics_source *so
 static int write_file(const struct metrics *metrics, const struct series_set *running)
 {
     AUTO_FREE char *aside = heap_format("%s.part", metrics->path);
-    FILE *out = fopen(aside, "we");
+    unlink(aside);
+    int fd = open(aside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
     if (!out)
         return -errno;
-    fchmod(fileno(out), 0644); /* the exporter is another user */
+    fchmod(fd, 0640); /* the exporter is another user, in the daemon's group */
     series_write(out, &metrics->kept, running);
+    fprintf(out,
+            "# HELP " LAST_WRITE " When the daemon wrote this file.\n# TYPE " LAST_WRITE
+            " gauge\n" LAST_WRITE " %.3f\n",
+            (double)clock_read_ns(CLOCK_REALTIME) / 1e9);
     int result = fclose(out) != 0 || rename(aside, metrics->path) < 0 ? -errno : 0;
     if (result < 0)
         unlink(aside);
@@ -117,6 +140,7 @@ static int write_file(const struct metrics *metrics, const struct series_set *ru
 void metrics_write(struct metrics *metrics)
 {
     struct series_set running = {0};
+    series_expire(&metrics->kept, excess_of(monotonic_ns(), SERIES_LIFE_NS));
     for (const struct metrics_source *source = metrics->sources; source; source = source->next) {
         add_gauge(&running, source, METRIC_PROCESSES, NULL, 1);
         EACH_ITEM (memory, source->memory)

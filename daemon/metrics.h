@@ -26,7 +26,7 @@ struct metrics_source {
 
 void metrics_source_init(struct metrics_source *source, struct metrics *metrics,
                          const char *program);
-/* What it has counted stays in the counters. */
+/* What it has counted stays in the counters, until an hour after its program's last process. */
 void metrics_source_fini(struct metrics_source *source);
 /* Takes what the process's follower has sent. */
 void metrics_apply(struct metrics_source *source, const struct record_metric_change *change);

@@ -11,7 +11,8 @@ struct limits {
 };
 
 struct service_options {
-    int listen_fd; /* the service closes it */
+    int listen_fd;           /* the service closes it */
+    const char *socket_path; /* The service removes it as it stops. It can be NULL. */
     const char *output;
     struct catalog *catalog;
     /* It serves one command: every process gets the catalog's first, and users are not kept apart.

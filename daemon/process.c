@@ -2,28 +2,32 @@
 
 #include "engine/base/clocks.h"
 #include "engine/base/numbers.h"
+#include "engine/base/proc.h"
 #include "engine/base/scope.h"
 
-#include <inttypes.h>
-
 /* In /proc/PID/stat, counted from the field after the program's name. */
-enum { START_TIME_FIELD = 20, STAT_BYTES_MAX = 1024 };
+enum { START_TIME_FIELD = 20, SIZE_FIELD = 21 };
 
-/* Clock ticks since the machine was booted; 0 if that cannot be read. */
-static uint64_t start_ticks(uint64_t pid)
+/* 0 if it cannot be read. */
+static uint64_t stat_field(uint64_t pid, int number)
 {
-    AUTO_FREE char *path = heap_format("/proc/%" PRIu64 "/stat", pid);
-    AUTO_FCLOSE FILE *file = fopen(path, "re");
-    char line[STAT_BYTES_MAX] = "";
-    const char *field = file && fread(line, 1, sizeof line - 1, file) ? strrchr(line, ')') : NULL;
-    for (int i = 0; field && i < START_TIME_FIELD; i++)
+    AUTO_FREE char *line = proc_read(pid, "stat", NULL);
+    const char *field = strrchr(line, ')');
+    for (int i = 0; field && i < number; i++)
         field = strchr(field + 1, ' ');
     return field ? strtoull(field, NULL, 10) : 0;
 }
 
+uint64_t process_spare_address_space(uint64_t pid)
+{
+    uint64_t limit = proc_number(pid, "limits", "Max address space");
+    return limit == ABSENT ? ABSENT : excess_of(limit, stat_field(pid, SIZE_FIELD));
+}
+
 uint64_t process_start_ns(uint64_t pid, uint64_t loaded_ns)
 {
-    uint64_t ticks = start_ticks(pid), tick_ns = SECOND_NS / (uint64_t)sysconf(_SC_CLK_TCK);
+    uint64_t ticks = stat_field(pid, START_TIME_FIELD),
+             tick_ns = SECOND_NS / (uint64_t)sysconf(_SC_CLK_TCK);
     uint64_t now_ns = monotonic_ns(), asleep_ns = excess_of(clock_read_ns(CLOCK_BOOTTIME), now_ns);
     if (!ticks)
         return loaded_ns <= now_ns ? loaded_ns : ABSENT;

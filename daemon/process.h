@@ -14,3 +14,6 @@ struct process {
  * loaded, places it within that tick, and stands in for it where /proc hides the process. It can be
  * ABSENT. */
 uint64_t process_start_ns(uint64_t pid, uint64_t loaded_ns);
+
+/* What its limit on address space leaves it; ABSENT if there is none, or it cannot be read. */
+uint64_t process_spare_address_space(uint64_t pid);

@@ -1,6 +1,7 @@
 #include "daemon/recording.h"
 
 #include "daemon/store.h"
+#include "daemon/worker/retention.h"
 #include "engine/base/clocks.h"
 #include "engine/base/scope.h"
 #include "engine/capture/file_set.h"
@@ -11,6 +12,7 @@
 #include <limits.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <utlist.h>
 
 enum { FLIGHT_FILE_BYTES = 2 << 20 };
 /* While nothing else is recorded, the pause between clock records doubles from the first to the
@@ -30,10 +32,20 @@ static const struct profile *profile_of(const struct recording *recording)
     return recording->process->profile->profile;
 }
 
+static struct recording *all_recordings;
+
+/* A file that is being written cannot be deleted, so a user's must be small enough together. */
 static uint64_t file_bytes_wanted(const struct recording *recording)
 {
-    return recording_is_flight(recording) ? FLIGHT_FILE_BYTES
-                                          : profile_of(recording)->capture.rotate;
+    uint64_t own = profile_of(recording)->capture.rotate, writers = 0;
+    uint64_t disk_bytes = recording->options->limits.disk_bytes;
+    if (recording_is_flight(recording))
+        return FLIGHT_FILE_BYTES;
+    if (!options_delete_files(recording->options))
+        return own;
+    for (const struct recording *other = all_recordings; other; other = other->next)
+        writers += other->process->uid == recording->process->uid && other->capture;
+    return least_of(own ? own : RETENTION_FILE_BYTES, retention_file_bytes(disk_bytes, writers));
 }
 
 static void check(struct recording *recording, int result)
@@ -68,6 +80,7 @@ static int create_on_disk(struct recording *recording)
     if (!recording->capture) {
         recording->capture = heap_format("%s/%s", recording->folder, name);
         recording->options->observer->opened(recording->folder, recording->capture);
+        workers_sweep(recording->workers);
     }
     return fd;
 }
@@ -75,7 +88,7 @@ static int create_on_disk(struct recording *recording)
 static void follow(struct recording *recording)
 {
     recording->follower = follower_new(recording->options, recording->workers, recording->process,
-                                       file_bytes_wanted(recording));
+                                       recording->folder, recording->file_bytes);
     follower_add_file(recording->follower, capture_writer_fd(recording->writer));
 }
 
@@ -96,10 +109,18 @@ static int open_file(struct recording *recording)
     return result;
 }
 
+static void note_written(struct recording *recording, int result)
+{
+    check(recording, result);
+    if (recording->error)
+        return;
+    recording->work_on_disk = recording->work;
+    recording->lost_on_disk = recording->lost;
+}
+
 static void write_out(struct recording *recording)
 {
-    check(recording, capture_writer_flush(recording->writer));
-    recording->work_on_disk = recording->error ? recording->work_on_disk : recording->work;
+    note_written(recording, capture_writer_flush(recording->writer));
 }
 
 /* Before any work, only a long definition fills the writer. */
@@ -130,14 +151,15 @@ static void end_file(struct recording *recording, enum ending cause)
 {
     put_clock(recording);
     PUT(recording, ending, .cause = cause);
-    check(recording, capture_writer_end(recording->writer));
-    recording->work_on_disk = recording->error ? recording->work_on_disk : recording->work;
+    note_written(recording, capture_writer_end(recording->writer));
 }
 
-/* The full file gets a number, so the one with the plain name is always the latest. */
+/* The full file gets a number, so the one with the plain name is always the latest. A profile that
+ * asks for rotation and keeps no capture has it thrown away. */
 static int put_aside(const struct recording *recording)
 {
-    if (!profile_find_dump(profile_of(recording), FORMAT_BINARY))
+    if (!profile_find_dump(profile_of(recording), FORMAT_BINARY) &&
+        profile_of(recording)->capture.rotate)
         return unlink(recording->capture) < 0 ? -errno : 0;
     AUTO_FREE char *path = file_set_numbered_path(recording->capture, recording->file.number),
                    *line = heap_format("%s\n", path + strlen(recording->folder) + 1);
@@ -162,18 +184,17 @@ static void rotate(struct recording *recording)
     recording->file.earlier_lost = recording->lost;
     check(recording, open_file(recording));
     check(recording, preamble_write(recording->preamble, recording->writer));
-    recording->rotate_at_bytes =
-        capture_writer_bytes(recording->writer) + file_bytes_wanted(recording);
+    recording->start_bytes = capture_writer_bytes(recording->writer);
 }
 
 /* A file begins with a run or a command, so none is empty, and none has half of a run unless
  * threads interleave. A host that sends no more of those cannot make it grow without end. */
 static bool is_to_rotate_before(const struct recording *recording, struct span batch)
 {
-    uint64_t bytes = capture_writer_bytes(recording->writer);
-    return recording->preamble && bytes >= recording->rotate_at_bytes && !recording->error &&
-           (record_traits[batch.data[0]].role == RECORD_ROLE_WORK ||
-            bytes / 2 >= recording->rotate_at_bytes);
+    uint64_t bytes = capture_writer_bytes(recording->writer),
+             limit = recording->start_bytes + recording->file_bytes;
+    return recording->preamble && bytes >= limit && !recording->error &&
+           (record_traits[batch.data[0]].role == RECORD_ROLE_WORK || bytes / 2 >= limit);
 }
 
 struct recording *recording_new(const struct service_options *options, struct workers *workers,
@@ -184,10 +205,12 @@ struct recording *recording_new(const struct service_options *options, struct wo
     *recording = (struct recording){.options = options,
                                     .workers = workers,
                                     .process = process,
+                                    .resumed = resumed,
                                     .writer = capture_writer_new(),
                                     .file = {.start_ns = now_ns, .capture_start_ns = now_ns}};
-    recording->rotate_at_bytes = file_bytes_wanted(recording);
-    recording->preamble = recording->rotate_at_bytes ? preamble_new() : NULL;
+    DL_APPEND(all_recordings, recording);
+    recording->file_bytes = file_bytes_wanted(recording);
+    recording->preamble = recording->file_bytes ? preamble_new() : NULL;
     PUT(recording, process, .pid = process->pid, .uid = process->uid,
         .program = span_of_text(process->program, NAME_MAX), .resumed = resumed,
         .start_ns = process->start_ns == ABSENT ? now_ns : process->start_ns);
@@ -226,8 +249,12 @@ void recording_flush(struct recording *recording, uint64_t now_ns)
         return;
     if (monotonic_ns() - recording->clock_ns >= recording->clock_pause_ns) {
         put_clock(recording);
+        if (recording->blocked_since_ns &&
+            excess_of(recording->clock_ns, recording->blocked_since_ns) >= SECOND_NS)
+            PUT(recording, blocked, .since_ns = recording->blocked_since_ns);
         write_out(recording);
-        follower_wake(recording->follower);
+        follower_wake(recording->follower, recording->clock_ns);
+        recording->file_bytes = file_bytes_wanted(recording);
     }
     if (!recording->error && recording->capture && capture_writer_is_deleted(recording->writer))
         check(recording, -ENOENT);
@@ -256,10 +283,11 @@ void recording_end(struct recording *recording, enum ending cause)
     capture_writer_free(recording->writer);
     bool has_dumps = recording->capture && access(recording->capture, F_OK) == 0;
     if (recording->follower)
-        follower_end(recording->follower, recording->folder, has_dumps ? recording->capture : NULL);
+        follower_end(recording->follower, has_dumps ? recording->capture : NULL);
     else if (has_dumps)
         workers_submit(recording->workers, recording->folder, recording->capture,
                        &(struct dump_request){.is_final = true});
+    DL_DELETE(all_recordings, recording);
     preamble_free(recording->preamble);
     free(recording->folder);
     free(recording->capture);

@@ -16,12 +16,16 @@ struct recording {
     char *folder, *capture;        /* NULL until they are made. */
     struct record_file_start file; /* Its number is 0 until there is one. */
     int error;                     /* That of writing; from then on it takes nothing. */
-    uint64_t work, work_on_disk, lost;
+    bool resumed;
+    uint64_t work, work_on_disk, lost, lost_on_disk;
+    uint64_t blocked_since_ns; /* As the host last said. */
     struct schedule schedule;
 
     uint64_t clock_ns, clock_pause_ns; /* The latest clock record, and the time until the next. */
     struct preamble *preamble;         /* NULL unless it rotates. */
-    uint64_t rotate_at_bytes;
+    uint64_t start_bytes;              /* What the file had before its first new record. */
+    struct recording *prev, *next;
+    uint64_t file_bytes;       /* A new file begins after so many more; 0 for never. */
     struct follower *follower; /* NULL while nothing needs one. */
 };
 
@@ -33,6 +37,12 @@ void recording_end(struct recording *recording, enum ending cause);
 static inline bool recording_is_flight(const struct recording *recording)
 {
     return recording && recording->process->profile->profile->capture.keep_runs;
+}
+
+/* The work and the losses that it has taken and not yet put in its file. */
+static inline uint64_t recording_unwritten(const struct recording *recording)
+{
+    return recording->work - recording->work_on_disk + recording->lost - recording->lost_on_disk;
 }
 
 /* Room for the next batch, and then the batch once it is there and has been validated. */

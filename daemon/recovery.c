@@ -5,18 +5,8 @@
 #include "engine/base/scope.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <sys/file.h>
-
-static void remove_half_written(const char *folder)
-{
-    AUTO(stored_files_fini) struct stored_files files = {0};
-    store_list(folder, &files);
-    EACH_ITEM (file, files)
-        if (fnmatch("*.[0-9]*.part", file->path, 0) == 0)
-            unlink(file->path);
-}
 
 /* A daemon that shares the folder and is alive holds a lock on the capture. */
 static void recover(const char *folder, struct workers *workers)
@@ -33,7 +23,7 @@ static void recover(const char *folder, struct workers *workers)
     if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0)
         return;
     log_line("making the dumps that an earlier daemon left undone in %s", folder);
-    remove_half_written(folder);
+    store_remove_half_written(folder);
     workers_submit(workers, folder, capture, &(struct dump_request){.is_final = true});
 }
 

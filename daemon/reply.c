@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void reply_send(int asker_fd, bool failed, int fd, const char *format, ...)
+int reply_send(int asker_fd, bool failed, int fd, const char *format, ...)
 {
     char text[PATH_MAX] = "";
     uint8_t message[PATH_MAX + 64];
@@ -16,5 +16,5 @@ void reply_send(int asker_fd, bool failed, int fd, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     struct record_reply record = {failed, span_of_text(text, sizeof text)};
-    message_send(asker_fd, span_between(message, record_reply_put(message, &record)), fd);
+    return message_send(asker_fd, span_between(message, record_reply_put(message, &record)), fd);
 }

@@ -1,12 +1,6 @@
 #include "daemon/ring_reader.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/futex.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* Sequence numbers wrap within the stamp. Shifted to its top, their difference has a sign. */
 static bool is_before(uint64_t stamp, uint64_t other)
@@ -15,32 +9,10 @@ static bool is_before(uint64_t stamp, uint64_t other)
                      (other >> RING_STAMP_SHIFT << RING_STAMP_SHIFT)) < 0;
 }
 
-static size_t mapped_bytes(const struct ring_reader *reader)
+void ring_reader_init(struct ring_reader *reader, struct ring_header *header, uint64_t buffer_bytes)
 {
-    return RING_HEADER_BYTES + ring_data_bytes(reader->geometry);
-}
-
-int ring_reader_init(struct ring_reader *reader, int memfd, uint64_t buffer_bytes)
-{
-    *reader = (struct ring_reader){.geometry = ring_geometry_for(buffer_bytes)};
-    struct stat status;
-    int seals = fcntl(memfd, F_GET_SEALS);
-    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(memfd, &status) < 0 ||
-        (uint64_t)status.st_size != mapped_bytes(reader))
-        return -EBADMSG;
-    void *memory = mmap(NULL, mapped_bytes(reader), PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
-    if (memory == MAP_FAILED)
-        return -errno;
-    madvise(memory, mapped_bytes(reader), MADV_DONTFORK); /* workers have no use for it */
-    reader->untrusted = memory;
-    return 0;
-}
-
-void ring_reader_fini(struct ring_reader *reader)
-{
-    if (reader->untrusted)
-        munmap(reader->untrusted, mapped_bytes(reader));
-    reader->untrusted = NULL;
+    *reader =
+        (struct ring_reader){.untrusted = header, .geometry = ring_geometry_for(buffer_bytes)};
 }
 
 static void copy_out(const struct ring_reader *reader, uint32_t ring, uint64_t position, void *out,
@@ -116,9 +88,4 @@ uint64_t ring_reader_lost(const struct ring_reader *reader, enum loss cause)
 bool ring_reader_saw_exit(const struct ring_reader *reader)
 {
     return atomic_load(&reader->untrusted->exiting);
-}
-
-void ring_reader_wake_host(const struct ring_reader *reader)
-{
-    syscall(SYS_futex, &reader->untrusted->filling, FUTEX_WAKE, 1, NULL, NULL, 0);
 }

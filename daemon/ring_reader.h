@@ -20,9 +20,9 @@ struct ring_reader {
     } active[RING_COUNT_MAX];
 };
 
-/* -EBADMSG unless the memfd is sealed against shrinking and has the size that was agreed. */
-int ring_reader_init(struct ring_reader *reader, int memfd, uint64_t buffer_bytes);
-void ring_reader_fini(struct ring_reader *reader);
+/* The rings lie behind the header. */
+void ring_reader_init(struct ring_reader *reader, struct ring_header *header,
+                      uint64_t buffer_bytes);
 
 /* Begins a drain of what is published now. -EBADMSG if a cursor is impossible. */
 int ring_reader_begin(struct ring_reader *reader);
@@ -33,6 +33,3 @@ int ring_reader_next(struct ring_reader *reader, uint8_t *out);
 /* What the host says it has dropped so far. */
 uint64_t ring_reader_lost(const struct ring_reader *reader, enum loss cause);
 bool ring_reader_saw_exit(const struct ring_reader *reader);
-
-/* So that the host's helper looks at its socket now. */
-void ring_reader_wake_host(const struct ring_reader *reader);

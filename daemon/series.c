@@ -1,13 +1,16 @@
 #include "daemon/series.h"
 
+#include "engine/base/clocks.h"
 #include "engine/base/escape.h"
 #include "engine/base/hash_table.h"
 #include "engine/base/heap.h"
+#include "engine/base/numbers.h"
 #include "engine/base/scope.h"
 
 #include <inttypes.h>
 
 enum { LABEL_BYTES_MAX = 64 };
+#define UNCOLLECTED_NS (300 * SECOND_NS)
 
 static const struct {
     const char *name, *type, *help, *labels[LABELS_MAX];
@@ -45,7 +48,10 @@ static const double bucket_seconds[RUN_BUCKETS] = {0.0001, 0.0003, 0.001, 0.003,
 struct series {
     UT_hash_handle hh;
     struct series_change sums;
-    char labels[]; /* as they are written */
+    uint64_t program; /* A hash of its name. */
+    uint64_t made_ns;
+    uint64_t ended_ns; /* ABSENT while that is running. */
+    char labels[];     /* as they are written */
 };
 
 size_t series_bucket_of(uint64_t time_ns)
@@ -81,29 +87,89 @@ static struct series *find(const struct series *table, const char *labels)
     return series;
 }
 
-static struct series *find_or_add(struct series **table, const char *labels)
+static uint64_t hash_of(const char *program)
+{
+    return XXH3_64bits(program, strnlen(program, LABEL_BYTES_MAX));
+}
+
+static struct series *find_or_add(struct series **table, const char *labels, const char *program)
 {
     struct series *series = find(*table, labels);
     if (!series) {
         series = heap_new(1, sizeof *series + strlen(labels) + 1);
+        series->program = hash_of(program);
+        series->made_ns = monotonic_ns();
+        series->ended_ns = ABSENT;
         memcpy(series->labels, labels, strlen(labels));
         HASH_ADD_KEYPTR(hh, *table, series->labels, strlen(labels), series);
     }
     return series;
 }
 
-void series_add(struct series_set *set, struct series_set *kept, enum metric metric,
-                const char *const labels[LABELS_MAX], const struct series_change *change)
+static void add_change(struct series *series, const struct series_change *change)
 {
-    AUTO_FREE char *own = labels_text(metric, labels);
-    bool fits = find(kept->by_metric[metric], own) ||
-                HASH_COUNT(kept->by_metric[metric]) < SERIES_OF_A_METRIC_MAX - 1;
-    AUTO_FREE char *other = fits ? NULL : labels_text(metric, NULL);
-    find_or_add(&kept->by_metric[metric], fits ? own : other);
-    struct series *series = find_or_add(&set->by_metric[metric], fits ? own : other);
     series->sums.amount += change->amount;
     for (size_t i = 0; i <= RUN_BUCKETS; i++)
         series->sums.buckets[i] += change->buckets[i];
+}
+
+static struct series *other_in(struct series **table, enum metric metric)
+{
+    AUTO_FREE char *labels = labels_text(metric, NULL);
+    return find_or_add(table, labels, "");
+}
+
+/* A series that is so young that no collector may have had it is added to "other". */
+static bool make_room(struct series **table, enum metric metric)
+{
+    AUTO_FREE char *other = labels_text(metric, NULL);
+    struct series *oldest = *table;
+    if (HASH_COUNT(*table) - (find(*table, other) != NULL) < SERIES_OF_A_METRIC_MAX - 1)
+        return true;
+    for (struct series *series = *table; series; series = series->hh.next)
+        oldest = series->ended_ns < oldest->ended_ns ? series : oldest;
+    if (oldest->ended_ns == ABSENT)
+        return false;
+    if (monotonic_ns() - oldest->made_ns < UNCOLLECTED_NS)
+        add_change(other_in(table, metric), &oldest->sums);
+    HASH_DEL(*table, oldest);
+    free(oldest);
+    return true;
+}
+
+void series_add(struct series_set *set, struct series_set *kept, enum metric metric,
+                const char *const labels[LABELS_MAX], const struct series_change *change)
+{
+    struct series **table = &set->by_metric[metric], **kept_table = &kept->by_metric[metric];
+    AUTO_FREE char *own = labels_text(metric, labels);
+    if (find(*kept_table, own) || make_room(kept_table, metric)) {
+        find_or_add(kept_table, own, labels[0]);
+        add_change(find_or_add(table, own, labels[0]), change);
+    } else {
+        other_in(kept_table, metric);
+        add_change(other_in(table, metric), change);
+    }
+}
+
+void series_note_end(struct series_set *kept, const char *program, uint64_t ended_ns)
+{
+    uint64_t hash = hash_of(program);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        for (struct series *series = kept->by_metric[metric]; series; series = series->hh.next)
+            series->ended_ns = series->program == hash ? ended_ns : series->ended_ns;
+}
+
+void series_expire(struct series_set *kept, uint64_t before_ns)
+{
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        for (struct series *series = kept->by_metric[metric], *next; series; series = next) {
+            next = series->hh.next;
+            if (series->ended_ns >= before_ns)
+                continue;
+            HASH_DEL(kept->by_metric[metric], series);
+            free(series);
+        }
+    }
 }
 
 static void write_histogram(FILE *out, const char *name, const struct series *series)

@@ -29,11 +29,15 @@ struct series_change {
 
 size_t series_bucket_of(uint64_t time_ns);
 
-/* A series beyond the limit counts under labels that all say
- * "other"; `kept` decides which are within it, so that a series never changes from one to the
- * other. */
+/* The first label is the program. At the limit, a new series takes the place of the one whose
+ * program ended longest ago. If all are running, it counts under labels that all say "other".
+ * `kept` decides which are within the limit. */
 void series_add(struct series_set *set, struct series_set *kept, enum metric metric,
                 const char *const labels[LABELS_MAX], const struct series_change *change);
 /* Writes the sums of two sets. Every series of `more` is in `kept`. */
 void series_write(FILE *out, const struct series_set *kept, const struct series_set *more);
+/* The last process of this program has ended now; or with ABSENT, one has begun. */
+void series_note_end(struct series_set *kept, const char *program, uint64_t ended_ns);
+/* Removes those whose programs ended before this time. */
+void series_expire(struct series_set *kept, uint64_t before_ns);
 void series_set_fini(struct series_set *set);

@@ -3,24 +3,31 @@
 #include "daemon/connection.h"
 #include "daemon/metrics.h"
 #include "daemon/recovery.h"
+#include "engine/base/clocks.h"
 #include "engine/base/log.h"
 #include "engine/base/scope.h"
 
+#include <malloc.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 #include <utlist.h>
 
 /* Polling costs the hosts less than waking would; a host wakes us only when a ring has filled. With
- * no client there is no tick. */
+ * no client there is no tick. The hosts that are behind share one turn's bytes, so that the loop
+ * gets back to its other work within milliseconds. */
 enum {
     TICK_US = 100000,
     TICK_ACCURACY_US = 10000,
     TICKS_PER_FLUSH = 5,
-    TICKS_PER_METRICS = 50,
+    TICKS_PER_METRICS = 20,
+    TURN_BYTES = 512 << 10,
+    ACCEPT_EVERY_NS = 5000000,
     ACCEPTS_AT_ONCE = 16
 };
 #define AGE_SWEEP_US (3600 * 1000000ULL)
+#define IDLE_METRICS_US (30 * 1000000ULL)
 
 static const int handled_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
@@ -29,7 +36,8 @@ struct service {
     sd_event *loop;
     sd_event_source *listener, *timer;
     LIST_OF(struct catalog) retired; /* that processes still have their profiles from */
-    uint64_t ticks;
+    uint64_t ticks, accepted_ns;
+    bool has_lost_client; /* Memory may be free to give back. */
     bool stopping, out_of_descriptors;
 };
 
@@ -65,11 +73,15 @@ static bool accept_one(struct service *service)
         return false;
     }
     struct connection *connection = connection_new(&service->clients, fd);
-    if (connection && sd_event_add_io(service->loop, &connection->source, fd, EPOLLIN, on_message,
-                                      connection) < 0)
+    if (!connection)
+        return true;
+    if (sd_event_add_io(service->loop, &connection->source, fd, EPOLLIN, on_message, connection) <
+        0) {
         connection_end(connection, ENDING_EXITED);
-    else if (connection) /* the host is waiting for its greeting */
-        on_message(connection->source, fd, EPOLLIN, connection);
+        return true;
+    }
+    sd_event_source_set_priority(connection->source, SD_EVENT_PRIORITY_IMPORTANT);
+    on_message(connection->source, fd, EPOLLIN, connection);
     return true;
 }
 
@@ -81,6 +93,53 @@ static int on_connect(sd_event_source *source, int fd, uint32_t events, void *se
     return 0;
 }
 
+/* A host waits for its greeting, so a long round over the others is interrupted for new ones. */
+static void accept_if_due(struct service *service)
+{
+    if (monotonic_ns() - service->accepted_ns < ACCEPT_EVERY_NS ||
+        sd_event_source_get_enabled(service->listener, NULL) <= 0)
+        return;
+    on_connect(service->listener, -1, 0, service);
+    service->accepted_ns = monotonic_ns();
+}
+
+static void end_if_over(struct service *service, struct connection *connection, enum ending cause)
+{
+    if (cause == ENDING_UNKNOWN)
+        return;
+    connection_end(connection, cause);
+    service->has_lost_client = true;
+}
+
+static void drain_for_a_turn(struct service *service)
+{
+    struct connection *connection, *next;
+    size_t behind = 0;
+    DL_FOREACH (service->clients.all, connection) {
+        if (connection->session.memory && host_memory_take_wake(connection->session.memory))
+            session_want_drain(&connection->session);
+        behind += connection->session.owed_drains != 0;
+    }
+    bool is_done = true;
+    service->accepted_ns = monotonic_ns();
+    DL_FOREACH_SAFE (service->clients.all, connection, next) {
+        enum ending cause = connection_drain(connection, TURN_BYTES / greatest_of(behind, 1));
+        is_done &= !connection->session.owed_drains;
+        end_if_over(service, connection, cause);
+        accept_if_due(service);
+    }
+    if (!is_done)
+        eventfd_write(service->clients.wake_fd, 1);
+}
+
+static int on_wake(sd_event_source *source, int fd, uint32_t events, void *service)
+{
+    (void)source, (void)events;
+    eventfd_read(fd, &(eventfd_t){0});
+    drain_for_a_turn(service);
+    return 0;
+}
+
 static int on_tick(sd_event_source *source, uint64_t time_us, void *data)
 {
     (void)source;
@@ -88,20 +147,34 @@ static int on_tick(sd_event_source *source, uint64_t time_us, void *data)
     struct metrics *metrics = service->clients.options->metrics;
     struct connection *connection, *next;
     bool flushes = ++service->ticks % TICKS_PER_FLUSH == 0;
-    DL_FOREACH_SAFE (service->clients.all, connection, next) {
-        enum ending cause = connection_drain(connection);
-        if (cause != ENDING_UNKNOWN)
-            connection_end(connection, cause);
-        else if (flushes && connection->state == ATTACHED)
+    DL_FOREACH_SAFE (service->clients.all, connection, next)
+        end_if_over(service, connection, connection_tick(connection));
+    drain_for_a_turn(service);
+    DL_FOREACH (service->clients.all, connection)
+        if (flushes && connection->session.memory) {
             session_flush(&connection->session, time_us * 1000);
-    }
+            accept_if_due(service);
+        }
     bool is_busy = service->clients.all || metrics_have_sources(metrics);
     if (metrics && (service->ticks % TICKS_PER_METRICS == 0 || !is_busy))
         metrics_write(metrics);
+    if (service->has_lost_client && (flushes || !is_busy)) {
+        malloc_trim(0);
+        service->has_lost_client = false;
+    }
     sd_event_source_set_enabled(service->listener, SD_EVENT_ON);
     if (is_busy)
         keep_ticking(service);
     return 0;
+}
+
+/* The file's time stamp tells an idle daemon from a dead one. */
+static int on_idle_metrics(sd_event_source *source, uint64_t time_us, void *metrics)
+{
+    (void)time_us;
+    metrics_write(metrics);
+    sd_event_source_set_time_relative(source, IDLE_METRICS_US);
+    return sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);
 }
 
 static int on_hour(sd_event_source *source, uint64_t time_us, void *service)
@@ -191,12 +264,25 @@ static int start(struct service *service)
     if (result >= 0)
         result = sd_event_add_time_relative(service->loop, &service->timer, CLOCK_MONOTONIC,
                                             TICK_US, TICK_ACCURACY_US, on_tick, service);
+    if (result >= 0 && (service->clients.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+        result = -errno;
+    if (result >= 0)
+        result = sd_event_add_io(service->loop, NULL, service->clients.wake_fd, EPOLLIN, on_wake,
+                                 service);
+    if (result >= 0 && options->metrics)
+        result = sd_event_add_time_relative(service->loop, NULL, CLOCK_MONOTONIC, IDLE_METRICS_US,
+                                            0, on_idle_metrics, options->metrics);
     if (result >= 0 && options->stop_fd >= 0)
         result =
             sd_event_add_io(service->loop, NULL, options->stop_fd, EPOLLIN, on_owner_gone, service);
     if (result >= 0 && options->limits.age_ns)
         result = sd_event_add_time_relative(service->loop, NULL, CLOCK_MONOTONIC, AGE_SWEEP_US, 0,
                                             on_hour, service);
+    /* Greetings come first. So do the ticks, so that a flood of connections cannot stop them. */
+    if (result >= 0) {
+        sd_event_source_set_priority(service->listener, SD_EVENT_PRIORITY_IMPORTANT);
+        sd_event_source_set_priority(service->timer, SD_EVENT_PRIORITY_IMPORTANT);
+    }
     service->clients.workers = workers_new(service->loop, options);
     if (result < 0 || options->is_private)
         return result;
@@ -216,11 +302,16 @@ static void stop(struct service *service)
         continue;
     service->listener = sd_event_source_disable_unref(service->listener);
     service->timer = sd_event_source_disable_unref(service->timer);
+    if (options->socket_path) /* a new daemon can take the path while this one makes its dumps */
+        unlink(options->socket_path);
     close(options->listen_fd);
-    while (service->clients.all) {
-        enum ending cause = connection_receive(service->clients.all);
-        connection_end(service->clients.all,
-                       cause == ENDING_UNKNOWN ? ENDING_DAEMON_STOPPED : cause);
+    for (struct connection *connection; (connection = service->clients.all);) {
+        enum ending cause = connection_receive(connection);
+        if (cause == ENDING_UNKNOWN)
+            cause = connection->session.memory && session_check_host(&connection->session)
+                        ? ENDING_EXITED
+                        : ENDING_DAEMON_STOPPED;
+        connection_end(connection, cause);
     }
 }
 
@@ -239,7 +330,7 @@ static int serve(struct service *service)
 
 int service_run(const struct service_options *options)
 {
-    struct service service = {{options, .last_refused_uid = ABSENT}};
+    struct service service = {{options, .wake_fd = -1, .last_refused_uid = ABSENT}};
     int result = start(&service);
     if (result >= 0)
         result = serve(&service);
@@ -247,6 +338,7 @@ int service_run(const struct service_options *options)
         log_line("the event loop failed: %s", strerror(-result));
     free_unused_catalogs(&service);
     free(service.retired.items);
+    free(service.clients.kept_orders.items);
     sd_event_source_unref(service.listener);
     sd_event_source_unref(service.timer);
     workers_free(service.clients.workers);

@@ -1,10 +1,12 @@
 #include "daemon/session.h"
 
 #include "daemon/store.h"
+#include "engine/base/clocks.h"
 #include "engine/base/log.h"
 #include "engine/base/scope.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/statvfs.h>
 
 enum {
@@ -15,13 +17,39 @@ enum {
     FREE_BYTES_MIN = 1 << 19, /* before writing is tried again */
 };
 
-static void tell_host(struct session *session, bool capturing)
+static void change_turn(struct session *session, bool is_capturing)
 {
-    uint8_t message[32];
-    send(session->fd, message,
-         (size_t)(record_control_put(message, &(struct record_control){capturing}) - message),
-         MSG_NOSIGNAL);
-    ring_reader_wake_host(&session->rings);
+    session->turn += session->turn % 2 == is_capturing ? 2 : 1;
+    session->awaits_epoch = session->turn > 1;
+    atomic_store(&session->rings.untrusted->turn, session->turn);
+    host_memory_post_news(session->memory);
+}
+
+/* If this daemon ends, the host tells the next one how much was not settled, and what was ordered.
+ */
+static void settle(struct session *session)
+{
+    struct ring_header *header = session->rings.untrusted;
+    uint64_t settled = session->taken - session->unwritten -
+                       (session->recording ? recording_unwritten(session->recording) : 0);
+    if (settled != session->settled)
+        atomic_store(&header->settled, session->settled = settled);
+}
+
+static void post_order(const struct session *session)
+{
+    struct ring_header *header = session->rings.untrusted;
+    atomic_store(&header->steering, session->order.steering);
+    atomic_store(&header->work_left, session->order.work_left);
+    atomic_store(&header->stop_at_ns, session->order.stop_at_ns);
+}
+
+static void count_unwritten(struct session *session)
+{
+    if (session->recording && session->unwritten) {
+        recording_add_loss(session->recording, LOSS_UNWRITTEN, session->unwritten);
+        session->unwritten = 0;
+    }
 }
 
 static void begin_recording(struct session *session)
@@ -30,8 +58,8 @@ static void begin_recording(struct session *session)
     session->recording =
         recording_new(session->options, session->workers, &session->process, session->resumed);
     session->resumed = false;
-    if (session->unwritten)
-        recording_add_loss(session->recording, LOSS_UNWRITTEN, session->unwritten);
+    count_unwritten(session);
+    change_turn(session, true);
 }
 
 static void end_recording(struct session *session, enum ending cause, enum session_state next)
@@ -42,10 +70,25 @@ static void end_recording(struct session *session, enum ending cause, enum sessi
     session->state = next;
 }
 
-void session_begin(struct session *session)
+static bool is_fulfilled(struct capture_order order, uint64_t now_ns)
 {
-    session->work_left = session->stop_at_ns = ABSENT;
-    if (session->process.profile->profile->capture.start == START_AT_ONCE)
+    return order.steering == STEERING_STARTED && (now_ns >= order.stop_at_ns || !order.work_left);
+}
+
+void session_begin(struct session *session, struct host_memory *memory, uint64_t buffer_bytes,
+                   struct capture_order order)
+{
+    session->memory = memory;
+    ring_reader_init(&session->rings, host_memory_header(memory), buffer_bytes);
+    if (is_fulfilled(order, monotonic_ns()))
+        order.steering = STEERING_STOPPED;
+    if (order.steering != STEERING_STARTED)
+        order.work_left = order.stop_at_ns = ABSENT;
+    session->order = order;
+    post_order(session);
+    if (order.steering == STEERING_STARTED ||
+        (order.steering == STEERING_NONE &&
+         session->process.profile->profile->capture.start == START_AT_ONCE))
         begin_recording(session);
 }
 
@@ -54,10 +97,7 @@ static void check_writing(struct session *session)
 {
     const struct recording *recording = session->recording;
     if (!recording || !recording->error) {
-        if (recording && recording->work_on_disk) {
-            session->has_said_failure = false;
-            session->unwritten = 0;
-        }
+        session->has_said_failure &= !recording || !recording->work_on_disk;
         return;
     }
     if (!session->has_said_failure)
@@ -66,8 +106,10 @@ static void check_writing(struct session *session)
                  session->process.program, session->process.pid, session->options->output,
                  strerror(-recording->error));
     session->has_said_failure = true;
+    bool is_all_gone = recording->error == -ENOENT;
     session->unwritten +=
-        recording->work - (recording->error == -ENOENT ? 0 : recording->work_on_disk);
+        is_all_gone ? recording->work + recording->lost : recording_unwritten(recording);
+    session->lost_in_writing += recording->work - (is_all_gone ? 0 : recording->work_on_disk);
     end_recording(session, ENDING_UNKNOWN, SESSION_FAILED);
 }
 
@@ -104,51 +146,89 @@ static bool validate(struct session *session, struct span batch, uint64_t *work)
 static void take_losses(struct session *session)
 {
     for (enum loss cause = 0; cause < LOSS_COUNT; cause++) {
-        uint64_t lost = ring_reader_lost(&session->rings, cause);
-        if (lost <= session->lost[cause])
-            continue;
-        if (session->recording)
-            recording_add_loss(session->recording, cause, lost - session->lost[cause]);
-        else if (session->unwritten)
-            session->unwritten += lost - session->lost[cause];
-        session->lost[cause] = lost;
+        uint64_t count = excess_of(ring_reader_lost(&session->rings, cause), session->lost[cause]);
+        if (count && session->recording)
+            recording_add_loss(session->recording, cause, count);
+        else if (session->state == SESSION_FAILED)
+            session->unwritten += count;
+        session->lost[cause] += count;
+        session->taken += count;
     }
+    count_unwritten(session);
 }
 
 /* After the last work that was asked for, only its pieces and times are taken. */
 static void take_batch(struct session *session, struct span batch, uint64_t work)
 {
-    if (session->state == SESSION_STARTING && batch.data[0] == RECORD_EPOCH) {
-        begin_recording(session);
-    } else if (!session->recording) {
-        session->unwritten +=
-            session->has_said_failure && session->state != SESSION_ARMED ? work : 0;
-    } else if (work <= session->work_left) {
+    struct capture_order *order = &session->order;
+    session->taken += work;
+    if (session->awaits_epoch && batch.data[0] == RECORD_EPOCH) {
+        session->awaits_epoch = false;
+    } else if (!session->recording || session->awaits_epoch) {
+        work = session->has_said_failure && session->state != SESSION_ARMED ? work : 0;
+        session->unwritten += work;
+        session->lost_in_writing += work;
+    } else if (work <= order->work_left) {
         session->work += work;
-        session->work_left -= session->work_left == ABSENT ? 0 : work;
+        order->work_left -= order->work_left == ABSENT ? 0 : work;
         recording_take(session->recording, batch, work);
         if (session->recording->error)
             check_writing(session);
     }
 }
 
-int session_drain(struct session *session)
+void session_want_drain(struct session *session)
+{
+    session->owed_drains = 1 + session->is_draining;
+}
+
+/* Returns the size of the batch, or 0 at the end of a drain. */
+static int drain_batch(struct session *session)
 {
     uint8_t unused[RING_BATCH_MAX];
-    int size = ring_reader_begin(&session->rings);
-    while (size >= 0) {
-        uint8_t *batch = session->recording ? recording_room(session->recording) : unused;
-        uint64_t work = 0;
-        size = ring_reader_next(&session->rings, batch);
-        if (size <= 0)
-            break;
-        if (!validate(session, (struct span){batch, (size_t)size}, &work))
-            return -EBADMSG;
+    uint8_t *batch = session->recording ? recording_room(session->recording) : unused;
+    uint64_t work = 0;
+    int size = ring_reader_next(&session->rings, batch);
+    if (size > 0 && !validate(session, (struct span){batch, (size_t)size}, &work))
+        return -EBADMSG;
+    if (size > 0)
         take_batch(session, (struct span){batch, (size_t)size}, work);
-    }
-    if (size == 0)
+    else if (size == 0)
         take_losses(session);
+    settle(session);
     return size;
+}
+
+int session_drain_some(struct session *session, size_t bytes)
+{
+    while (session->owed_drains && bytes) {
+        int size = session->is_draining ? 0 : ring_reader_begin(&session->rings);
+        size = size < 0 ? size : drain_batch(session);
+        if (size < 0)
+            return size;
+        session->is_draining = size != 0;
+        session->owed_drains -= size == 0;
+        bytes = excess_of(bytes, (size_t)size);
+    }
+    return 0;
+}
+
+int session_drain(struct session *session)
+{
+    session_want_drain(session);
+    return session_drain_some(session, SIZE_MAX);
+}
+
+/* A child that was cloned behind the C library's back keeps the mapping. */
+bool session_check_host(struct session *session)
+{
+    pid_t pid = (pid_t)session->process.pid;
+    if (!session->is_gone &&
+        (!host_memory_is_in_use(session->memory) || (pid && kill(pid, 0) < 0 && errno == ESRCH))) {
+        session->is_gone = true;
+        session_want_drain(session);
+    }
+    return session->is_gone;
 }
 
 static bool can_write(const struct session *session)
@@ -165,20 +245,29 @@ static bool can_write(const struct session *session)
     return has_room;
 }
 
+static void write_out(struct session *session, uint64_t now_ns)
+{
+    if (session->recording) {
+        session->recording->blocked_since_ns =
+            atomic_load(&session->rings.untrusted->blocked_since_ns);
+        recording_flush(session->recording, now_ns);
+    }
+    check_writing(session);
+    settle(session);
+}
+
 void session_flush(struct session *session, uint64_t now_ns)
 {
-    if (session->recording)
-        recording_flush(session->recording, now_ns);
-    check_writing(session);
-    if (session->state != SESSION_ARMED && (now_ns >= session->stop_at_ns || !session->work_left))
-        session_stop(session);
+    write_out(session, now_ns);
+    if (is_fulfilled(session->order, now_ns))
+        session_steer(session, (struct capture_order){STEERING_STOPPED, ABSENT, ABSENT});
     if (session->state == SESSION_FAILED && now_ns >= session->retry_at_ns) {
         session->retry_at_ns = now_ns + RETRY_NS;
-        if (can_write(session)) {
-            session->state = SESSION_STARTING;
-            tell_host(session, true);
-        }
+        if (can_write(session))
+            begin_recording(session);
     }
+    post_order(session);
+    host_memory_post_news(session->memory);
     if (now_ns - session->mark_ns >= RATE_NS) {
         session->rate = session->mark_ns
                             ? (uint64_t)((double)(session->work - session->work_at_mark) * 1e9 /
@@ -189,21 +278,27 @@ void session_flush(struct session *session, uint64_t now_ns)
     }
 }
 
-void session_start(struct session *session, uint64_t work, uint64_t stop_at_ns)
+void session_steer(struct session *session, struct capture_order order)
 {
-    session->work_left = work;
-    session->stop_at_ns = stop_at_ns;
-    if (session->state != SESSION_ARMED)
-        return;
-    session->state = SESSION_STARTING;
-    tell_host(session, true);
+    session->order = order;
+    post_order(session);
+    if (order.steering == STEERING_STOPPED) {
+        change_turn(session, false);
+        end_recording(session, ENDING_STOPPED, SESSION_ARMED);
+        settle(session);
+    } else if (session->state == SESSION_ARMED) {
+        begin_recording(session);
+    }
 }
 
-void session_stop(struct session *session)
+/* A host attaches at its first call of a runtime. */
+static void tell_of_early_death(const struct session *session)
 {
-    tell_host(session, false);
-    end_recording(session, ENDING_STOPPED, SESSION_ARMED);
-    session->work_left = session->stop_at_ns = ABSENT;
+    if (session->recording && !session->taken && !session->is_early && !session->recording->resumed)
+        session->options->observer->noticed(
+            session->process.program, session->process.pid,
+            "it had called a runtime, but died before the end of its first graph or command: it "
+            "crashed, was killed, or called _exit or exec");
 }
 
 void session_end(struct session *session, enum ending cause)
@@ -215,15 +310,19 @@ void session_end(struct session *session, enum ending cause)
                  session->process.program, session->process.pid);
     if (cause == ENDING_EXITED && !ring_reader_saw_exit(&session->rings))
         cause = ENDING_DIED;
-    if (session->recording)
-        recording_flush(session->recording, 0);
-    check_writing(session);
+    if (cause == ENDING_DIED)
+        tell_of_early_death(session);
+    write_out(session, 0);
     end_recording(session, cause, SESSION_ARMED);
+    settle(session);
+    post_order(session);
+    host_memory_free(session->memory);
+    session->memory = NULL;
 }
 
 uint64_t session_lost(const struct session *session)
 {
-    uint64_t lost = session->unwritten;
+    uint64_t lost = session->lost_in_writing;
     for (enum loss cause = 0; cause < LOSS_COUNT; cause++)
         lost += session->lost[cause];
     return lost;

@@ -10,7 +10,7 @@
 
 static const char *state_of(const struct session *session)
 {
-    static const char *const states[] = {"armed", "starting", "capturing", "cannot write"};
+    static const char *const states[] = {"armed", "capturing", "cannot write"};
     return recording_is_flight(session->recording) ? "flight recorder" : states[session->state];
 }
 
@@ -58,7 +58,7 @@ static void write_json(FILE *out, const struct connection *asker, uint64_t all_b
     fputs("],\n \"processes\": [", out);
     for (const struct connection *other = asker->clients->all; other; other = other->next) {
         const struct session *session = &other->session;
-        if (other->state != ATTACHED || !control_may_see(asker, session->process.uid))
+        if (!connection_is_live(other) || !control_may_see(asker, session->process.uid))
             continue;
         fprintf(out, "%s\n  {\"pid\": %" PRIu64 ", \"uid\": %" PRIu64, separator,
                 session->process.pid, session->process.uid);
@@ -104,7 +104,7 @@ void status_write(FILE *out, const struct connection *asker, bool as_json)
         (i < 5 ? grid_add : grid_add_right)(&grid, heap_text(titles[i]));
     grid_end_row(&grid);
     for (const struct connection *other = asker->clients->all; other; other = other->next)
-        if (other->state == ATTACHED && control_may_see(asker, other->session.process.uid))
+        if (connection_is_live(other) && control_may_see(asker, other->session.process.uid))
             add_row(&grid, &other->session);
     grid_write(&grid, out, "");
     fputs("\nprofiles:", out);

@@ -5,6 +5,7 @@
 #include "engine/profile/path.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -26,13 +27,12 @@ int store_make_folder(const struct service_options *options, const char *program
     /* A program of this name would pass for another user's folder. */
     AUTO_FREE char *plain =
         heap_format("%s/%s%s-%" PRIu64, home, name, strcmp(name, "user") == 0 ? "_" : "", pid);
-    mode_t mode = options->is_private ? 0777 : 0700;
     int result = folder_prepare_for(options->is_private || uid == geteuid() ? plain : home);
-    if (result == 0 && mkdir(home, mode) < 0 && errno != EEXIST)
+    if (result == 0 && mkdir(home, 0700) < 0 && errno != EEXIST)
         result = -errno;
     for (unsigned turn = 0; result == 0; turn++) {
         *folder = turn ? heap_format("%s.%u", plain, turn) : heap_text(plain);
-        if (mkdir(*folder, mode) == 0)
+        if (mkdir(*folder, 0700) == 0)
             return 0;
         result = errno == EEXIST ? 0 : -errno;
         free(*folder);
@@ -68,7 +68,7 @@ int store_create(const struct service_options *options, const char *folder, cons
 {
     AUTO_FREE char *path = heap_format("%s/%s", folder, name), *line = heap_format("%s\n", name);
     int result = folder_prepare_for(path);
-    int fd = result < 0 ? -1 : open(path, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = result < 0 ? -1 : open(path, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return result < 0 ? result : -errno;
     if (options_delete_files(options))
@@ -134,4 +134,36 @@ void stored_files_fini(struct stored_files *files)
     EACH_ITEM (file, *files)
         free(file->path);
     free(files->items);
+}
+
+bool store_is_half_written(const char *path)
+{
+    return fnmatch("*.[0-9]*.part", path, 0) == 0;
+}
+
+void store_remove_half_written(const char *folder)
+{
+    AUTO(stored_files_fini) struct stored_files files = {0};
+    store_list(folder, &files);
+    EACH_ITEM (file, files)
+        if (store_is_half_written(file->path))
+            unlink(file->path);
+}
+
+void store_clear_pending(const char *folder)
+{
+    AUTO_FREE char *path = heap_format("%s/" PENDING_FILE, folder);
+    unlink(path);
+}
+
+bool store_has_lost_files(const char *folder)
+{
+    AUTO_FREE char *ledger_path = heap_format("%s/" LEDGER_FILE, folder), *line = NULL;
+    AUTO_FCLOSE FILE *ledger = fopen(ledger_path, "re");
+    for (size_t room = 0; ledger && getline(&line, &room, ledger) > 0;) {
+        AUTO_FREE char *path = heap_format("%s/%.*s", folder, (int)strcspn(line, "\n"), line);
+        if (*line != '.' && access(path, F_OK) < 0)
+            return true;
+    }
+    return false;
 }

@@ -39,3 +39,10 @@ struct stored_files {
  */
 void store_list(const char *folder, struct stored_files *files);
 void stored_files_fini(struct stored_files *files);
+
+/* A dump has such a name until it is whole. */
+bool store_is_half_written(const char *path);
+void store_remove_half_written(const char *folder);
+void store_clear_pending(const char *folder);
+/* Whether any file that the daemon wrote there has been deleted. */
+bool store_has_lost_files(const char *folder);

@@ -1,6 +1,8 @@
 #include "daemon/workers.h"
 
+#include "daemon/store.h"
 #include "daemon/worker/retention.h"
+#include "engine/base/clocks.h"
 #include "engine/base/log.h"
 #include "engine/base/scope.h"
 
@@ -9,13 +11,17 @@
 #include <sys/wait.h>
 #include <utlist.h>
 
-enum { WORKERS_MAX = 2, WORKER_NICENESS = 10 };
+enum { WORKERS_MAX = 2, WORKER_NICENESS = 10, WORKER_OOM_SCORE = 500, ATTEMPTS_MAX = 3 };
+/* After a sweep comes a pause of so many times its length, since many folders make it slow. */
+enum { SWEEP_PAUSE_FACTOR = 2 };
+#define SWEEP_PAUSE_MAX_NS (5 * SECOND_NS)
 
 struct job {
     struct job *prev, *next;
     struct workers *workers;
     char *folder, *capture;
     struct dump_request request;
+    unsigned attempts;
 };
 
 struct workers {
@@ -24,6 +30,9 @@ struct workers {
     size_t running; /* Those of the pool. */
     size_t children;
     struct job *started, *waiting;
+    bool is_sweeping, owes_sweep; /* The first lasts through the pause after a sweep. */
+    sd_event_source *sweep_pause;
+    uint64_t sweep_start_ns;
 };
 
 struct workers *workers_new(sd_event *loop, const struct service_options *options)
@@ -47,23 +56,27 @@ void workers_free(struct workers *workers)
         return;
     DL_FOREACH_SAFE (workers->waiting, job, next)
         job_free(job);
+    sd_event_source_unref(workers->sweep_pause);
     free(workers);
 }
 
 bool workers_are_idle(const struct workers *workers)
 {
-    return !workers->children && !workers->waiting;
+    return !workers->children && !workers->waiting && !workers->owes_sweep;
 }
 
 /* A worker that kept the sockets would hide the daemon's death from the hosts. */
-static void close_inherited(int kept_fd, int observer_fd)
+static void close_inherited(const int *kept_fds, int observer_fd)
 {
     DIR *open_fds = opendir("/proc/self/fd");
     if (!open_fds)
         return;
     for (const struct dirent *entry; (entry = readdir(open_fds));) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd > STDERR_FILENO && fd != kept_fd && fd != observer_fd && fd != dirfd(open_fds))
+        const int *kept = kept_fds;
+        while (*kept >= 0 && *kept != fd)
+            kept++;
+        if (fd > STDERR_FILENO && *kept < 0 && fd != observer_fd && fd != dirfd(open_fds))
             close(fd);
     }
     closedir(open_fds);
@@ -85,14 +98,13 @@ static int on_child_ended(sd_event_source *source, const siginfo_t *info, void *
 }
 
 /* The stop signals stay blocked in it: work that has begun is finished. */
-int workers_fork(struct workers *workers, int kept_fd, worker_ended *ended, void *context)
+int workers_fork(struct workers *workers, const int *kept_fds, worker_ended *ended, void *context)
 {
     pid_t pid = fork();
     if (pid < 0)
         return -errno;
     if (pid == 0) {
-        close_inherited(kept_fd, workers->options->observer_fd);
-        setpriority(PRIO_PROCESS, 0, WORKER_NICENESS);
+        close_inherited(kept_fds, workers->options->observer_fd);
         return 0;
     }
     sd_event_source *source;
@@ -109,6 +121,14 @@ int workers_fork(struct workers *workers, int kept_fd, worker_ended *ended, void
     return pid;
 }
 
+void workers_give_way(void)
+{
+    AUTO_FCLOSE FILE *score = fopen("/proc/self/oom_score_adj", "we");
+    if (score)
+        fprintf(score, "%d", WORKER_OOM_SCORE);
+    setpriority(PRIO_PROCESS, 0, WORKER_NICENESS);
+}
+
 sd_event *workers_loop(const struct workers *workers)
 {
     return workers->loop;
@@ -116,33 +136,42 @@ sd_event *workers_loop(const struct workers *workers)
 
 static _Noreturn void work(const struct job *job)
 {
-    const struct service_options *options = job->workers->options;
-    if (*job->capture)
-        _exit(dumping_run(job->folder, job->capture, &job->request, options->observer) < 0);
-    retention_sweep(options->output, options->limits);
-    _exit(0);
+    workers_give_way();
+    if (job->attempts)
+        store_remove_half_written(job->folder);
+    _exit(dumping_run(job->folder, job->capture, &job->request, job->workers->options->observer) <
+          0);
 }
 
 static void start_waiting(struct workers *workers);
 
+/* A capture whose dumps are given up no longer stays beyond the limits. */
 static void on_job_ended(void *context, const siginfo_t *info)
 {
     struct job *job = context;
     struct workers *workers = job->workers;
-    if (info->si_code != CLD_EXITED)
-        log_line("the worker for %s was ended by a signal (%s); `graphtap dump` can try again",
-                 job->capture, strsignal(info->si_status));
+    bool has_crashed = info->si_code != CLD_EXITED,
+         tries_again = has_crashed && ++job->attempts < ATTEMPTS_MAX;
+    if (has_crashed)
+        log_line("the worker for %s was ended by a signal (%s); %s", job->capture,
+                 strsignal(info->si_status),
+                 tries_again ? "another tries again" : "`graphtap dump` can try again");
     DL_DELETE(workers->started, job);
     workers->running--;
-    if (job->request.is_final)
+    if (tries_again) {
+        DL_PREPEND(workers->waiting, job);
+    } else {
+        if (has_crashed && job->request.is_final)
+            store_clear_pending(job->folder);
         workers_sweep(workers);
-    job_free(job);
+        job_free(job);
+    }
     start_waiting(workers);
 }
 
 static void start(struct workers *workers, struct job *job)
 {
-    int result = workers_fork(workers, -1, on_job_ended, job);
+    int result = workers_fork(workers, (int[]){-1}, on_job_ended, job);
     if (result == 0)
         work(job);
     if (result > 0) {
@@ -191,9 +220,42 @@ void workers_submit(struct workers *workers, const char *folder, const char *cap
     start_waiting(workers);
 }
 
-/* A sweep is the job without a capture. */
+static int on_sweep_pause_over(sd_event_source *source, uint64_t time_us, void *data)
+{
+    (void)time_us;
+    struct workers *workers = data;
+    workers->sweep_pause = sd_event_source_unref(source);
+    workers->is_sweeping = false;
+    if (workers->owes_sweep)
+        workers_sweep(workers);
+    return 0;
+}
+
+static void on_sweep_ended(void *context, const siginfo_t *info)
+{
+    struct workers *workers = context;
+    uint64_t pause_ns = least_of((monotonic_ns() - workers->sweep_start_ns) * SWEEP_PAUSE_FACTOR,
+                                 SWEEP_PAUSE_MAX_NS);
+    if (info->si_code != CLD_EXITED)
+        log_line("the worker that applies the limits on disk was ended by a signal (%s)",
+                 strsignal(info->si_status));
+    if (sd_event_add_time_relative(workers->loop, &workers->sweep_pause, CLOCK_MONOTONIC,
+                                   pause_ns / 1000, 1, on_sweep_pause_over, workers) < 0)
+        workers->is_sweeping = workers->owes_sweep = false;
+}
+
+/* It has a worker of its own, at the daemon's priority, so that the limits hold under any load. */
 void workers_sweep(struct workers *workers)
 {
-    if (options_delete_files(workers->options))
-        workers_submit(workers, "", "", &(struct dump_request){0});
+    const struct service_options *options = workers->options;
+    workers->owes_sweep = workers->is_sweeping;
+    if (workers->is_sweeping || !options_delete_files(options))
+        return;
+    workers->sweep_start_ns = monotonic_ns();
+    int result = workers_fork(workers, (int[]){-1}, on_sweep_ended, workers);
+    if (result == 0) {
+        retention_sweep(options->output, options->limits);
+        _exit(0);
+    }
+    workers->is_sweeping = result > 0;
 }

@@ -12,13 +12,18 @@ if(has_ipo AND NOT GRAPHTAP_SANITIZE)
     set_target_properties(graphtap-preload PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
 # Link-time optimisation does not see the symbols that assembly defines and uses.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/drivers/opencl/exports.c
+file(GLOB passages CONFIGURE_DEPENDS process/*.c)
+set_source_files_properties(${passages} ${PROJECT_SOURCE_DIR}/drivers/opencl/exports.c
     ${PROJECT_SOURCE_DIR}/drivers/opencl/lookup.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 # Unwind tables let a C++ exception pass through a hook.
 target_compile_options(graphtap-preload PRIVATE -fasynchronous-unwind-tables)
-# nodelete: patched tables and the helper thread point into the library for good.
+# Hooks run on the program's stacks, which can be small.
+if(NOT GRAPHTAP_SANITIZE)
+    target_compile_options(graphtap-preload PRIVATE -Wframe-larger-than=1024)
+endif()
+# nodelete: patched tables point into the library for good. now: lazy binding takes kilobytes of stack.
 target_link_options(graphtap-preload PRIVATE
-    -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map -Wl,-z,nodelete -Wl,--as-needed)
+    -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map -Wl,-z,nodelete,-z,now -Wl,--as-needed)
 target_link_libraries(graphtap-preload PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS graphtap-preload)
 

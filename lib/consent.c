@@ -2,40 +2,37 @@
 
 #include "lib/notice.h"
 #include "lib/rings.h"
+#include "lib/system_file.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <strings.h>
 
 enum { COMMAND_LINE_MAX = 4096 };
 
-static bool allows_argv, allows_contents;
+atomic_uint consent_given;
 
 static bool names(const char *list, const char *word)
 {
-    for (size_t length; list && *list; list += length + (list[length] != '\0')) {
+    for (size_t length; *list; list += length + (list[length] != '\0')) {
         length = strcspn(list, ", ");
-        if (length == strlen(word) && strncmp(list, word, length) == 0)
+        if (length == strlen(word) && strncasecmp(list, word, length) == 0)
             return true;
     }
     return false;
 }
 
-void consent_configure(void)
+__attribute__((constructor)) void consent_configure(void)
 {
     const char *list = secure_getenv("GRAPHTAP_ALLOW");
-    allows_argv = names(list, "argv");
-    allows_contents = names(list, "contents");
+    if (list)
+        atomic_store(&consent_given, (names(list, "argv") ? CONSENT_ARGV : 0) |
+                                         (names(list, "contents") ? CONSENT_CONTENTS : 0) |
+                                         (names(list, "arguments") ? CONSENT_ARGUMENTS : 0) |
+                                         (names(list, "logs") ? CONSENT_LOGS : 0));
 }
 
-bool consent_allows_contents(void)
+static void refuse(uint64_t *setting, enum consent needed, const char *word)
 {
-    return allows_contents;
-}
-
-static void refuse(uint64_t *setting, bool allowed, const char *word)
-{
-    if (!*setting || allowed)
+    if (!*setting || consent_allows(needed))
         return;
     *setting = 0;
     notice_add(NOTICE_PROBLEM,
@@ -44,18 +41,15 @@ static void refuse(uint64_t *setting, bool allowed, const char *word)
 
 void consent_apply(struct record_settings *settings)
 {
-    refuse(&settings->argv, allows_argv, "argv");
-    refuse(&settings->contents_bytes, allows_contents, "contents");
+    refuse(&settings->argv, CONSENT_ARGV, "argv");
+    refuse(&settings->contents_bytes, CONSENT_CONTENTS, "contents");
 }
 
 void consent_publish_command_line(uint32_t epoch)
 {
-    uint8_t text[COMMAND_LINE_MAX], bytes[COMMAND_LINE_MAX + 16];
-    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    ssize_t size = read(fd, text, sizeof text);
-    close(fd);
-    struct record_command_line record = {{text, size > 0 ? (size_t)size : 0}};
-    rings_publish(epoch, span_between(bytes, record_command_line_put(bytes, &record)));
+    static char text[COMMAND_LINE_MAX + 1];
+    size_t size = system_file_read("/proc/self/cmdline", text, sizeof text);
+    struct record_command_line record = {.words = {(const uint8_t *)text, size}};
+    if (size)
+        (void)RINGS_PUBLISH_LONG(rings_publish, epoch, command_line, &record);
 }

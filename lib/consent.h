@@ -1,14 +1,24 @@
-/* Command lines and tensor contents hold keys and prompts. They are sent only if the daemon asks
- * and the process's own GRAPHTAP_ALLOW names them. */
+/* Command lines, tensors' contents, kernels' arguments and compilers' logs can hold keys, prompts
+ * and source code. They are sent only if the process's own GRAPHTAP_ALLOW names them. */
 #pragma once
 
 #include "schemas/records.h"
 
-/* Reads the environment. Call it from the program's thread, where that is safe. */
-void consent_configure(void);
-bool consent_allows_contents(void);
+#include <stdatomic.h>
 
+enum consent { CONSENT_ARGV = 1, CONSENT_CONTENTS = 2, CONSENT_ARGUMENTS = 4, CONSENT_LOGS = 8 };
+
+extern atomic_uint consent_given;
+
+static inline bool consent_allows(enum consent wanted)
+{
+    return atomic_load_explicit(&consent_given, memory_order_relaxed) & wanted;
+}
+
+/* The rest is for lib/session.c, under its lock. */
+
+/* Reads the environment. If that lacks the variable, it counts as it was at loading. */
+void consent_configure(void);
 /* Takes out of the settings what is not allowed, and leaves a notice of that. */
 void consent_apply(struct record_settings *settings);
-
 void consent_publish_command_line(uint32_t epoch);

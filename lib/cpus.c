@@ -1,15 +1,12 @@
 #include "lib/cpus.h"
 
 #include "lib/host.h"
+#include "lib/system_file.h"
 #include "schemas/wire.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MASK_WORDS = 64, GROUPS_BYTES = 4096 };
 
@@ -21,7 +18,7 @@ static void add_own_affinity(void)
 {
     uint64_t own[MASK_WORDS] = {0};
     is_noted = true;
-    if (sched_getaffinity(0, sizeof own, (cpu_set_t *)own) < 0)
+    if (!sandbox_allows(SANDBOX_AFFINITY) || sched_getaffinity(0, sizeof own, (cpu_set_t *)own) < 0)
         return;
     for (size_t i = 0; i < MASK_WORDS; i++)
         if (own[i] & ~atomic_load_explicit(&mask[i], memory_order_relaxed))
@@ -67,23 +64,12 @@ uint64_t cpus_quota(void)
     return atomic_load_explicit(&quota, memory_order_relaxed);
 }
 
-/* The text is empty if the file cannot be read. */
-static void read_text(const char *path, char *text, size_t room)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? 0 : read(fd, text, room - 1);
-    text[size > 0 ? size : 0] = '\0';
-    if (fd >= 0)
-        close(fd);
-}
-
 static void read_setting(const char *root, const char *group, const char *name, char *text,
                          size_t room)
 {
-    char path[PATH_MAX];
-    *text = '\0';
-    if (snprintf(path, sizeof path, "%s%s/%s", root, group, name) < (int)sizeof path)
-        read_text(path, text, room);
+    static char path[GROUPS_BYTES + 64];
+    stpcpy(stpcpy(stpcpy(stpcpy(path, root), group), "/"), name);
+    system_file_read(path, text, room);
 }
 
 /* Version 2 keeps the time and its period in one file, and version 1 in two. */
@@ -121,9 +107,9 @@ static bool names_cpu(char *controllers)
 
 void cpus_read_quota(void)
 {
-    char text[GROUPS_BYTES];
+    static char text[GROUPS_BYTES];
     uint64_t least = ABSENT;
-    read_text("/proc/self/cgroup", text, sizeof text);
+    system_file_read("/proc/self/cgroup", text, sizeof text);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, ":");
         char *controllers = strsep(&line, ":");

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-/* Reads the control groups' limits. It opens files, so it is for the helper thread. */
+/* Reads the control groups' limits. It is for lib/session.c, under its lock. */
 void cpus_read_quota(void);
 
 /* Both keep errno, and make a system call only at a thread's first call. */

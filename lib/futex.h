@@ -1,5 +1,5 @@
-/* Waiting on a word. Unlike a condition variable, this is no cancellation point, survives fork,
- * and works on memory shared with the daemon. */
+/* Waiting on a word. Unlike a condition variable, this is no cancellation point, and survives fork.
+ */
 #pragma once
 
 #include <limits.h>
@@ -14,10 +14,16 @@
 static inline void futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t limit_ns)
 {
     struct timespec limit = {(time_t)(limit_ns / 1000000000), (long)(limit_ns % 1000000000)};
-    syscall(SYS_futex, word, FUTEX_WAIT, seen, &limit, NULL, 0);
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, seen, &limit, NULL, 0);
 }
 
 static inline void futex_wake(_Atomic uint32_t *word)
 {
-    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}
+
+/* For a word in the memory that is shared with the daemon. */
+static inline void futex_wake_daemon(_Atomic uint32_t *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE, 1, NULL, NULL, 0);
 }

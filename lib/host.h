@@ -10,6 +10,9 @@
  * loaded by dlopen, they come out of glibc's small reserve. */
 #define THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
 
+/* For code that a sanitizer's or an allocator's start-up calls before anything else can be used. */
+#define EARLY __attribute__((no_sanitize("address", "thread", "undefined")))
+
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -1,36 +1,40 @@
-/* A lock for stretches that only copy: nothing that can wait is done under one. All zeroes is free.
- * It is a fraction of a pthread mutex's instructions. */
+/* A lock for stretches that only copy. All zeroes is free. It is a fraction of a pthread mutex's
+ * instructions, and the child of a fork never waits for a thread that it does not have. */
 #pragma once
 
-#include "lib/futex.h"
 #include "lib/host.h"
 
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
 struct lock {
-    _Atomic uint32_t state;
+    _Atomic uint32_t state; /* 0, or the holder's lock_generation, perhaps with LOCK_WANTED. */
 };
 
-enum { LOCK_FREE, LOCK_TAKEN, LOCK_WANTED };
+enum { LOCK_WANTED = 1 };
 
-static __attribute__((noinline, cold, unused)) void lock_wait(struct lock *lock)
-{
-    while (atomic_exchange(&lock->state, LOCK_WANTED) != LOCK_FREE)
-        KEEPING_ERRNO(futex_wait(&lock->state, LOCK_WANTED, 1000000000));
-}
+/* It is even, and differs between a process and its children. */
+extern uint32_t lock_generation;
 
-static __attribute__((noinline, cold, unused)) void lock_wake(struct lock *lock)
-{
-    KEEPING_ERRNO(futex_wake(&lock->state));
-}
+__attribute__((cold)) bool lock_wait(struct lock *lock);
+__attribute__((cold)) void lock_wake(struct lock *lock);
 
-static inline void lock_take(struct lock *lock)
+/* False if another thread held it when this process was forked. It is taken all the same, but what
+ * it guards may be half changed. */
+static inline bool lock_take(struct lock *lock)
 {
-    uint32_t free_state = LOCK_FREE;
-    if (UNLIKELY(!atomic_compare_exchange_strong(&lock->state, &free_state, LOCK_TAKEN)))
-        lock_wait(lock);
+    uint32_t free_state = 0;
+    return LIKELY(atomic_compare_exchange_strong(&lock->state, &free_state, lock_generation)) ||
+           lock_wait(lock);
 }
 
 static inline void lock_release(struct lock *lock)
 {
-    if (UNLIKELY(atomic_exchange(&lock->state, LOCK_FREE) == LOCK_WANTED))
+    if (UNLIKELY(atomic_exchange(&lock->state, 0) & LOCK_WANTED))
         lock_wake(lock);
 }
+
+/* A fork waits while this one is held. It is for rare and short stretches that a child must not
+ * find half done, and no other lock is taken under it. */
+extern struct lock lock_against_fork;

@@ -16,15 +16,13 @@ static struct notice {
 
 static atomic_uint notice_count;
 
-void notice_add(enum notice_kind kind, const char *format, ...)
+/* It stays out of line, so that its text is off the stack when the notice is published. */
+static __attribute__((noinline, format(printf, 2, 0))) void
+keep(enum notice_kind kind, const char *format, va_list arguments)
 {
     char text[NOTICE_BYTES] = "";
-    va_list arguments;
-    va_start(arguments, format);
     // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): wrong when a file is compiled twice
     vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-
     for (size_t i = 0; i < NOTICES_MAX; i++)
         if (atomic_load(&notices[i].ready) && strcmp(notices[i].text, text) == 0)
             return;
@@ -34,6 +32,14 @@ void notice_add(enum notice_kind kind, const char *format, ...)
     memcpy(notices[index].text, text, sizeof text);
     notices[index].kind = kind;
     atomic_store(&notices[index].ready, true);
+}
+
+void notice_add(enum notice_kind kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    keep(kind, format, arguments);
+    va_end(arguments);
     notice_publish_pending();
 }
 
@@ -43,7 +49,7 @@ void notice_publish_pending(void)
     for (struct notice *notice = notices; epoch && notice < notices + NOTICES_MAX; notice++) {
         if (!atomic_load(&notice->ready) || atomic_exchange(&notice->epoch, epoch) == epoch)
             continue;
-        uint8_t bytes[2 * NOTICE_BYTES];
+        uint8_t bytes[NOTICE_BYTES + 32];
         struct record_notice record = {span_of_text(notice->text, NOTICE_BYTES),
                                        notice->kind == NOTICE_INFO};
         if (!rings_publish(epoch, span_between(bytes, record_notice_put(bytes, &record))))

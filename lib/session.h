@@ -1,8 +1,8 @@
 /* The library's relation to the daemon, as the drivers see it.
  *
- * Nothing starts until the first hooked call. That call starts a helper thread and waits at most
- * 100 ms for the daemon's greeting. From then on only the helper waits: it reconnects when the
- * daemon comes back, and passes on the news that a ring has filled. */
+ * The library has no thread, and nothing starts until the first hooked call. That call connects,
+ * waits at most 100 ms for the daemon's memory, maps it and closes the socket. Later calls look at
+ * one word of that memory for news. With no daemon, they try to connect about once a second. */
 #pragma once
 
 #include "lib/host.h"
@@ -16,22 +16,18 @@ extern _Atomic uint64_t session_left_out, session_contents_bytes; /* the second 
 /* Set once a daemon has been attached. Drivers then keep what cannot be had later. */
 extern atomic_bool session_was_attached;
 
-extern _Atomic uint32_t session_phase;
-enum { SESSION_NEW, SESSION_GREETING, SESSION_STARTED };
+/* It goes up about twice a second, as long as a daemon is attached and hooks are called. */
+extern atomic_uint session_pulses;
 
-void session_start(void);
+/* Connects, disconnects, or follows the daemon's `start` and `stop`. Keeps errno. */
+void session_attend(void);
 
-static inline bool session_has_started(void)
-{
-    return atomic_load_explicit(&session_phase, memory_order_acquire) == SESSION_STARTED;
-}
-
-/* The epoch to publish in, or 0 if no daemon is attached. Keeps errno. */
+/* The epoch to publish in, or 0 if nothing is captured. Keeps errno. */
 static inline uint32_t session_epoch(void)
 {
-    if (UNLIKELY(!session_has_started()))
-        session_start();
-    /* Pairs with the store in rings_open(). */
+    if (UNLIKELY(rings_have_news()))
+        session_attend();
+    /* Pairs with the store in begin_epoch() of rings.c. */
     return atomic_load_explicit(&rings_epoch, memory_order_acquire);
 }
 
@@ -48,3 +44,9 @@ static inline bool session_wants(enum runtime runtime)
 
 /* The kernel's id of the calling thread. */
 uint32_t session_thread(void);
+
+/* These bits of `enum sandbox_use` are about to be forbidden. If connecting is among them, this is
+ * the last chance, and it is taken. Keeps errno. */
+void session_enter_sandbox(unsigned uses);
+/* For seccomp's strict mode, in which even the clock cannot be read. */
+void session_turn_off(void);

@@ -6,13 +6,28 @@
 
 struct stage {
     ARRAY_OF(uint8_t) bytes;
-    bool failed; /* a record is missing for lack of memory */
+    ARRAY_OF(uint8_t) rows; /* Scratch, so that no hook keeps long rows on the stack. */
+    bool failed;            /* a record is missing for lack of memory */
 };
 
 static inline void stage_clear(struct stage *stage)
 {
     stage->bytes.count = 0;
     stage->failed = false;
+}
+
+/* Room for the rows of the next record; NULL if memory is short. `bytes` is not 0. */
+static inline uint8_t *stage_rows(struct stage *stage, size_t bytes)
+{
+    bool has_room = ARRAY_RESERVE(stage->rows, bytes);
+    stage->failed |= !has_room;
+    return has_room ? stage->rows.items : NULL;
+}
+
+static inline void stage_fini(struct stage *stage)
+{
+    free(stage->bytes.items);
+    free(stage->rows.items);
 }
 
 static inline struct span stage_span(const struct stage *stage)

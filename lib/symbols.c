@@ -1,6 +1,7 @@
 #include "lib/symbols.h"
 
-#include <dlfcn.h>
+#include "lib/lock.h"
+
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,10 +44,19 @@ static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
     return 0;
 }
 
+/* A child would wait for ever for the dynamic linker's lock, if it were forked during this. */
+static bool visit_objects(struct object *object)
+{
+    lock_take(&lock_against_fork);
+    bool is_found = dl_iterate_phdr(visit_object, object);
+    lock_release(&lock_against_fork);
+    return is_found;
+}
+
 static bool find_object(const void *address, struct object *object)
 {
     *object = (struct object){.wanted_address = (uintptr_t)address};
-    return address && dl_iterate_phdr(visit_object, object);
+    return address && visit_objects(object);
 }
 
 static void *open_loaded(const struct object *object)
@@ -88,7 +98,7 @@ bool symbols_object_mentions(const void *address, const char *text)
 
 void *symbols_find(void *handle, const char *name)
 {
-    void *symbol = handle ? dlsym(handle, name) : NULL;
+    void *symbol = handle ? symbols_libc_dlsym()(handle, name) : NULL;
     if (!symbol)
         dlerror();
     return symbols_is_ours(symbol) ? NULL : symbol;
@@ -99,7 +109,7 @@ static void *find_anywhere(const char *name)
 {
     for (size_t place = 0;; place++) {
         struct object object = {.wanted_place = place};
-        if (!dl_iterate_phdr(visit_object, &object))
+        if (!visit_objects(&object))
             return NULL;
         void *handle = open_loaded(&object);
         void *symbol = symbols_find(handle, name);

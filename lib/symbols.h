@@ -7,6 +7,7 @@
 
 #include "lib/host.h"
 
+#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -53,6 +54,25 @@ void *symbols_open_object(const void *address, const char **path);
 bool symbols_share_object(const void *address, const void *other);
 /* Whether the constants of the object that holds `address` include this text. */
 bool symbols_object_mentions(const void *address, const char *text);
+
+typedef void *(*symbols_lookup)(void *handle, const char *name);
+
+/* The C library's own dlsym(), past every wrapper of it that has no version. */
+static inline EARLY symbols_lookup symbols_libc_dlsym(void)
+{
+    static _Atomic(symbols_lookup) known;
+    symbols_lookup found = atomic_load_explicit(&known, memory_order_relaxed);
+    if (!found) {
+#ifdef __x86_64__
+        found = (symbols_lookup)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+#else
+        found = (symbols_lookup)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.17");
+#endif
+        found = found ? found : dlsym; /* on other processors the library has no wrapper */
+        atomic_store_explicit(&known, found, memory_order_relaxed);
+    }
+    return found;
+}
 
 /* dlsym() that never answers with this library's own symbol, and leaves no error behind. */
 void *symbols_find(void *handle, const char *name);

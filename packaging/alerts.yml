@@ -23,3 +23,7 @@ groups:
         for: 15m
         annotations:
           summary: "graphtap drops work of {{ $labels.program }} ({{ $labels.cause }})"
+      - alert: GraphtapDaemonIsDown
+        expr: time() - graphtap_last_write_timestamp_seconds > 300
+        annotations:
+          summary: "graphtapd on {{ $labels.instance }} has stopped writing its metrics"

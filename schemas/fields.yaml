@@ -24,6 +24,7 @@ fields:
     doc: The span at the start of the capture whose files have been deleted.
   pid: {type: number, of: [process], doc: Process id.}
   program: {type: text, of: [process], doc: Base name of the program.}
+  started: {type: text, of: [process], doc: "When it started, in UTC, as `2026-12-28T09:00:00Z`."}
   argv: {type: text, of: [process], doc: "The command line, with `capture.argv`."}
 
   id: {type: number, of: [device, buffer, graph], doc: Its number within the capture.}

@@ -14,7 +14,7 @@
 #   setting     likewise, but replaces an earlier one with the same first `key` fields
 #   rows        likewise; of the rows after the key, the last with each first column wins
 #   end         withdraws the definition that it is `of`; with `key: 0`, all of them
-#   work        starts a run or a command. A file can be cut before it
+#   work        starts a run or a command. A file can be cut before it. It uses the definition that it is `of`
 #   piece       belongs to earlier work
 #   event       stands alone
 #
@@ -31,6 +31,7 @@ enums:
   access: [unknown, read, write, may_write, update]
   loss: [unknown, ring_full, no_daemon, host_limit, unreadable, model_limit, unwritten, unread]
   ending: [unknown, exited, daemon_stopped, bad_data, died, stopped, rotated, snapshot]
+  steering: [none, started, stopped]
   verb: [unknown, status, status_as_json, start, stop, snapshot, get, top, busiest]
   command_kind:
     [unknown, kernel, native_kernel, read_buffer, write_buffer, copy_buffer, fill_buffer,
@@ -54,10 +55,14 @@ records:
       - {name: profile, type: text, doc: "`GRAPHTAP_PROFILE`, or empty."}
       - {name: resumed, type: uint, doc: 1 if this process was attached to a daemon before.}
       - {name: loaded_ns, type: maybe, doc: Monotonic clock when the library was loaded.}
+      - {name: steering, type: steering, doc: The last `start` or `stop` that an earlier daemon had.}
+      - {name: work_left, type: maybe, doc: What was left of that `start`'s runs and commands.}
+      - {name: stop_at_ns, type: maybe, doc: Monotonic clock when it was to end.}
+      - {name: is_early, type: uint, doc: "1 if it connects before a sandbox closes, and not for work."}
   settings:
     id: 2
     from: link
-    doc: The daemon's answer to `hello`.
+    doc: The daemon's answer to `hello`. It carries the memfd that holds the rings.
     fields:
       - {name: protocol, type: uint, doc: The daemon's version of the same.}
       - {name: buffer_bytes, type: uint, doc: Room for all rings together.}
@@ -68,26 +73,19 @@ records:
       - {name: left_out, type: uint, doc: "Runtimes not to record: 1 for ggml, 2 for OpenCL, 4 for others."}
       - {name: argv, type: uint, doc: 1 to send the command line.}
       - {name: contents_bytes, type: uint, doc: Room for ggml files; 0 for none.}
-      - {name: armed, type: uint, doc: 1 to send nothing until a `control` says so.}
       - {name: check_values, type: uint, doc: 1 to look for NaN in each ggml node's result.}
   attach:
     id: 3
     from: link
-    doc: Carries the sealed memfd that holds the rings.
+    doc: The host's last message. It closes the socket afterwards.
     fields:
-      - {name: buffer_bytes, type: uint, doc: The size that the rings were laid out for.}
+      - {name: error, type: uint, doc: "0 if it has mapped the rings; else the `errno`."}
   wake:
     id: 4
     from: link
-    doc: Asks the daemon to drain now.
+    doc: Tells a follower that the capture has grown.
     fields:
-      - {name: sequence, type: uint, doc: Batches published so far.}
-  control:
-    id: 5
-    from: link
-    doc: The daemon turns capturing on or off. Each time that it comes on, the host defines all anew.
-    fields:
-      - {name: capturing, type: uint, doc: 1 for on.}
+      - {name: at_ns, type: uint, doc: Monotonic clock of the capture's latest `clock`.}
   request:
     id: 6
     from: link
@@ -99,11 +97,11 @@ records:
       - name: time_ns
         type: maybe
         doc: Another. To a follower, the time of the capture that it must have reached to answer.
-      - {name: index, type: uint, doc: Which of the process's files `get` wants.}
+      - {name: is_for_later, type: uint, doc: 1 to keep a `start` or `stop` for a process that is not attached.}
   reply:
     id: 7
     from: link
-    doc: The answer. It can carry a file.
+    doc: The answer. It can carry a file. `get` has one for each file, and then one without.
     fields:
       - {name: failed, type: uint, doc: 1 for a refusal.}
       - {name: text, type: text, doc: "A sentence, or the file's name."}
@@ -133,6 +131,23 @@ records:
     fields:
       - {name: capture, type: text, doc: Its path.}
       - {name: reason, type: text, doc: Why it was taken.}
+  progress:
+    id: 13
+    from: link
+    doc: From a follower. Its changes take effect only with this, so that another can go on from
+      here if it crashes.
+    fields:
+      - {name: blocks, type: uint, doc: The blocks of its current file whose runs it has counted.}
+  minute_change:
+    id: 14
+    from: link
+    doc: From a follower. It adds to a row of the capture's history.
+    fields:
+      - {name: minute, type: uint, doc: Minutes since 1970.}
+      - {name: runs, type: uint, doc: Runs that began in it.}
+      - {name: time_ns, type: uint, doc: Their time.}
+      - {name: worst_ns, type: uint, doc: That of the longest.}
+      - {name: lost, type: uint, doc: Runs and commands lost.}
   top_totals:
     id: 11
     from: link
@@ -207,7 +222,7 @@ records:
     id: 21
     from: host
     role: event
-    doc: The first record after a `control` that turns capturing on.
+    doc: The first record after the daemon has turned capturing on again.
     fields:
       - {name: number, type: uint, doc: Counts them.}
   graph_id:
@@ -238,6 +253,14 @@ records:
       - {name: capture_start_ns, type: maybe, doc: The same for the first file.}
       - {name: earlier_work, type: maybe, doc: Runs and commands in the files before this one.}
       - {name: earlier_lost, type: maybe, doc: Those that these files count as lost.}
+
+  blocked:
+    id: 25
+    from: daemon
+    role: event
+    doc: It follows a `clock` if a thread has by then waited for a device for a second or more.
+    fields:
+      - {name: since_ns, type: uint, doc: Monotonic clock when the wait began.}
 
   ggml_family:
     id: 32
@@ -331,6 +354,7 @@ records:
     id: 38
     from: host
     role: work
+    of: ggml_family
     doc: Starts a run. It counts once all of its pieces have come.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -476,7 +500,7 @@ records:
         type: bytes
         doc: "Nine bytes for each of the kernel's: a tag and a `u64`. Tags 1 to 8 give a value of so
           many bytes, which can be a memory's handle; 9 the size of a longer value; 10 a size with
-          no value, as for local memory; 11 an SVM address; 0 means unknown."
+          no value, as for local memory; 11 an SVM address; 12 a value that is withheld; 0 means unknown."
       - name: uses
         type: rows
         doc: Other memory that it touches, by handle, or by address if `is_svm`. Without `bytes`,
@@ -683,6 +707,7 @@ records:
     id: 102
     from: host
     role: work
+    of: api_graph
     doc: Starts a run. It counts once its times have come.
     fields:
       - {name: graph, type: uint, doc: The description.}

@@ -1,4 +1,5 @@
-/* The memory that one host shares with the daemon: a header, then equal rings.
+/* The memory that the daemon gives one host: a header, then equal rings. Once the host has mapped
+ * it, the two need no socket.
  *
  * A thread leases a ring for one batch of whole records, so each ring has one writer at a time and
  * one busy thread can fill them all. Every batch takes a process-wide sequence number, by which the
@@ -7,11 +8,12 @@
 
 #include "schemas/records.h"
 
+#include <linux/futex.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 
 enum {
-    RING_PROTOCOL = 1,         /* changes with this layout and with the handshake */
+    RING_PROTOCOL = 2,         /* changes with this layout and with the handshake */
     RING_HEADER_BYTES = 65536, /* a whole page on every architecture */
     RING_COUNT_MAX = 32,
     RING_BYTES_MIN = 16384,
@@ -33,11 +35,29 @@ struct ring_cursors {
     alignas(64) _Atomic uint64_t tail; /* written by the daemon */
 };
 
+/* The header's `owner` is a robust futex with the daemon's thread id, so the kernel sets
+ * RING_CLOSED in it when the daemon dies. The daemon sets RING_NEWS when it changes `turn`, and
+ * twice a second besides; the host clears that. */
+#define RING_CLOSED FUTEX_OWNER_DIED
+#define RING_NEWS FUTEX_WAITERS
+
 struct ring_header {
+    /* Written by the daemon. */
+    alignas(64) _Atomic uint32_t owner;
+    _Atomic uint32_t
+        turn; /* Odd while the host is to capture. At each change it defines all anew. */
+    /* What an operator has asked for, as in the record `hello`. The host tells the next daemon. */
+    _Atomic uint64_t steering, work_left, stop_at_ns;
+    _Atomic uint64_t settled; /* The work and the losses that no later daemon needs to count. */
+
+    /* Written by the host. */
     alignas(64) _Atomic uint64_t sequence;
-    alignas(64) _Atomic uint32_t filling;   /* futex: set by a writer, cleared by the daemon */
-    _Atomic uint64_t lost[RING_LOSS_SLOTS]; /* by enum loss; outside the rings, so never dropped */
-    _Atomic uint32_t exiting; /* set when the program calls exit(), which tells that from a death */
+    alignas(64) _Atomic uint32_t wakes;     /* A futex that counts the calls for a drain. */
+    _Atomic uint32_t filling;               /* Set with such a call; the daemon clears it. */
+    _Atomic uint64_t lost[RING_LOSS_SLOTS]; /* By enum loss. Outside the rings, so never dropped. */
+    _Atomic uint32_t
+        exiting; /* Set when the program calls exit(), which tells that from a death. */
+    alignas(64) _Atomic uint64_t blocked_since_ns; /* The start of a wait for a device; else 0. */
     struct ring_cursors rings[RING_COUNT_MAX];
 };
 

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -16,8 +16,10 @@ static inline int socket_address_set(struct sockaddr_un *address, const char *pr
                                      const char *suffix)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    int length = snprintf(address->sun_path, sizeof address->sun_path, "%s%s", prefix, suffix);
-    return length < 0 || (size_t)length >= sizeof address->sun_path ? -ENAMETOOLONG : 0;
+    size_t room = sizeof address->sun_path - 1;
+    size_t first = strnlen(prefix, room), second = strnlen(suffix, room - first);
+    memcpy(mempcpy(address->sun_path, prefix, first), suffix, second);
+    return prefix[first] || suffix[second] ? -ENAMETOOLONG : 0;
 }
 
 /* The socket that GRAPHTAP_SOCKET names; -ENOENT if it is not set. */

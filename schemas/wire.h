@@ -20,7 +20,13 @@ enum {
 };
 
 /* The tags in an OpenCL command's `arguments`. Those from 1 to 8 are the size of a value. */
-enum { ARGUMENT_UNSEEN = 0, ARGUMENT_LONG = 9, ARGUMENT_SIZE_ONLY, ARGUMENT_SVM };
+enum {
+    ARGUMENT_UNSEEN = 0,
+    ARGUMENT_LONG = 9,
+    ARGUMENT_SIZE_ONLY,
+    ARGUMENT_SVM,
+    ARGUMENT_WITHHELD
+};
 enum { ARGUMENT_BYTES = 9 };
 
 /* Bytes that someone else owns. */

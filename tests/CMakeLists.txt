@@ -3,7 +3,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
-add_executable(unit ${unit_sources} ${PROJECT_SOURCE_DIR}/lib/rings.c)
+add_executable(unit ${unit_sources} ${PROJECT_SOURCE_DIR}/lib/rings.c ${PROJECT_SOURCE_DIR}/lib/ring_memory.c
+    ${PROJECT_SOURCE_DIR}/lib/sandbox.c)
 target_link_libraries(unit PRIVATE daemon PkgConfig::CHECK Threads::Threads)
 add_test(NAME unit COMMAND unit)
 
@@ -40,6 +41,16 @@ add_library(other_layer MODULE support/other_layer.c)
 add_executable(api_host support/api_host.c support/scenario.c)
 target_link_libraries(api_host PRIVATE graphtap-preload Threads::Threads)
 
+pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
+foreach(driver api ggml opencl)
+    add_executable(acts_${driver} support/acts/acts.c support/acts/work_${driver}.c support/scenario.c)
+    target_link_libraries(acts_${driver} PRIVATE PkgConfig::SECCOMP Threads::Threads)
+    # Lazy binding takes more stack than anything that the tests measure.
+    target_link_options(acts_${driver} PRIVATE -Wl,-z,now)
+endforeach()
+target_link_libraries(acts_ggml PRIVATE ggml)
+target_link_libraries(acts_opencl PRIVATE OpenCL::OpenCL)
+
 add_executable(load support/load.c)
 target_link_libraries(load PRIVATE graphtap-preload OpenCL::OpenCL)
 
@@ -53,7 +64,7 @@ if(GRAPHTAP_GGML_SOURCE)
     target_compile_options(mock_gpu PRIVATE -Wno-unused-parameter)
 endif()
 
-foreach(target capture profile ring)
+foreach(target capture history profile ring)
     add_executable(fuzz_${target} fuzz/${target}.c)
     target_link_libraries(fuzz_${target} PRIVATE daemon)
     if(GRAPHTAP_SANITIZE MATCHES fuzzer)

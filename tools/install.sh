@@ -7,7 +7,8 @@ build_packages=('gcc=4:12.2.0*' 'libc6-dev=2.36*' 'cmake=3.25.1*' 'ninja-build=1
     'libutf8proc-dev=2.8.0*' 'uthash-dev=2.3.0*' 'opencl-c-headers=3.0~2023.02.06*')
 runtime_packages=('ocl-icd-opencl-dev=2.3.1*' 'pocl-opencl-icd=3.1*' 'libclblast-dev=1.5.3*'
     'graphviz=2.42.2*' 'fonts-dejavu-core=2.37*' 'python3-venv=3.11.2*' ca-certificates)
-test_packages=('check=0.15.2*' 'clpeak=1.1.2*' 'clblast-tests=1.5.3*' 'g++=4:12.2.0*' make git)
+test_packages=('check=0.15.2*' 'libseccomp-dev=2.5.4*' 'clpeak=1.1.2*' 'clblast-tests=1.5.3*'
+    'g++=4:12.2.0*' make git)
 packaging_packages=('dpkg-dev=1.21*' 'file=1:5.44*')
 prometheus_packages=(prometheus prometheus-node-exporter) # Debian 12 has 2.42 and 1.5
 systemd_packages=('systemd=252.*')

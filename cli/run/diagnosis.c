@@ -52,7 +52,7 @@ static const char *reason_in(struct span file, const struct stat *status)
     return NULL;
 }
 
-void diagnosis_print(const char *name, const char *path)
+const char *diagnosis_of(const char *path)
 {
     struct stat status;
     const char *reason = NULL;
@@ -65,6 +65,12 @@ void diagnosis_print(const char *name, const char *path)
             munmap(bytes, size);
         }
     }
+    return reason;
+}
+
+void diagnosis_print(const char *name, const char *path)
+{
+    const char *reason = diagnosis_of(path);
     log_line("nothing was hooked in %s, so no dump was written: %s", name,
              reason ? reason
                     : "neither it nor its children ran a graph on a shared ggml library or a "

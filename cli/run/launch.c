@@ -4,6 +4,7 @@
 #include "cli/run/diagnosis.h"
 #include "cli/run/outcome.h"
 #include "cli/run/private_daemon.h"
+#include "cli/run/unseen.h"
 #include "engine/base/folder.h"
 #include "engine/base/log.h"
 #include "engine/base/scope.h"
@@ -40,14 +41,12 @@ static char *preload_setting(const char *library, const struct private_daemon *d
                        library);
 }
 
-/* Who runs a command with such a profile has agreed. NULL if it asks for nothing. */
+/* Who runs a command has agreed to what its profile asks for, and gets the files alone. */
 static char *allow_setting(const struct profile *profile)
 {
-    bool argv = profile->capture.argv,
-         contents = profile_contents_bytes(profile) || profile->capture.check_values;
-    return argv || contents ? heap_format("GRAPHTAP_ALLOW=%s%s%s", argv ? "argv" : "",
-                                          argv && contents ? "," : "", contents ? "contents" : "")
-                            : NULL;
+    bool contents = profile_contents_bytes(profile) || profile->capture.check_values;
+    return heap_format("GRAPHTAP_ALLOW=arguments,logs%s%s", profile->capture.argv ? ",argv" : "",
+                       contents ? ",contents" : "");
 }
 
 static int cannot_run(const char *name, int error)
@@ -74,6 +73,7 @@ static int profile_command(struct launch *launch, struct catalog *catalog, const
         child_run(path, launch->argv, (char *const[]){preload, socket, allow, NULL},
                   launch->report == stdout);
     signal(SIGPIPE, SIG_IGN); /* the exit status must be the command's even if nobody listens */
+    AUTO_FREE char *straggler = unseen_find_straggler(daemon.address.sun_path);
     bool survived = private_daemon_stop(&daemon);
     if (launch->wait_status < 0)
         return cannot_run(launch->argv[0], -launch->wait_status);
@@ -83,7 +83,8 @@ static int profile_command(struct launch *launch, struct catalog *catalog, const
     }
     struct told told = outcome_print(launch->report);
     launch->captured = told.captures;
-    if (!told.captures && !told.notices && survived)
+    bool has_cause = unseen_print(daemon.unseen, told.captures ? NULL : straggler, told.captures);
+    if (!told.captures && !told.notices && !has_cause && survived)
         diagnosis_print(launch->argv[0], path);
     return 0;
 }

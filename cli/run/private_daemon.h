@@ -1,8 +1,9 @@
-/* A daemon for one command, on a socket in a folder that only this user can enter. It stops when
+/* A daemon for one command, on a socket in a folder that only the command can find. It stops when
  * we tell it to or die, and the terminal's signals do not reach it. */
 #pragma once
 
 #include "daemon/catalog.h"
+#include "schemas/unseen_log.h"
 
 #include <sys/types.h>
 #include <sys/un.h>
@@ -13,7 +14,8 @@
 struct private_daemon {
     pid_t pid;
     int lifeline;
-    char *folder;
+    char *outer_folder, *folder;
+    const struct unseen_log *unseen; /* NULL if it could not be made. It outlasts the daemon. */
     struct sockaddr_un address;
 };
 

@@ -3,6 +3,7 @@
 #include "daemon/store.h"
 #include "engine/base/log.h"
 #include "engine/base/scope.h"
+#include "engine/capture/file_set.h"
 #include "engine/output/delivery.h"
 
 #include <fcntl.h>
@@ -23,7 +24,7 @@ static int deliver_due(const struct delivery *delivery, const struct dump_reques
         result = result < 0 ? result : written;
     }
     AUTO_CLOSE int fd =
-        announces ? open(announced_path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666) : -1;
+        announces ? open(announced_path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600) : -1;
     return fd >= 0 && ftruncate(fd, (off_t)delivery->analysis->model->graphs.next_id) < 0 ? -errno
                                                                                           : result;
 }
@@ -58,10 +59,9 @@ int dumping_run(const char *folder, const char *capture, const struct dump_reque
                 const struct observer *observer)
 {
     AUTO(analysis_release) struct analysis *analysis = analyse(capture, request);
-    AUTO_FREE char *pending_path = heap_format("%s/" PENDING_FILE, folder);
     if (!analysis) {
         if (request->is_final)
-            unlink(pending_path);
+            store_clear_pending(folder);
         return -ENODATA;
     }
     const struct model *model = analysis->model;
@@ -88,9 +88,16 @@ int dumping_run(const char *folder, const char *capture, const struct dump_reque
         return result;
     unlink(announced_path);
     if (result != -ENOSPC) /* else the next daemon tries again */
-        unlink(pending_path);
-    if (result == 0 && !keeps_capture && unlink(capture) == 0)
+        store_clear_pending(folder);
+    if (result == 0 && !keeps_capture) {
+        file_set_remove(analysis->files);
         rmdir(folder); /* if all went elsewhere */
+    }
     observer->dumped(folder, analysis->totals, names);
     return result;
+}
+
+char *dumping_snapshot_folder(const char *capture)
+{
+    return heap_format("%.*s", (int)excess_of(strlen(capture), strlen(".gtap")), capture);
 }

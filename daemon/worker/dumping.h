@@ -16,3 +16,6 @@ struct dump_request {
 /* Logs its failures. */
 int dumping_run(const char *folder, const char *capture, const struct dump_request *request,
                 const struct observer *observer);
+
+/* A snapshot's dumps go into a folder that has its name without the suffix. The caller frees it. */
+char *dumping_snapshot_folder(const char *capture);

@@ -2,7 +2,7 @@
 
 #include "daemon/reply.h"
 #include "daemon/store.h"
-#include "daemon/worker/follow.h"
+#include "daemon/worker/dumping.h"
 #include "daemon/worker/recent_records.h"
 #include "engine/analysis/triggers.h"
 #include "engine/base/clocks.h"
@@ -26,7 +26,7 @@ struct flight_recorder {
     struct recent_records *recent;
     struct numbers run_work; /* The work records of each of the last runs, as a ring. */
     uint64_t runs, kept_work;
-    bool has_work;
+    bool has_work, is_triggering;
 
     struct triggers *triggers;
     char *alarm; /* Why a trigger has gone off, until the snapshot is written. */
@@ -71,8 +71,14 @@ static int take_snapshot(struct flight_recorder *self, const char *reason)
     AUTO_FREE char *capture = heap_format("%s/%s", self->folder, name);
     struct record_snapshot_written record = {.capture = span_of_text(capture, PATH_MAX),
                                              .reason = span_of_text(reason, REASON_BYTES_MAX)};
-    message_send(self->link, span_between(message, record_snapshot_written_put(message, &record)),
-                 -1);
+    if (message_send(self->link,
+                     span_between(message, record_snapshot_written_put(message, &record)), -1) == 0)
+        return 0;
+    /* The daemon has died, and can start no worker for the dumps. */
+    AUTO_FREE char *folder = dumping_snapshot_folder(capture);
+    self->options->observer->noticed(process->program, process->pid, reason);
+    dumping_run(folder, capture, &(struct dump_request){.is_final = true, .is_snapshot = true},
+                self->options->observer);
     return 0;
 }
 
@@ -93,14 +99,30 @@ static void count_run(struct flight_recorder *self, uint64_t work)
     self->run_work.items[place] = work;
 }
 
+static bool can_trigger(const struct flight_recorder *self)
+{
+    return self->is_triggering && !self->alarm && self->triggered < self->profile->triggers.at_most;
+}
+
+/* No pause follows, since the run may yet end, and only then is there a snapshot that has it. */
+static void judge_wait(struct flight_recorder *self, const struct event *event)
+{
+    AUTO_FREE char *alarm = triggers_judge_wait(self->triggers, event->wait.at);
+    if (!alarm || !can_trigger(self))
+        return;
+    self->triggered++;
+    self->alarm = heap_text(alarm);
+}
+
 static void on_run(struct run_sink *sink, const struct run *run)
 {
     struct flight_recorder *self = (struct flight_recorder *)sink;
     const struct profile_triggers *settings = &self->profile->triggers;
     AUTO_FREE char *alarm = triggers_judge(self->triggers, run);
     count_run(self, run->work);
-    if (!alarm || self->alarm || self->triggered >= settings->at_most ||
-        (self->triggered && excess_of(run->order_ns, self->last_triggered_ns) < settings->pause))
+    if (!alarm || !can_trigger(self) ||
+        (self->last_triggered_ns &&
+         excess_of(run->order_ns, self->last_triggered_ns) < settings->pause))
         return;
     self->triggered++;
     self->last_triggered_ns = run->order_ns + run_time_ns(run);
@@ -111,6 +133,8 @@ static void on_run(struct run_sink *sink, const struct run *run)
 static void on_event(struct run_sink *sink, const struct event *event)
 {
     uint8_t bytes[sizeof(struct record_loss) * 2];
+    if (event->kind == EVENT_BLOCKED)
+        judge_wait((struct flight_recorder *)sink, event);
     if (event->kind != EVENT_LOSS || event->loss.cause != LOSS_UNREAD)
         return;
     struct record_loss loss = {
@@ -123,11 +147,17 @@ static void on_end(struct run_sink *sink)
 {
     struct flight_recorder *self = (struct flight_recorder *)sink;
     unsigned events = self->profile->triggers.events;
+    enum ending ending = self->model->ending;
     snapshot_if_triggered(self);
-    if (self->has_work && self->model->ending == ENDING_DIED && events & 1U << EVENTS_DEATH)
+    if (self->has_work && ending == ENDING_DIED && events & 1U << EVENTS_DEATH)
         take_snapshot(
             self,
             "the program ended without exiting: it crashed, was killed, or called _exit or exec");
+    else if (self->has_work && (ending == ENDING_DAEMON_STOPPED || ending == ENDING_STOPPED))
+        take_snapshot(self,
+                      ending == ENDING_STOPPED ? "the capture was stopped" : "the daemon stopped");
+    else if (self->has_work && model_lacks_end(self->model))
+        take_snapshot(self, "the daemon died");
     else if (self->has_work && events & 1U << EVENTS_EXIT)
         take_snapshot(self, "the capture ended");
 }
@@ -145,9 +175,10 @@ static void on_free(struct run_sink *sink)
 
 struct flight_recorder *flight_recorder_new(const struct model *model, int link,
                                             const struct service_options *options,
-                                            const struct process *process)
+                                            const struct process *process,
+                                            struct follow_start start)
 {
-    const struct profile *profile = process->profile->profile;
+    const struct profile *profile = model->profile;
     struct flight_recorder *self = heap_new(1, sizeof *self);
     *self = (struct flight_recorder){
         .sink = {.run = on_run, .event = on_event, .end = on_end, .free = on_free},
@@ -156,9 +187,18 @@ struct flight_recorder *flight_recorder_new(const struct model *model, int link,
         .options = options,
         .process = process,
         .profile = profile,
+        .is_triggering = true,
+        .snapshots = start.snapshots,
+        .triggered = start.snapshots,
+        .folder = start.folder ? heap_text(start.folder) : NULL,
         .recent = recent_records_new(),
         .triggers = triggers_new(&profile->triggers)};
     return self;
+}
+
+void flight_recorder_set_triggering(struct flight_recorder *recorder, bool is_triggering)
+{
+    recorder->is_triggering = is_triggering;
 }
 
 void flight_recorder_take(struct flight_recorder *recorder, struct replay *replay,

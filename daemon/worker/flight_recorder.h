@@ -2,14 +2,16 @@
  * snapshots: snapshot-N.gtap, each a capture of its own. It tells the daemon of each. */
 #pragma once
 
-#include "daemon/options.h"
-#include "daemon/process.h"
+#include "daemon/worker/follow.h"
 #include "engine/import/replay.h"
 
 /* Its sink frees it. */
 struct flight_recorder *flight_recorder_new(const struct model *model, int link,
                                             const struct service_options *options,
-                                            const struct process *process);
+                                            const struct process *process,
+                                            struct follow_start start);
+/* While it is off, no trigger writes a snapshot. */
+void flight_recorder_set_triggering(struct flight_recorder *recorder, bool is_triggering);
 
 /* Gives the replay one record at a time, so that a snapshot ends with the run that set it off. */
 void flight_recorder_take(struct flight_recorder *recorder, struct replay *replay,

@@ -1,6 +1,7 @@
 #include "daemon/worker/follow.h"
 
 #include "daemon/worker/flight_recorder.h"
+#include "daemon/worker/history_sink.h"
 #include "daemon/worker/metrics_sink.h"
 #include "daemon/worker/top_answer.h"
 #include "engine/base/clocks.h"
@@ -31,13 +32,15 @@ struct following {
     struct sink_group *sinks;
     struct totals *totals;
     struct metrics_sink *metrics;   /* NULL without --metrics. */
+    struct history_sink *history;   /* NULL unless files are deleted. */
     struct flight_recorder *flight; /* NULL unless the profile keeps only the last runs. */
 
     struct capture_reader *file;
     int next_fd;       /* Negative until the daemon has sent the next file. */
     bool is_file_over; /* The daemon will append no more to the current one. */
     bool is_orphan;
-    uint64_t files, ids_written, metrics_sent_ns;
+    uint64_t files, ids_written, reported_ns;
+    uint64_t blocks, reported_blocks, counted_blocks; /* Of the current file. */
     LIST_OF(struct request) requests;
 };
 
@@ -114,21 +117,55 @@ static void append_ids(struct following *self)
     self->ids_written = self->model->graphs.next_id;
 }
 
+/* An earlier worker has left them in the file. */
+static void take_ids(struct following *self)
+{
+    struct numbers offsets = capture_reader_find(self->file, BLOCK_GRAPH_IDS);
+    struct capture_block block;
+    EACH_ITEM (offset, offsets)
+        if (capture_reader_read_at(self->file, *offset, &block))
+            replay_take_records(self->replay, block.raw);
+    free(offsets.items);
+}
+
+static void set_counting(struct following *self, bool is_counting)
+{
+    if (self->metrics)
+        metrics_sink_set_counting(self->metrics, is_counting);
+    if (self->history)
+        history_sink_set_counting(self->history, is_counting);
+    if (self->flight)
+        flight_recorder_set_triggering(self->flight, is_counting);
+}
+
 static void take_block(struct following *self, const struct capture_block *block)
 {
     struct span records = replay_open_block(self->replay, block);
+    set_counting(self, self->blocks++ >= self->counted_blocks);
     if (self->flight)
         flight_recorder_take(self->flight, self->replay, records);
     else
         replay_take_records(self->replay, records);
+    set_counting(self, true);
 }
 
-static void send_metrics(struct following *self, uint64_t pause_ns)
+static void send_progress(struct following *self)
 {
-    if (!self->metrics || monotonic_ns() - self->metrics_sent_ns < pause_ns)
+    uint8_t bytes[sizeof(struct record_progress) * 2];
+    struct record_progress progress = {.blocks = self->reported_blocks = self->blocks};
+    message_send(self->link, span_between(bytes, record_progress_put(bytes, &progress)), -1);
+    self->reported_ns = monotonic_ns();
+}
+
+static void report_progress(struct following *self, uint64_t pause_ns)
+{
+    if (self->blocks == self->reported_blocks || monotonic_ns() - self->reported_ns < pause_ns)
         return;
-    metrics_sink_send(self->metrics);
-    self->metrics_sent_ns = monotonic_ns();
+    if (self->metrics)
+        metrics_sink_send(self->metrics);
+    if (self->history)
+        history_sink_send(self->history);
+    send_progress(self);
 }
 
 /* Asks for the next file, and reads the current one, if there is one, to its end. */
@@ -139,56 +176,73 @@ static void read_file(struct following *self)
     message_send(self->link,
                  span_between(bytes, record_next_file_put(bytes, &(struct record_next_file){0})),
                  -1);
-    while (!self->is_orphan) {
+    for (;;) {
         struct capture_block block;
         bool has_block = self->file && capture_reader_follow(self->file, &block);
         if (has_block)
             take_block(self, &block);
         answer_requests(self);
-        send_metrics(self, has_block ? SECOND_NS : 0);
+        report_progress(self, has_block ? SECOND_NS : 0);
         if (has_block)
             receive_waiting(self);
-        else if (self->is_file_over)
+        else if (self->is_file_over || self->is_orphan)
             return;
         else
             receive(self);
     }
 }
 
-static void read_files(struct following *self)
+static void open_next_file(struct following *self)
 {
-    for (read_file(self); self->next_fd >= 0 && !self->is_orphan; read_file(self)) {
-        if (self->file)
-            append_ids(self);
-        capture_reader_free(self->file);
-        self->file = NULL;
-        self->ids_written = 0;
-        self->files++;
-        if (capture_reader_new(take_fd(&self->next_fd), &self->file) == 0)
-            append_ids(self);
-    }
+    if (self->file)
+        append_ids(self);
+    capture_reader_free(self->file);
+    self->file = NULL;
+    self->ids_written = self->blocks = self->reported_blocks = 0;
+    self->counted_blocks = self->files++ ? 0 : self->counted_blocks;
+    if (capture_reader_new(take_fd(&self->next_fd), &self->file) < 0)
+        return;
+    if (self->files == 1)
+        take_ids(self);
+    append_ids(self);
 }
 
-void follow_run(int link, const struct service_options *options, const struct process *process)
+static void add_sinks(struct following *self, const struct service_options *options,
+                      const struct process *process, struct follow_start start)
+{
+    struct model *model = self->model;
+    struct sink_group *sinks = self->sinks;
+    LIST_APPEND(sinks->members, (struct run_sink *)(self->totals = totals_new(model)));
+    if (options->metrics)
+        LIST_APPEND(sinks->members,
+                    (struct run_sink *)(self->metrics = metrics_sink_new(model, self->link)));
+    if (model->profile->capture.keep_runs)
+        LIST_APPEND(sinks->members,
+                    (struct run_sink *)(self->flight = flight_recorder_new(
+                                            model, self->link, options, process, start)));
+    else if (options_delete_files(options))
+        LIST_APPEND(sinks->members,
+                    (struct run_sink *)(self->history = history_sink_new(model, self->link)));
+}
+
+/* A worker whose daemon has died finishes what it has, so that a flight recorder is written. */
+void follow_run(int link, const struct service_options *options, struct process process,
+                struct follow_start start)
 {
     struct following self = {.link = link,
-                             .model = model_new(process->profile->text),
+                             .model = model_new(process.profile->text),
                              .sinks = sink_group_new(),
-                             .next_fd = -1};
+                             .next_fd = -1,
+                             .counted_blocks = start.counted_blocks};
     signal(SIGCHLD, SIG_IGN); /* Nobody waits for those that answer `top`. */
     self.model->graphs.budget_bytes = GRAPH_BUDGET_BYTES;
-    LIST_APPEND(self.sinks->members, (struct run_sink *)(self.totals = totals_new(self.model)));
-    if (options->metrics)
-        LIST_APPEND(self.sinks->members,
-                    (struct run_sink *)(self.metrics = metrics_sink_new(self.model, link)));
-    if (process->profile->profile->capture.keep_runs)
-        LIST_APPEND(self.sinks->members,
-                    (struct run_sink *)(self.flight = flight_recorder_new(self.model, link, options,
-                                                                          process)));
+    add_sinks(&self, options, &process, start);
     self.replay = replay_new(self.model, &self.sinks->sink, (struct replay_options){0});
-    read_files(&self);
-    if (!self.is_orphan)
-        replay_finish(self.replay);
-    if (!self.is_orphan && self.file && self.files > 1)
+    for (read_file(&self); self.next_fd >= 0; read_file(&self))
+        open_next_file(&self);
+    replay_finish(self.replay);
+    send_progress(&self);
+    if (!self.is_orphan && self.file && self.model->ended &&
+        (self.files > 1 || self.model->lacks_start))
         append_ids(&self);
 }

@@ -25,6 +25,7 @@ struct metrics_sink {
     struct run_sink sink;
     const struct model *model;
     int link;
+    bool is_counting;
     struct totals *recent;
     struct pending_change *changes;
 };
@@ -90,6 +91,11 @@ static uint8_t *put_change(uint8_t *at, const struct pending_change *change)
                 .buckets = span_between(rows, end)});
 }
 
+void metrics_sink_set_counting(struct metrics_sink *metrics, bool is_counting)
+{
+    metrics->is_counting = is_counting;
+}
+
 void metrics_sink_send(struct metrics_sink *metrics)
 {
     uint8_t message[FOLLOW_MESSAGE_BYTES], *end = message;
@@ -107,6 +113,8 @@ void metrics_sink_send(struct metrics_sink *metrics)
 static void on_run(struct run_sink *sink, const struct run *run)
 {
     struct metrics_sink *self = (struct metrics_sink *)sink;
+    if (!self->is_counting)
+        return;
     SINK_CALL(&self->recent->sink, run, run);
     if (run->at.time_ns == ABSENT)
         return;
@@ -119,7 +127,7 @@ static void on_run(struct run_sink *sink, const struct run *run)
 static void on_event(struct run_sink *sink, const struct event *event)
 {
     struct metrics_sink *self = (struct metrics_sink *)sink;
-    if (event->kind == EVENT_LOSS)
+    if (event->kind == EVENT_LOSS && self->is_counting)
         change_for(self, METRIC_LOST, loss_names[event->loss.cause], NULL)->amount +=
             event->loss.count;
     else if (event->kind == EVENT_MEMORY)
@@ -157,6 +165,7 @@ struct metrics_sink *metrics_sink_new(const struct model *model, int link)
                                            .free = on_free},
                                   .model = model,
                                   .link = link,
+                                  .is_counting = true,
                                   .recent = totals_new(model)};
     /* An alert on an increase needs the series to be there before the first loss. */
     change_for(self, METRIC_LOST, loss_names[LOSS_RING_FULL], NULL);

@@ -6,4 +6,6 @@
 
 /* It also sends when the stream ends. Its sink frees it. */
 struct metrics_sink *metrics_sink_new(const struct model *model, int link);
+/* While it is off, runs and events are passed over. */
+void metrics_sink_set_counting(struct metrics_sink *metrics, bool is_counting);
 void metrics_sink_send(struct metrics_sink *metrics);

@@ -84,7 +84,7 @@ static uint8_t *put_row(uint8_t *end, uint64_t input, const struct scan *scan)
 {
     if (scan->elements == ABSENT)
         return end;
-    bool has_range = scan->min <= scan->max && consent_allows_contents();
+    bool has_range = scan->min <= scan->max && consent_allows(CONSENT_CONTENTS);
     struct row_ggml_values_tensors row = {input,
                                           scan->elements,
                                           scan->nans,
@@ -98,9 +98,11 @@ static uint8_t *put_row(uint8_t *end, uint64_t input, const struct scan *scan)
 static void stage_suspect(const struct run *run, const struct suspect *suspect, uint32_t family,
                           struct stage *stage)
 {
-    if (!suspect->is_found)
+    uint8_t *rows = suspect->is_found
+                        ? stage_rows(stage, (SOURCES_MAX + 1UL) * ROW_GGML_VALUES_TENSORS_MAX)
+                        : NULL;
+    if (!rows)
         return;
-    uint8_t rows[(SOURCES_MAX + 1) * ROW_GGML_VALUES_TENSORS_MAX];
     uint8_t *end = put_row(rows, ABSENT, &suspect->result);
     for (size_t i = 0; i < source_count(run->library); i++)
         end = put_row(end, i, &suspect->inputs[i]);

@@ -24,19 +24,17 @@ struct file {
     uint64_t bytes, sent;
     bool failed;
     size_t used;
-    uint8_t piece[PIECE_BYTES];
+    uint8_t *piece; /* It has room for PIECE_BYTES. */
 };
 
 static void flush(struct file *file)
 {
-    uint8_t bytes[WIRE_RECORD_MAX];
     struct record_ggml_contents record = {.run = file->run->id,
                                           .bytes = file->bytes,
                                           .offset = file->sent,
                                           .piece = {file->piece, file->used}};
     file->failed = file->failed ||
-                   !rings_publish(file->run->epoch,
-                                  span_between(bytes, record_ggml_contents_put(bytes, &record)));
+                   !RINGS_PUBLISH_LONG(rings_publish, file->run->epoch, ggml_contents, &record);
     file->sent += file->used;
     file->used = 0;
 }
@@ -164,8 +162,9 @@ void contents_publish(struct recorder *recorder)
         return;
     /* The file gained the flags in the change that brought this function. */
     struct file file = {run, &recorder->families, call->graph_export && !call->im2col_back ? 1 : 2};
+    file.piece = stage_rows(&recorder->stage, PIECE_BYTES);
     const char *problem =
-        family_index(&recorder->families, run) ? measure(&file) : "memory is short";
+        file.piece && family_index(&recorder->families, run) ? measure(&file) : "memory is short";
     uint64_t left = atomic_load(&session_contents_bytes);
     while (!problem && file.bytes <= left &&
            !atomic_compare_exchange_weak(&session_contents_bytes, &left, left - file.bytes))

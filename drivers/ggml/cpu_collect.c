@@ -97,7 +97,7 @@ static void time_node(struct collector *collector, size_t node, size_t first, si
     size_t begin_phase = phase_begin(pass, first), end_phase = phase_begin(pass, end);
     if (begin_phase < collector->unlogged)
         return;
-    uint64_t busy[THREADS_MAX], total = 0, most = 0;
+    uint64_t *busy = pass->busy_ticks.items, total = 0, most = 0;
     for (size_t thread = 0; thread < pass->threads; thread++) {
         busy[thread] = busy_ticks(collector, thread, begin_phase, end_phase);
         total += busy[thread];

@@ -162,7 +162,7 @@ static bool reserve(struct cpu_pass *pass, size_t threads, size_t node_count)
         pass->lanes = memset(lanes, 0, threads * sizeof *lanes);
         pass->lane_capacity = threads;
     }
-    if (!ARRAY_RESERVE(pass->strides, node_count) ||
+    if (!ARRAY_RESERVE(pass->strides, node_count) || !ARRAY_RESERVE(pass->busy_ticks, threads) ||
         !ARRAY_RESERVE(pass->phase_memory, threads * phases))
         return false;
     pass->phases = pass->phase_memory.items;

@@ -51,6 +51,7 @@ struct cpu_pass {
     bool ticked, barriers_seen, aborted;
     ARRAY_OF(struct stride) strides;
     ARRAY_OF(struct phase) phase_memory;
+    ARRAY_OF(uint64_t) busy_ticks; /* Scratch for cpu_pass_collect(): one for each thread. */
     size_t lane_capacity, phases_needed;
 };
 

@@ -18,6 +18,7 @@ enum {
 struct probe {
     struct library *library;
     char *arena;
+    char *tensor_copy; /* It has room for TENSOR_BYTES_MAX. */
     struct context *context;
     size_t tensor_bytes;
     struct tensor *left, *right, *sum;
@@ -125,7 +126,7 @@ static const char *probe_sources(struct probe *probe)
 /* The bits that `mark` sets in a fresh tensor; 0 if this ggml has no such mark. */
 static uint32_t probe_flag(struct probe *probe, void (*mark)(struct tensor *))
 {
-    char before[TENSOR_BYTES_MAX];
+    char *before = probe->tensor_copy;
     if (!mark)
         return 0;
     struct tensor *tensor = new_tensor(probe);
@@ -210,11 +211,12 @@ static const char *probe_all(struct probe *probe)
 const char *probe_layout(struct library *library)
 {
     /* The second half serves as a buffer and as work space. */
-    const size_t bytes = 2 * (size_t)ARENA_BYTES;
+    const size_t bytes = 2 * (size_t)ARENA_BYTES + TENSOR_BYTES_MAX;
     struct probe probe = {.library = library, .arena = aligned_alloc(ARENA_ALIGNMENT, bytes)};
     const char *missing = "memory to examine it in";
     if (probe.arena) {
         memset(probe.arena, 0, bytes);
+        probe.tensor_copy = probe.arena + bytes - TENSOR_BYTES_MAX;
         probe.context = library->call.init((struct init_params){ARENA_BYTES, probe.arena, false});
     }
     if (probe.context) {

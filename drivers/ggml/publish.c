@@ -33,7 +33,7 @@ static uint64_t to_ns(uint64_t ticks, double ns_per_tick)
 static void stage_steps(struct stage *stage, const struct run *run, uint32_t family, size_t first,
                         double ns_per_tick)
 {
-    uint8_t rows[STEPS_PER_PIECE * ROW_GGML_STEPS_STEPS_MAX], *end = rows;
+    uint8_t *rows = stage->rows.items, *end = rows;
     for (size_t i = first; i < first + STEPS_PER_PIECE && i < run->steps.count; i++) {
         const struct step *step = &run->steps.items[i];
         struct row_ggml_steps_steps row = {
@@ -55,8 +55,9 @@ static void stage_steps(struct stage *stage, const struct run *run, uint32_t fam
 static void stage_nodes(struct stage *stage, const struct run *run, uint32_t family, size_t first,
                         double ns_per_tick)
 {
-    uint8_t states[NODES_PER_PIECE * ROW_GGML_NODES_STATES_MAX], *states_end = states;
-    uint8_t times[NODES_PER_PIECE * ROW_GGML_NODES_TIMES_MAX], *times_end = times;
+    uint8_t *states = stage->rows.items, *states_end = states;
+    uint8_t *times = states + (size_t)NODES_PER_PIECE * ROW_GGML_NODES_STATES_MAX,
+            *times_end = times;
     for (size_t i = first; i < first + NODES_PER_PIECE && i < run->times.count; i++) {
         const struct node_time *time = &run->times.items[i];
         struct row_ggml_nodes_states state = {time->timing,
@@ -77,7 +78,7 @@ static void stage_nodes(struct stage *stage, const struct run *run, uint32_t fam
 static void stage_threads(struct stage *stage, const struct run *run, uint32_t family, size_t first,
                           double ns_per_tick)
 {
-    uint8_t rows[THREADS_PER_PIECE * ROW_GGML_THREADS_TIMES_MAX], *end = rows;
+    uint8_t *rows = stage->rows.items, *end = rows;
     for (size_t i = first; i < first + THREADS_PER_PIECE && i < run->thread_times.count; i++) {
         const struct thread_time *time = &run->thread_times.items[i];
         struct row_ggml_threads_times row = {time->node, time->thread,
@@ -127,6 +128,8 @@ static enum loss publish(struct recorder *recorder)
     size_t threads = wanted ? pieces_for(run->thread_times.count, THREADS_PER_PIECE) : 0;
     cpus_note_caller();
     stage_clear(stage);
+    if (!stage_rows(stage, WIRE_RECORD_MAX))
+        return LOSS_HOST_LIMIT;
     STAGE_RECORD(stage, ggml_run, .family = family->number, .batch = batch,
                  .pieces = steps + nodes + threads, .thread = session_thread(),
                  .start_ns = run->start.ns, .time_ns = wanted ? time_ns : ABSENT,
@@ -141,7 +144,7 @@ static enum loss publish(struct recorder *recorder)
     check_stage(run, family->number, stage);
     if (stage->failed)
         return LOSS_HOST_LIMIT;
-    if (rings_publish(run->epoch, stage_span(stage)) < stage->bytes.count)
+    if (rings_publish_work(run->epoch, stage_span(stage)) < stage->bytes.count)
         return LOSS_RING_FULL;
     late_wait_expect(run, family->number);
     return LOSS_UNKNOWN;

@@ -1,5 +1,6 @@
 #include "drivers/opencl/build_log.h"
 
+#include "lib/consent.h"
 #include "lib/notice.h"
 #include "lib/session.h"
 
@@ -28,7 +29,7 @@ static char *text_of(cl_program program, cl_device_id device)
 }
 
 /* The first of its devices on which the build has this state. */
-static cl_device_id device_in(cl_program program, cl_build_status wanted)
+static __attribute__((noinline)) cl_device_id device_in(cl_program program, cl_build_status wanted)
 {
     cl_device_id devices[DEVICES_MAX] = {0};
     if (program)
@@ -46,6 +47,13 @@ static cl_device_id device_in(cl_program program, cl_build_status wanted)
 /* A program that gives up here has run no graph, and so leaves no capture to hold the log. */
 static void tell(const char *call, const char *log)
 {
+    if (!log) {
+        notice_add(NOTICE_PROBLEM,
+                   "%s failed; the compiler's log is recorded only if the program's GRAPHTAP_ALLOW "
+                   "has the word logs",
+                   call);
+        return;
+    }
     const char *error = strstr(log, "error");
     while (error && error > log && error[-1] != '\n')
         error--;
@@ -67,15 +75,14 @@ void build_log_publish(const char *call, cl_program program, cl_int code, uint64
     bool has_kernels = program && code == CL_SUCCESS && !running && !failed &&
                        strcmp(call, "clCompileProgram") != 0;
     char *names = has_kernels ? text_of(program, NULL) : NULL;
-    char *log = failed ? text_of(program, failed) : NULL;
+    char *log = failed && consent_allows(CONSENT_LOGS) ? text_of(program, failed) : NULL;
 
-    uint8_t bytes[WIRE_RECORD_MAX];
     struct record_opencl_build record = {span_of_text(call, NAMES_MAX), code,
                                          running ? ABSENT : time_ns, span_of_text(names, NAMES_MAX),
                                          span_of_text(log, LOG_MAX)};
-    if (!rings_publish(epoch, span_between(bytes, record_opencl_build_put(bytes, &record))))
+    if (!RINGS_PUBLISH_LONG(rings_publish, epoch, opencl_build, &record))
         notice_add(NOTICE_PROBLEM, "the daemon fell behind, and some program builds were dropped");
-    if (log && !atomic_exchange(&told, true))
+    if (failed && !atomic_exchange(&told, true))
         tell(call, log);
     free(names);
     free(log);

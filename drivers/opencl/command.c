@@ -17,10 +17,10 @@ static bool can_be_timed(struct queue *queue, unsigned turn)
 {
     if (UNLIKELY(!queue->profiled)) {
         if (!turn)
-            KEEPING_ERRNO(
-                notice_add(NOTICE_PROBLEM,
-                           "a queue was made without profiling, before a daemon was attached or by "
-                           "an extension, so its commands have no times"));
+            KEEPING_ERRNO(notice_add(
+                NOTICE_PROBLEM,
+                "a queue was made without profiling, before a daemon was attached, by "
+                "an extension or with a vendor's own properties, so its commands have no times"));
         return false;
     }
     if (LIKELY(backlog_has_room(&queue->backlog)))
@@ -51,12 +51,15 @@ cl_event *command_begin(struct command *command, enum command_kind kind, bool bl
     struct queue *queue = command->queue;
     if (!command->epoch || !queue || !session_wants(RUNTIME_OPENCL))
         return waits.program_event;
+    queue_harvest_if_due();
     unsigned turn = queue_take_turn(queue);
     if (can_be_timed(queue, turn))
         command->event = waits.program_event ? waits.program_event : &command->own_event;
     command->blocking = blocking;
     if (blocking || turn % CLOCK_SAMPLE_EVERY == 0)
         command->called_ns = clock_now_ns();
+    if (blocking)
+        rings_note_blocked(command->called_ns);
     return command->event ? command->event : waits.program_event;
 }
 
@@ -84,6 +87,8 @@ void command_lose(struct command *command, enum loss cause)
 
 bool command_accepted(struct command *command, cl_int status)
 {
+    if (command->blocking)
+        rings_note_blocked(0);
     if (UNLIKELY(status != CL_SUCCESS)) {
         release_own_event(command); /* a blocking call whose dependency failed can have made it */
         return false;
@@ -103,15 +108,32 @@ bool command_accepted(struct command *command, cl_int status)
     }
     command->kernel = 0;
     command->sizes = command->arguments = (struct span){0};
-    command->uses_end = command->uses;
+    command->uses_end = command->uses = command->short_uses;
     return true;
+}
+
+static bool has_room_for_use(struct command *command)
+{
+    size_t used = (size_t)(command->uses_end - command->uses),
+           needed = used + ROW_OPENCL_COMMAND_USES_MAX;
+    if (command->uses != command->short_uses)
+        return needed <= USES_BYTES;
+    if (needed <= SHORT_ROWS_BYTES)
+        return true;
+    uint8_t *longer;
+    KEEPING_ERRNO(longer = malloc(USES_BYTES));
+    if (longer) {
+        command->uses = memcpy(longer, command->uses, used);
+        command->uses_end = longer + used;
+    }
+    return longer;
 }
 
 void command_use(struct command *command, size_t argument, enum access access, extent memory)
 {
     if (!memory.memory)
         return;
-    if (UNLIKELY(command->uses_end + ROW_OPENCL_COMMAND_USES_MAX > command->uses + USES_BYTES)) {
+    if (UNLIKELY(!has_room_for_use(command))) {
         KEEPING_ERRNO(notice_add(
             NOTICE_PROBLEM, "a command uses too many buffers to record; the rest give no edges"));
         return;
@@ -123,12 +145,12 @@ void command_use(struct command *command, size_t argument, enum access access, e
     command->uses_end = row_opencl_command_uses_put(command->uses_end, &memory);
 }
 
-static struct span list_waits(struct waits waits, uint64_t sequence, uint8_t rows[WAITS_BYTES])
+static struct span list_waits(struct waits waits, uint64_t sequence, uint8_t *rows, size_t room)
 {
     uint8_t *end = rows;
     for (size_t i = 0; i < waits.count && waits.list; i++) {
         uint64_t earlier = event_sequence(waits.list[i]);
-        if (end + ROW_OPENCL_COMMAND_WAITS_MAX > rows + WAITS_BYTES) {
+        if (end + ROW_OPENCL_COMMAND_WAITS_MAX > rows + room) {
             KEEPING_ERRNO(
                 notice_add(NOTICE_PROBLEM,
                            "a wait list is too long to record; the rest of it gives no edges"));
@@ -143,9 +165,13 @@ static struct span list_waits(struct waits waits, uint64_t sequence, uint8_t row
 
 static bool publish_record(uint32_t epoch, const struct record_opencl_command *record)
 {
-    uint8_t bytes[WIRE_RECORD_MAX];
-    return inventory_is_sent(epoch) &&
-           rings_publish(epoch, span_between(bytes, record_opencl_command_put(bytes, record)));
+    if (!inventory_is_sent(epoch))
+        return false;
+    struct ring_room room = rings_reserve(epoch, record_opencl_command_bound(record));
+    if (!room.lease)
+        return RINGS_PUBLISH_LONG(rings_publish_work, epoch, opencl_command, record);
+    rings_commit(room, record_opencl_command_put(room.begin, record));
+    return true;
 }
 
 static void await_times(struct command *command, uint64_t sequence)
@@ -161,7 +187,11 @@ void command_publish(struct command *command)
 {
     struct queue *queue = command->queue;
     const struct node_origin origin = origin_tag_command();
-    uint8_t waits[WAITS_BYTES];
+    int kept_errno = errno;
+    uint8_t short_waits[SHORT_ROWS_BYTES];
+    uint8_t *long_waits = command->waits.count > SHORT_ROWS_BYTES / ROW_OPENCL_COMMAND_WAITS_MAX
+                              ? malloc(WAITS_BYTES)
+                              : NULL;
     uint64_t sequence = command_take_sequence();
     struct record_opencl_command record = {
         .sequence = sequence,
@@ -174,13 +204,20 @@ void command_publish(struct command *command)
         .sizes = command->sizes,
         .arguments = command->arguments,
         .uses = span_between(command->uses, command->uses_end),
-        .waits = list_waits(command->waits, sequence, waits),
+        .waits = list_waits(command->waits, sequence, long_waits ? long_waits : short_waits,
+                            long_waits ? WAITS_BYTES : SHORT_ROWS_BYTES),
         .run = origin.run,
         .node = origin.node,
         .blocked_ns = command->blocked_ns,
     };
     note_program_event(command, sequence);
-    if (!publish_record(command->epoch, &record)) {
+    bool is_published = publish_record(command->epoch, &record);
+    if (long_waits)
+        free(long_waits);
+    if (command->uses != command->short_uses)
+        free(command->uses);
+    errno = kept_errno;
+    if (!is_published) {
         rings_lose(LOSS_RING_FULL);
         release_own_event(command);
         return;
@@ -188,7 +225,7 @@ void command_publish(struct command *command)
     if (record.timed)
         await_times(command, sequence);
     if (command->blocking)
-        KEEPING_ERRNO(backlog_harvest(&queue->backlog, false));
+        queue_note_wait(queue, false);
 }
 
 void command_publish_transfer(struct command *command, extent from, extent to)

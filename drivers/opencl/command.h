@@ -35,7 +35,8 @@ static inline extent extent_at(const void *svm_address, uint64_t bytes)
 
 #define NO_EXTENT ((extent){0})
 
-enum { USES_BYTES = 3072, WAITS_BYTES = 2048 };
+/* Rows that may not fit in the first go to the heap, since the stack can be small. */
+enum { SHORT_ROWS_BYTES = 192, USES_BYTES = 3072, WAITS_BYTES = 2048 };
 
 struct waits {
     cl_uint count;
@@ -55,8 +56,8 @@ struct command {
     uint64_t called_ns, blocked_ns;
     uint32_t kernel;
     struct span sizes, arguments;
-    uint8_t *uses_end;
-    uint8_t uses[USES_BYTES];
+    uint8_t *uses, *uses_end;
+    uint8_t short_uses[SHORT_ROWS_BYTES];
 };
 
 /* The three arguments that end every enqueue. */

@@ -5,11 +5,12 @@
 
 #include "drivers/opencl/functions.h"
 #include "drivers/opencl/layer.h"
-#include "drivers/opencl/stubs.h"
 #include "lib/notice.h"
+#include "lib/stubs.h"
 #include "lib/symbols.h"
 
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 
 #ifdef HAS_STUBS
@@ -22,8 +23,6 @@ struct export
 };
 
 static void *choose(struct gate *gate, const void *caller, void *const *arguments);
-
-STUB_FUNCTION("stub_ask", STUB_ASKING_CODE);
 
 #define DEFINE(name)                                                   \
     STUB_GATE struct export export_##name = {                          \
@@ -62,17 +61,19 @@ static bool bind(const struct export *export, const void *function)
         return false;
     const char *path;
     void *library = symbols_open_object(function, &path);
-    cl_icd_dispatch below = {0};
-#define FIND(name) below.name = (__typeof__(below.name))symbols_find(library, #name);
+    cl_icd_dispatch *below = calloc(1, sizeof *below);
+    if (!below)
+        return false;
+#define FIND(name) below->name = (__typeof__(below->name))symbols_find(library, #name);
     EACH_EXPORTED(FIND)
     EACH_ASKED(FIND)
     /* Less than all of OpenCL 1.0 is someone's wrapper, and the loader is further on. */
-    if (!below.clGetDeviceInfo || !below.clGetKernelInfo || !below.clGetEventInfo ||
-        !below.clGetMemObjectInfo || !below.clGetCommandQueueInfo)
-        return false;
-    if (layer_claim(&below, sizeof below / sizeof(void *), true))
+    bool is_whole = below->clGetDeviceInfo && below->clGetKernelInfo && below->clGetEventInfo &&
+                    below->clGetMemObjectInfo && below->clGetCommandQueueInfo;
+    if (is_whole && layer_claim(below, sizeof *below / sizeof(void *), true))
         notice_add(NOTICE_INFO, "an OpenCL library without layers in %s", path);
-    return entry_of(&next, export) == function;
+    free(below);
+    return is_whole && entry_of(&next, export) == function;
 }
 
 /* A vendor's library calls its own exports, and so do we: those are not the program's calls. */

@@ -26,7 +26,7 @@ cl_int failure_note(const char *call, cl_int code)
     X(clRetainDevice) X(clReleaseDevice) X(clGetContextInfo) X(clGetSupportedImageFormats) \
     X(clGetMemObjectInfo) X(clGetImageInfo) X(clGetPipeInfo) X(clGetSamplerInfo) \
     X(clGetProgramInfo) X(clGetKernelInfo) X(clGetKernelArgInfo) X(clGetKernelWorkGroupInfo) \
-    X(clGetEventInfo) X(clSetEventCallback) X(clSetUserEventStatus) X(clFlush) \
+    X(clSetEventCallback) X(clSetUserEventStatus) \
     X(clSetMemObjectDestructorCallback) X(clSetContextDestructorCallback) \
     X(clSetDefaultDeviceCommandQueue) X(clSetProgramSpecializationConstant) \
     X(clGetDeviceAndHostTimer) X(clGetHostTimer)

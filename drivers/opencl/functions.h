@@ -18,7 +18,7 @@
     X(clReleaseProgram) X(clCreateKernel) X(clCreateKernelsInProgram) X(clCloneKernel) \
     X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clSetKernelExecInfo) X(clRetainKernel) \
     X(clReleaseKernel) X(clCreateUserEvent) X(clGetEventProfilingInfo) X(clRetainEvent) \
-    X(clReleaseEvent) X(clFinish) X(clWaitForEvents) X(clEnqueueNDRangeKernel) X(clEnqueueTask) \
+    X(clReleaseEvent) X(clFinish) X(clFlush) X(clGetEventInfo) X(clWaitForEvents) X(clEnqueueNDRangeKernel) X(clEnqueueTask) \
     X(clEnqueueNativeKernel) X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) \
     X(clEnqueueCopyBuffer) X(clEnqueueFillBuffer) X(clEnqueueReadBufferRect) \
     X(clEnqueueWriteBufferRect) X(clEnqueueCopyBufferRect) X(clEnqueueMigrateMemObjects) \
@@ -37,5 +37,5 @@
 #define EACH_ASKED(X) \
     X(clGetPlatformInfo) X(clGetDeviceInfo) X(clGetContextInfo) X(clGetMemObjectInfo) \
     X(clGetImageInfo) X(clGetProgramInfo) X(clGetKernelInfo) X(clGetKernelArgInfo) \
-    X(clGetKernelWorkGroupInfo) X(clGetEventInfo)
+    X(clGetKernelWorkGroupInfo) X(clSetEventCallback)
 // clang-format on

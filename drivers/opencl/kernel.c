@@ -1,8 +1,10 @@
 #include "drivers/opencl/kernel.h"
 
 #include "drivers/opencl/failure.h"
+#include "drivers/opencl/memory.h"
 #include "drivers/opencl/objects.h"
 #include "drivers/opencl/program.h"
+#include "lib/consent.h"
 #include "lib/notice.h"
 #include "lib/session.h"
 
@@ -130,6 +132,30 @@ DEFINE_SETTER(set_four_bytes, 4, read_value(value, 4))
 DEFINE_SETTER(set_few_bytes, (uint8_t)bytes, read_value(value, bytes))
 DEFINE_SETTER(set_size, value ? ARGUMENT_LONG : ARGUMENT_SIZE_ONLY, bytes)
 
+static bool is_declared_as_memory(const struct kernel *kernel, cl_uint index)
+{
+    const struct label *label = atomic_load_explicit(&kernel->label, memory_order_relaxed);
+    return label && label->memory_arguments[index / 64] >> index % 64 & 1;
+}
+
+/* A scalar can be a key. The handles of memory are kept all the same, since they give the edges. */
+static __attribute__((noinline)) cl_int set_withheld(cl_kernel handle, cl_uint index, size_t bytes,
+                                                     const void *value)
+{
+    cl_int status = next.clSetKernelArg(handle, index, bytes, value);
+    if (UNLIKELY(status != CL_SUCCESS))
+        return failure_note("clSetKernelArg", status);
+    struct kernel *kernel = kernel_find(handle);
+    if (UNLIKELY(!kernel || index >= kernel->arguments.count))
+        return CL_SUCCESS;
+    uint64_t number = bytes == sizeof(cl_mem) ? read_value(value, sizeof(cl_mem)) : 0;
+    bool is_memory = bytes == sizeof(cl_mem) && (is_declared_as_memory(kernel, index) ||
+                                                 memory_is_known((cl_mem)(uintptr_t)number));
+    kernel->arguments.items[index].tag = is_memory ? sizeof(cl_mem) : ARGUMENT_WITHHELD;
+    wire_put_u64(kernel->arguments.items[index].value, is_memory ? number : 0);
+    return CL_SUCCESS;
+}
+
 /* Until a daemon has been there, arguments stay unseen. */
 static cl_int on_set_argument(cl_kernel handle, cl_uint index, size_t bytes, const void *value)
 {
@@ -137,6 +163,8 @@ static cl_int on_set_argument(cl_kernel handle, cl_uint index, size_t bytes, con
         return next.clSetKernelArg(handle, index, bytes, value);
     if (UNLIKELY(!value))
         return set_size(handle, index, bytes, value);
+    if (!consent_allows(CONSENT_ARGUMENTS) && bytes - 1 < 8)
+        return set_withheld(handle, index, bytes, value);
     if (LIKELY(bytes == 8))
         return set_eight_bytes(handle, index, bytes, value);
     return (bytes == 4      ? set_four_bytes

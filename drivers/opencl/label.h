@@ -6,13 +6,14 @@
 #include "lib/device/clock.h"
 #include "lib/device/handles.h"
 
+enum { ARGUMENTS_MAX = 256, LABEL_TEXT_MAX = 1024 };
+
 struct label {
     struct handle handle; /* keyed by a hash of the definition */
     uint32_t number;
-    struct device_clock clock; /* Only a device has one. */
+    struct device_clock clock;                     /* Only a device has one. */
+    uint64_t memory_arguments[ARGUMENTS_MAX / 64]; /* A bit for each that is declared as memory. */
 };
-
-enum { ARGUMENTS_MAX = 256, LABEL_TEXT_MAX = 1024 };
 
 /* All give NULL if memory is short. */
 struct label *label_device(cl_device_id handle);

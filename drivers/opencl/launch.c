@@ -67,9 +67,11 @@ static inline uint64_t pack_sizes(const size_t *global, const size_t *local, siz
 static __attribute__((noinline, cold)) bool
 publish_slowly(uint32_t epoch, struct record_opencl_launch record, cl_event event)
 {
-    uint8_t bytes[WIRE_RECORD_MAX];
-    if (inventory_is_sent(epoch) &&
-        rings_publish(epoch, span_between(bytes, record_opencl_launch_put(bytes, &record))))
+    bool is_published;
+    KEEPING_ERRNO(is_published =
+                      inventory_is_sent(epoch) &&
+                      RINGS_PUBLISH_LONG(rings_publish_work, epoch, opencl_launch, &record));
+    if (is_published)
         return true;
     rings_lose(LOSS_RING_FULL);
     KEEPING_ERRNO(next.clReleaseEvent(event));
@@ -112,8 +114,7 @@ static __attribute__((noinline)) cl_int change_way(RANGE_PARAMETERS)
 
 static cl_int on_detached_range(RANGE_PARAMETERS)
 {
-    if (UNLIKELY(event || atomic_load_explicit(&rings_epoch, memory_order_relaxed) ||
-                 !session_has_started()))
+    if (UNLIKELY(event || session_epoch()))
         return change_way(RANGE_ARGUMENTS, wait_count, wait_list, event);
     cl_int status = next.clEnqueueNDRangeKernel(RANGE_ARGUMENTS, wait_count, wait_list, NULL);
     if (LIKELY(status == CL_SUCCESS))
@@ -126,8 +127,8 @@ static cl_int on_attached_range(RANGE_PARAMETERS)
 {
     struct queue *queue = queue_find(handle);
     if (UNLIKELY(((uintptr_t)event | wait_count | (uintptr_t)wait_list | origin_current.run) ||
-                 !atomic_load_explicit(&rings_epoch, memory_order_relaxed) || !queue ||
-                 !queue->profiled || !backlog_has_room(&queue->backlog) ||
+                 rings_have_news() || !atomic_load_explicit(&rings_epoch, memory_order_relaxed) ||
+                 !queue || !queue->profiled || !backlog_has_room(&queue->backlog) ||
                  queue_turn(queue) % CLOCK_SAMPLE_EVERY == 0))
         return change_way(RANGE_ARGUMENTS, wait_count, wait_list, event);
     queue_take_turn(queue);

@@ -2,12 +2,12 @@
 #include "drivers/opencl/layer.h"
 
 #include "drivers/opencl/queue.h"
+#include "lib/lock.h"
 #include "lib/notice.h"
 #include "lib/session.h"
 #include "lib/symbols.h"
 
 #include <dlfcn.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,25 +26,24 @@ EXPORT cl_int clDeinitLayer(void);
 
 cl_icd_dispatch next, hooks;
 
-enum way { UNCLAIMED, CLAIMING, IN_LOADER, BY_EXPORTS };
+enum way { UNCLAIMED, IN_LOADER, BY_EXPORTS };
 static _Atomic enum way way;
 static size_t entries;
 
 bool layer_claim(const cl_icd_dispatch *below, size_t count, bool by_exports)
 {
     const size_t known = sizeof next / sizeof(void *);
-    enum way seen = UNCLAIMED;
-    if (!atomic_compare_exchange_strong(&way, &seen, CLAIMING)) {
-        while (atomic_load(&way) == CLAIMING) /* which only copies */
-            sched_yield();
-        return false;
-    }
-    entries = count < known ? count : known;
-    memcpy(&next, below, entries * sizeof(void *));
+    lock_take(&lock_against_fork);
+    bool is_first = atomic_load(&way) == UNCLAIMED;
+    if (is_first) {
+        entries = count < known ? count : known;
+        memcpy(&next, below, entries * sizeof(void *));
 #define INSTALL_PART(name) name##_install(&hooks);
-    EACH_PART(INSTALL_PART)
-    atomic_store(&way, by_exports ? BY_EXPORTS : IN_LOADER);
-    return true;
+        EACH_PART(INSTALL_PART)
+        atomic_store(&way, by_exports ? BY_EXPORTS : IN_LOADER);
+    }
+    lock_release(&lock_against_fork);
+    return is_first;
 }
 
 bool layer_is_armed(void)

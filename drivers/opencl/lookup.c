@@ -1,9 +1,9 @@
 /* Wraps dlsym(), for programs that open a loader without layers at run time; and so that our own
- * exports are not found where there is no OpenCL. Every other look-up goes to the real function as
- * if it had been called directly. */
+ * exports are not found where there is no OpenCL. Every other look-up goes to the next definition
+ * as if it had been called directly. */
 #include "drivers/opencl/exports.h"
 #include "drivers/opencl/layer.h"
-#include "drivers/opencl/stubs.h"
+#include "lib/stubs.h"
 #include "lib/symbols.h"
 
 #include <dlfcn.h>
@@ -11,21 +11,13 @@
 
 #ifdef HAS_STUBS
 
-typedef void *(*lookup)(void *handle, const char *name);
-
-/* A sanitizer's or an allocator's start-up calls dlsym() before anything else can be used. */
-#define EARLY __attribute__((no_sanitize("address", "thread", "undefined")))
-
-static EARLY lookup real_dlsym(void)
+/* Other libraries wrap dlsym() too, as some that limit a GPU's memory do. */
+static EARLY symbols_lookup next_dlsym(void)
 {
-    static _Atomic(lookup) known;
-    lookup found = atomic_load_explicit(&known, memory_order_relaxed);
+    static _Atomic(symbols_lookup) known;
+    symbols_lookup found = atomic_load_explicit(&known, memory_order_relaxed);
     if (!found) {
-#ifdef __x86_64__
-        found = (lookup)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
-#else
-        found = (lookup)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.17");
-#endif
+        found = (symbols_lookup)symbols_libc_dlsym()(RTLD_NEXT, "dlsym");
         atomic_store_explicit(&known, found, memory_order_relaxed);
     }
     return found;
@@ -35,14 +27,14 @@ static EARLY lookup real_dlsym(void)
 static void *find_behind_us(void *handle, const char *name)
 {
     (void)handle;
-    void *found = real_dlsym()(RTLD_NEXT, name);
+    void *found = symbols_libc_dlsym()(RTLD_NEXT, name);
     __asm__ volatile(""); /* no tail call: RTLD_NEXT is to count from here */
     return found;
 }
 
 static void *find_in_handle(void *handle, const char *name)
 {
-    void *found = real_dlsym()(handle, name);
+    void *found = next_dlsym()(handle, name);
     if (symbols_is_ours(found)) /* the handle is the program's own */
         return find_behind_us(NULL, name) ? found : NULL;
     if (found)
@@ -52,26 +44,24 @@ static void *find_in_handle(void *handle, const char *name)
 
 static void *find_in_layer(void *handle, const char *name)
 {
-    void *found = real_dlsym()(handle, name);
+    void *found = next_dlsym()(handle, name);
     if (found)
         layer_note_lookup(handle, found);
     return found;
 }
 
-static lookup choose_for_opencl(void *handle, const char *name, const void *caller)
+static symbols_lookup choose_for_opencl(void *handle, const char *name, const void *caller)
 {
     bool has_handle = handle != RTLD_DEFAULT && handle != RTLD_NEXT;
-    if (symbols_is_ours(caller))
-        return real_dlsym();
     if (!exports_include(name))
-        return has_handle && strstr(name, "Layer") ? find_in_layer : real_dlsym();
+        return has_handle && strstr(name, "Layer") ? find_in_layer : next_dlsym();
     if (has_handle)
         return find_in_handle;
     const char *path;
     bool exists = symbols_find(RTLD_NEXT, name) ||
                   symbols_find(symbols_open_object(caller, &path), name) ||
                   symbols_find(RTLD_DEFAULT, name);
-    return exists ? real_dlsym() : find_behind_us;
+    return exists ? next_dlsym() : find_behind_us;
 }
 
 static EARLY void *choose(struct gate *gate, const void *caller, void *const *arguments)
@@ -80,7 +70,7 @@ static EARLY void *choose(struct gate *gate, const void *caller, void *const *ar
     const char *name = arguments[1];
     if (name && name[0] == 'c' && name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z')
         return (void *)choose_for_opencl(arguments[0], name, caller);
-    return (void *)real_dlsym();
+    return (void *)next_dlsym();
 }
 
 STUB_GATE struct gate gate_dlsym = {stub_ask, choose};

@@ -77,6 +77,11 @@ static void track_object(cl_mem handle, uint64_t created_ns)
           parent);
 }
 
+bool memory_is_known(cl_mem handle)
+{
+    return handle_find(&memories, handle);
+}
+
 void memory_adopt(cl_mem handle)
 {
     if (UNLIKELY(!handle_find(&memories, handle)) && handle)

@@ -12,3 +12,4 @@ cl_mem memory_created(cl_mem handle);
 
 void memory_svm_created(cl_context context, const void *address, size_t bytes);
 void memory_svm_freed(const void *address);
+bool memory_is_known(cl_mem handle);

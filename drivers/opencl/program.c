@@ -157,13 +157,16 @@ static cl_int on_either(const char *call, const struct build *build, const char 
     }
     program = handle_find(&programs, build->program);
     session_epoch(); /* the greeting is no part of the build's time */
+    /* A callback may release the program, at any time and on any thread. */
+    bool is_held =
+        program && (!build->notify || next.clRetainProgram(build->program) == CL_SUCCESS);
     uint64_t start_ns = clock_now_ns();
     cl_int status =
         program ? build_with_info(build, options, program) : start_build(build, options);
-    /* A callback may have released the program. */
-    KEEPING_ERRNO(build_log_publish(call,
-                                    handle_find(&programs, build->program) ? build->program : NULL,
-                                    status, clock_now_ns() - start_ns));
+    KEEPING_ERRNO(build_log_publish(call, is_held ? build->program : NULL, status,
+                                    clock_now_ns() - start_ns));
+    if (is_held && build->notify)
+        next.clReleaseProgram(build->program);
     return failure_check(call, status);
 }
 
@@ -192,9 +195,13 @@ static cl_program on_link(cl_context context, cl_uint count, const cl_device_id 
     cl_int own_status = CL_SUCCESS;
     status = status ? status : &own_status;
     uint64_t start_ns = clock_now_ns();
-    cl_program program = created(FORWARD_MAKING(clLinkProgram, status, context, count, devices,
-                                                options, input_count, inputs, notify, data));
-    KEEPING_ERRNO(build_log_publish("clLinkProgram", program, *status, clock_now_ns() - start_ns));
+    cl_program program = FORWARD_MAKING(clLinkProgram, status, context, count, devices, options,
+                                        input_count, inputs, notify, data);
+    if (!notify)
+        created(program);
+    /* A callback may have released the program already, and the work may outlast the call. */
+    KEEPING_ERRNO(build_log_publish("clLinkProgram", notify ? NULL : program, *status,
+                                    notify ? ABSENT : clock_now_ns() - start_ns));
     return program;
 }
 

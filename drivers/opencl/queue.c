@@ -11,10 +11,49 @@ struct handle_table queue_table;
 static _Atomic(struct queue *) made; /* every entry of the table */
 static _Atomic uint32_t queue_count;
 
-void queue_harvest_all(bool sweep)
+static void harvest_all(bool sweep)
 {
     for (struct queue *queue = atomic_load(&made); queue; queue = queue->next_made)
         backlog_harvest(&queue->backlog, sweep);
+}
+
+static void note_wait(struct queue *queue, bool sweep)
+{
+    unsigned flush_pulse = atomic_load_explicit(&queue->flush_pulse, memory_order_relaxed);
+    if (flush_pulse) {
+        atomic_store(&queue->waits_after_flush, atomic_load(&session_pulses) <= flush_pulse);
+        atomic_store(&queue->flush_pulse, 0);
+    }
+    backlog_harvest(&queue->backlog, sweep);
+}
+
+void queue_note_wait(struct queue *only, bool sweep)
+{
+    int kept_errno = errno;
+    for (struct queue *queue = only ? only : atomic_load(&made); queue;
+         queue = only ? NULL : queue->next_made)
+        note_wait(queue, sweep);
+    errno = kept_errno;
+}
+
+/* A program that is about to wait needs no callback. */
+void queue_note_flush(struct queue *queue)
+{
+    unsigned pulse = atomic_load(&session_pulses) + 1, unawaited = 0;
+    if (!atomic_compare_exchange_strong(&queue->flush_pulse, &unawaited, pulse) &&
+        unawaited + 1 < pulse)
+        atomic_store(&queue->waits_after_flush, false);
+    if (!atomic_load(&queue->waits_after_flush))
+        KEEPING_ERRNO(backlog_watch(&queue->backlog));
+}
+
+void queue_harvest_if_due(void)
+{
+    static atomic_uint harvested_pulse;
+    unsigned pulse = atomic_load_explicit(&session_pulses, memory_order_relaxed);
+    if (atomic_load_explicit(&harvested_pulse, memory_order_relaxed) != pulse &&
+        atomic_exchange(&harvested_pulse, pulse) != pulse)
+        KEEPING_ERRNO(harvest_all(false));
 }
 
 void queue_harvest_last(void)
@@ -22,7 +61,8 @@ void queue_harvest_last(void)
     static atomic_flag done = ATOMIC_FLAG_INIT;
     if (atomic_flag_test_and_set(&done))
         return;
-    queue_harvest_all(true);
+    backlog_stop_watching();
+    harvest_all(true);
     objects_report_from_now();
 }
 
@@ -94,11 +134,17 @@ static cl_command_queue created(cl_command_queue handle, bool masked,
     return handle;
 }
 
+/* A vendor's own bit may have to stand alone, as Qualcomm's for recordable queues does. */
+static bool can_add_profiling(cl_command_queue_properties flags)
+{
+    return !(flags & ~(cl_command_queue_properties)CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
 /* In both ways of creating, a refusal may be due to our flag, so the program's own call follows. */
 static cl_command_queue on_create(cl_context context, cl_device_id device,
                                   cl_command_queue_properties flags, cl_int *status)
 {
-    if (layer_is_armed() && !(flags & CL_QUEUE_PROFILING_ENABLE)) {
+    if (layer_is_armed() && can_add_profiling(flags)) {
         cl_command_queue handle =
             next.clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE, status);
         if (handle)
@@ -121,7 +167,7 @@ static bool add_profiling(const cl_queue_properties *given, size_t *given_count,
         extended[count + 1] = given[count + 1];
         if (given[count] != CL_QUEUE_PROPERTIES)
             continue;
-        if (given[count + 1] & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE))
+        if (!can_add_profiling(given[count + 1]))
             return false;
         extended[count + 1] |= CL_QUEUE_PROFILING_ENABLE;
         has_flags = true;

@@ -17,6 +17,8 @@ struct queue {
     size_t property_count;
     cl_queue_properties properties[QUEUE_PROPERTIES_MAX]; /* as the program gave them, if masked */
     atomic_uint commands;
+    atomic_uint flush_pulse; /* session_pulses at its last clFlush, plus one; 0 after a wait. */
+    atomic_bool waits_after_flush; /* The program waited soon after the flush before that. */
 
     /* These outlive the handle: commands can finish after their queue's release. */
     struct backlog backlog;
@@ -48,6 +50,10 @@ static inline unsigned queue_take_turn(struct queue *queue)
     return turn;
 }
 
-void queue_harvest_all(bool sweep);
+/* The program has waited for commands of this queue; with NULL, of any. Both keep errno. */
+void queue_note_wait(struct queue *queue, bool sweep);
+void queue_note_flush(struct queue *queue);
+/* Twice a second, harvests for a program that only enqueues. Keeps errno. */
+void queue_harvest_if_due(void);
 /* At exit: takes the times that are there, waits for none, and reports what is left unreleased. */
 void queue_harvest_last(void);

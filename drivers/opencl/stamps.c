@@ -1,6 +1,7 @@
 #include "drivers/opencl/stamps.h"
 
 #include "drivers/opencl/layer.h"
+#include "lib/device/backlog.h"
 
 #include <string.h>
 
@@ -37,9 +38,27 @@ static size_t read_stamps(const struct pending *pending, size_t count, struct st
     return (size_t)(at - pending);
 }
 
+static void retain(void *event)
+{
+    next.clRetainEvent(event);
+}
+
+static void on_ended(cl_event event, cl_int state, void *backlog)
+{
+    (void)event, (void)state;
+    backlog_on_ended(backlog);
+}
+
+static bool call_back(void *event, struct backlog *backlog)
+{
+    return next.clSetEventCallback &&
+           next.clSetEventCallback(event, CL_COMPLETE, on_ended, backlog) == CL_SUCCESS;
+}
+
 static void release(void *event)
 {
     next.clReleaseEvent(event);
 }
 
-const struct device_api opencl_api = {.read_stamps = read_stamps, .release = release};
+const struct device_api opencl_api = {
+    .read_stamps = read_stamps, .retain = retain, .release = release, .call_back = call_back};

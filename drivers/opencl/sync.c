@@ -8,13 +8,18 @@
 /* 0 if the wait is not to be recorded. */
 static uint64_t begin_wait(void)
 {
-    return atomic_load_explicit(&rings_epoch, memory_order_relaxed) && session_wants(RUNTIME_OPENCL)
-               ? clock_now_ns()
-               : 0;
+    if (!atomic_load_explicit(&rings_epoch, memory_order_relaxed) || !session_wants(RUNTIME_OPENCL))
+        return 0;
+    uint64_t start_ns = clock_now_ns();
+    rings_note_blocked(start_ns);
+    return start_ns;
 }
 
-static void end_wait(enum wait_kind kind, uint64_t start_ns)
+static void end_wait(enum wait_kind kind, uint64_t start_ns, cl_int status)
 {
+    rings_note_blocked(0);
+    if (status != CL_SUCCESS)
+        return;
     uint8_t bytes[64];
     struct record_opencl_wait record = {kind, session_thread(), command_last - 1, start_ns,
                                         clock_now_ns() - start_ns};
@@ -28,11 +33,11 @@ static cl_int on_finish(cl_command_queue handle)
 {
     uint64_t start_ns = begin_wait();
     cl_int status = FORWARD(clFinish, handle);
-    if (start_ns && status == CL_SUCCESS)
-        end_wait(WAIT_KIND_FINISH, start_ns);
+    if (start_ns)
+        end_wait(WAIT_KIND_FINISH, start_ns, status);
     struct queue *queue = queue_find(handle);
     if (queue)
-        KEEPING_ERRNO(backlog_harvest(&queue->backlog, true));
+        queue_note_wait(queue, true);
     return status;
 }
 
@@ -40,9 +45,30 @@ static cl_int on_wait_for_events(cl_uint count, const cl_event *events)
 {
     uint64_t start_ns = begin_wait();
     cl_int status = FORWARD(clWaitForEvents, count, events);
-    if (start_ns && status == CL_SUCCESS)
-        end_wait(WAIT_KIND_WAIT_FOR_EVENTS, start_ns);
-    KEEPING_ERRNO(queue_harvest_all(false));
+    if (start_ns)
+        end_wait(WAIT_KIND_WAIT_FOR_EVENTS, start_ns, status);
+    queue_note_wait(NULL, false);
+    return status;
+}
+
+static cl_int on_flush(cl_command_queue handle)
+{
+    cl_int status = FORWARD(clFlush, handle);
+    struct queue *queue = queue_find(handle);
+    if (queue && status == CL_SUCCESS)
+        queue_note_flush(queue);
+    return status;
+}
+
+/* Some programs wait by asking. */
+static cl_int on_get_event_info(cl_event event, cl_event_info name, size_t room, void *out,
+                                size_t *bytes_out)
+{
+    cl_int status = FORWARD(clGetEventInfo, event, name, room, out, bytes_out), state = CL_QUEUED;
+    if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && out)
+        memcpy(&state, out, sizeof state);
+    if (state <= CL_COMPLETE)
+        queue_note_wait(NULL, false);
     return status;
 }
 
@@ -94,6 +120,8 @@ static cl_int on_enqueue_wait(cl_command_queue queue, cl_uint count, const cl_ev
 void sync_install(cl_icd_dispatch *table)
 {
     table->clFinish = on_finish;
+    table->clFlush = on_flush;
+    table->clGetEventInfo = on_get_event_info;
     table->clWaitForEvents = on_wait_for_events;
     table->clEnqueueMarkerWithWaitList = on_marker_with;
     table->clEnqueueBarrierWithWaitList = on_barrier_with;

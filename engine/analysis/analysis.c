@@ -1,6 +1,7 @@
 #include "engine/analysis/analysis.h"
 
 #include "engine/analysis/diff/samples.h"
+#include "engine/analysis/minutes.h"
 #include "engine/analysis/times.h"
 #include "engine/analysis/typical_run.h"
 #include "engine/base/log.h"
@@ -27,10 +28,30 @@ struct analysis *analysis_open(const char *path, bool is_whole)
         log_line("%s: %s", path, capture_error_text(result));
         return NULL;
     }
+    return analysis_of_files(path, files, is_whole);
+}
+
+struct analysis *analysis_of_files(const char *name, struct file_set *files, bool is_whole)
+{
     struct analysis *analysis = analysis_new(model_new(file_set_profile(files)));
-    analysis->path = heap_text(path);
+    analysis->path = heap_text(name);
     analysis->files = files;
     analysis->model->is_whole_set = is_whole;
+    analysis->model->is_live = file_set_is_being_written(files);
+    return analysis;
+}
+
+struct analysis *analysis_of_history(const char *name, struct history *history)
+{
+    struct analysis *analysis = analysis_new(model_new(NULL));
+    struct model *model = analysis->model;
+    analysis->path = heap_text(name);
+    analysis->history = history;
+    model->pid = history->head.pid;
+    model->program = model_text(model, span_of_text(history->head.program, HISTORY_PROGRAM_BYTES));
+    model_set_started(model, history->head.started_realtime_ns);
+    model->is_whole_set = model->lacks_start = model->ended = true;
+    model->before_start = (struct missing_files){.time_ns = ABSENT, .work = ABSENT, .lost = ABSENT};
     return analysis;
 }
 
@@ -41,6 +62,7 @@ void analysis_free(struct analysis *analysis)
     SINK_CALL(&analysis->sinks->sink, free);
     model_free(analysis->model);
     file_set_free(analysis->files);
+    history_free(analysis->history);
     free(analysis->owned_sinks.items);
     free(analysis->selection);
     free(analysis->path);
@@ -57,6 +79,9 @@ void analysis_need(struct analysis *analysis, unsigned needs)
                     (struct run_sink *)(analysis->typical_runs = typical_runs_new()));
     if (needs & NEEDS_SAMPLES && !analysis->samples)
         LIST_APPEND(sinks->members, (struct run_sink *)(analysis->samples = samples_new()));
+    if (needs & NEEDS_MINUTES && !analysis->minutes)
+        LIST_APPEND(sinks->members,
+                    (struct run_sink *)(analysis->minutes = minutes_new(analysis->model)));
 }
 
 void analysis_add_sink(struct analysis *analysis, const void *owner, struct run_sink *sink)
@@ -73,24 +98,38 @@ struct run_sink *analysis_sink(const struct analysis *analysis, const void *owne
     return NULL;
 }
 
-static int choose_dates(struct analysis *analysis, struct filter *filter)
+bool analysis_find_dates(struct analysis *analysis, uint64_t *first_ns, uint64_t *last_ns)
 {
     struct record_clock last;
-    uint64_t first_ns;
+    if (!analysis->files) {
+        const struct minute_list *minutes = &analysis->history->minutes;
+        *first_ns = minutes->count ? minutes->items->number * MINUTE_NS : 0;
+        *last_ns = minutes->count ? (minutes->items[minutes->count - 1].number + 1) * MINUTE_NS : 0;
+        return true;
+    }
+    if (!file_set_last_clock(analysis->files, &last, first_ns))
+        return false;
+    *first_ns = last.realtime_ns - excess_of(last.monotonic_ns, *first_ns);
+    *last_ns = last.realtime_ns;
+    return true;
+}
+
+static int choose_dates(struct analysis *analysis, struct filter *filter)
+{
+    uint64_t first_ns, last_ns;
     if (filter->from.kind <= MOMENT_SPAN && filter->to.kind <= MOMENT_SPAN)
         return 0;
-    if (!file_set_last_clock(analysis->files, &last, &first_ns)) {
+    if (!analysis_find_dates(analysis, &first_ns, &last_ns)) {
         log_line("%s has no wall clock, since an earlier release wrote it; give a span from its "
                  "first record, such as 90s, in place of \"%s\"",
                  analysis->path,
                  filter->from.kind > MOMENT_SPAN ? filter->from.text : filter->to.text);
         return -EINVAL;
     }
-    first_ns = last.realtime_ns - excess_of(last.monotonic_ns, first_ns);
-    moment_choose_within(&filter->from, first_ns, last.realtime_ns);
+    moment_choose_within(&filter->from, first_ns, last_ns);
     if (filter->from.kind == MOMENT_DATE)
         moment_choose_after(&filter->to, filter->from.ns);
-    moment_choose_within(&filter->to, first_ns, last.realtime_ns);
+    moment_choose_within(&filter->to, first_ns, last_ns);
     return 0;
 }
 
@@ -100,8 +139,8 @@ static int replay_files(struct analysis *analysis, struct run_sink *sink,
     struct replay *replay = replay_new(
         analysis->model, sink, (struct replay_options){.given = given, .keeps_order = true});
     struct capture_block block;
-    int result;
-    while ((result = file_set_next(analysis->files, &block)) > 0 &&
+    int result = 0;
+    while (analysis->files && (result = file_set_next(analysis->files, &block)) > 0 &&
            (result = replay_take_block(replay, &block)) == 0)
         if (analysis_progress)
             analysis_progress(file_set_progress(analysis->files), false);
@@ -113,13 +152,32 @@ static int replay_files(struct analysis *analysis, struct run_sink *sink,
     return result;
 }
 
+static uint64_t date_of(const struct model *model, const struct moment *moment, uint64_t otherwise)
+{
+    return !moment->kind                 ? otherwise
+           : moment->kind == MOMENT_SPAN ? model->started_realtime_ns + moment->ns
+                                         : moment->ns;
+}
+
+/* The history knows neither phases nor graphs. True if it has added any minute. */
+static bool restore_minutes(struct analysis *analysis, const struct filter *filter)
+{
+    if (!analysis->minutes || !analysis->history || filter->phase || filter->graph != ABSENT ||
+        filter->skip_runs)
+        return false;
+    minutes_restore(analysis->minutes, analysis->history,
+                    date_of(analysis->model, &filter->from, 0),
+                    date_of(analysis->model, &filter->to, ABSENT));
+    return analysis->minutes->restored;
+}
+
 static int replay_filtered(struct analysis *analysis, struct filter filter,
                            const struct profile *given)
 {
     struct filter_sink *filtered = filter_sink_new(analysis->model, filter, &analysis->sinks->sink);
     int result = replay_files(analysis, (struct run_sink *)filtered, given);
     analysis->selection = filter_describe(filtered);
-    if (result == 0 && !filter_selects_any(filtered)) {
+    if (result == 0 && !restore_minutes(analysis, &filter) && !filter_selects_any(filtered)) {
         AUTO_FREE char *contents = filter_describe_capture(filtered);
         log_line("%s: %s; %s", analysis->path, analysis->selection, contents);
         result = -ENODATA;
@@ -133,8 +191,16 @@ static int replay_filtered(struct analysis *analysis, struct filter filter,
 
 int analysis_run(struct analysis *analysis, struct filter filter, const struct profile *given)
 {
-    if (filter_is_none(&filter))
-        return replay_files(analysis, &analysis->sinks->sink, given);
+    if (!analysis->files && !analysis->minutes) {
+        log_line("%s: the capture's files have been deleted; `graphtap report` still has the sums "
+                 "of its minutes",
+                 analysis->path);
+        return -ENODATA;
+    }
     int result = choose_dates(analysis, &filter);
-    return result < 0 ? result : replay_filtered(analysis, filter, given);
+    if (result < 0 || !filter_is_none(&filter))
+        return result < 0 ? result : replay_filtered(analysis, filter, given);
+    result = replay_files(analysis, &analysis->sinks->sink, given);
+    restore_minutes(analysis, &filter);
+    return result;
 }

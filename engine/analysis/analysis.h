@@ -6,7 +6,15 @@
 #include "engine/base/scope.h"
 
 /* The sinks that several answers share, beside the totals. */
-enum analysis_need { NEEDS_TIMES = 1, NEEDS_TYPICAL_RUNS = 2, NEEDS_SAMPLES = 4 };
+enum analysis_need {
+    NEEDS_TIMES = 1,
+    NEEDS_TYPICAL_RUNS = 2,
+    NEEDS_SAMPLES = 4,
+    NEEDS_MINUTES = 8
+};
+
+struct file_set;
+struct history;
 
 struct analysis {
     char *path;
@@ -16,6 +24,8 @@ struct analysis {
     struct times *times;
     struct typical_runs *typical_runs;
     struct samples *samples;
+    struct minutes *minutes;
+    struct history *history; /* NULL unless its user sets it. It is freed with the rest. */
 
     struct sink_group *sinks; /* It owns them all. */
     LIST_OF(struct owned_sink {
@@ -23,7 +33,7 @@ struct analysis {
         struct run_sink *sink;
     })
     owned_sinks;
-    struct file_set *files;
+    struct file_set *files; /* NULL if only the history is left. */
     char *selection;
 };
 
@@ -32,6 +42,10 @@ struct analysis *analysis_new(struct model *model);
 /* Reads as far as the capture's profile. With `is_whole`, the path is that of its latest file, and
  * the earlier ones are read too. Logs a failure and returns NULL. */
 struct analysis *analysis_open(const char *path, bool is_whole);
+/* The same for files that are open, which it takes over. */
+struct analysis *analysis_of_files(const char *name, struct file_set *files, bool is_whole);
+/* For a capture whose files have all been deleted. It takes over the history. */
+struct analysis *analysis_of_history(const char *name, struct history *history);
 void analysis_free(struct analysis *analysis);
 
 static inline void analysis_release(struct analysis **analysis)
@@ -45,6 +59,9 @@ void analysis_need(struct analysis *analysis, unsigned needs);
 /* Takes over a sink that only one answer needs; `owner` finds it again. */
 void analysis_add_sink(struct analysis *analysis, const void *owner, struct run_sink *sink);
 struct run_sink *analysis_sink(const struct analysis *analysis, const void *owner);
+
+/* The wall clock at the start and the end of the capture. False if it has none. */
+bool analysis_find_dates(struct analysis *analysis, uint64_t *first_ns, uint64_t *last_ns);
 
 /* Reads the rest. If `given` has `kernels`, they replace those of the stored profile. Logs a
  * failure, which a filter that selects nothing is too. */

@@ -30,6 +30,8 @@ static struct value of_capture(const struct totals *totals, enum field field)
                         value_number(model->before_start.time_ns));
     case FIELD_PID:
         return value_number(model->pid);
+    case FIELD_STARTED:
+        return value_text(model->started);
     case FIELD_PROGRAM:
         return value_text(model->program);
     case FIELD_ARGV:

@@ -22,11 +22,13 @@ static void add_graph(struct report *report, const struct graph_totals *sums)
         LIST_APPEND(report->paths, path);
 }
 
-struct report report_of(const struct totals *totals, const struct times *times)
+struct report report_of(const struct totals *totals, const struct times *times,
+                        const struct minutes *minutes)
 {
     struct report report = {.model = totals->model,
                             .totals = totals,
                             .times = times,
+                            .minutes = minutes,
                             .fallbacks = fallbacks_find(totals),
                             .placements = placements_find_changes(totals),
                             .threads = thread_use_of(totals),

@@ -5,6 +5,7 @@
 #include "engine/analysis/devices.h"
 #include "engine/analysis/fallbacks.h"
 #include "engine/analysis/memory.h"
+#include "engine/analysis/minutes.h"
 #include "engine/analysis/placements.h"
 #include "engine/analysis/threads.h"
 #include "engine/analysis/times.h"
@@ -13,7 +14,8 @@
 struct report {
     const struct model *model;
     const struct totals *totals;
-    const struct times *times; /* NULL unless that sink has been fed. */
+    const struct times *times;     /* NULL unless that sink has been fed. */
+    const struct minutes *minutes; /* Likewise. */
     struct fallback_costs fallbacks;
     struct placement_changes placements;
     LIST_OF(struct memory_use) memory; /* The highest peak comes first. */
@@ -23,6 +25,7 @@ struct report {
     struct trust trust;
 };
 
-/* Both sinks must have ended, and must outlive it. */
-struct report report_of(const struct totals *totals, const struct times *times);
+/* The sinks must have ended, and must outlive it. */
+struct report report_of(const struct totals *totals, const struct times *times,
+                        const struct minutes *minutes);
 void report_fini(struct report *report);

@@ -3,7 +3,11 @@
  * size. */
 #include "engine/analysis/triggers.h"
 
+#include "engine/base/clocks.h"
+
 enum { SAMPLES = 32, SAMPLES_MIN = 16, KINDS_MAX = 4096 };
+/* A wait that ends sooner is judged with its run. */
+#define HANG_MIN_NS (3 * SECOND_NS)
 
 /* Runs that can be compared. */
 struct kind {
@@ -16,6 +20,7 @@ struct kind {
 struct triggers {
     const struct profile_triggers *settings;
     struct kind *by_time, *by_placement;
+    uint64_t runs, longest_ns, judged_wait_ns;
 };
 
 struct triggers *triggers_new(const struct profile_triggers *settings)
@@ -80,8 +85,12 @@ char *triggers_judge(struct triggers *triggers, const struct run *run)
 {
     const struct profile_triggers *settings = triggers->settings;
     uint64_t time_ns = run->at.time_ns;
+    triggers->runs++;
     uint64_t median_ns =
         settings->times_median && time_ns != ABSENT ? median_before(triggers, run) : ABSENT;
+    if (time_ns != ABSENT)
+        triggers->longest_ns =
+            greatest_of(triggers->longest_ns, median_ns == ABSENT ? time_ns : median_ns);
     if (settings->events & 1U << EVENTS_PLACEMENT && !run->graph->traits->replicates_graphs &&
         has_moved(triggers, run))
         return heap_format("graph %zu ran on other devices than its topology did before",
@@ -95,4 +104,19 @@ char *triggers_judge(struct triggers *triggers, const struct run *run)
         return heap_format("a run of graph %zu took %.3f ms, against a median of %.3f ms",
                            run->graph->id, (double)time_ns / 1e6, (double)median_ns / 1e6);
     return NULL;
+}
+
+/* Which graph is running is not known yet, so the wait is compared with the slowest kind of run. */
+char *triggers_judge_wait(struct triggers *triggers, struct interval wait)
+{
+    const struct profile_triggers *settings = triggers->settings;
+    bool is_too_long = (settings->slower_than && wait.time_ns > settings->slower_than) ||
+                       (settings->times_median && triggers->runs >= SAMPLES_MIN &&
+                        wait.time_ns / settings->times_median > triggers->longest_ns &&
+                        wait.time_ns - triggers->longest_ns > settings->margin);
+    if (!is_too_long || wait.time_ns < HANG_MIN_NS || wait.start_ns == triggers->judged_wait_ns)
+        return NULL;
+    triggers->judged_wait_ns = wait.start_ns;
+    return heap_format("the program has been waiting for a device for %.1f s",
+                       (double)wait.time_ns / 1e9);
 }

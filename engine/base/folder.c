@@ -8,12 +8,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static int make_with_parents(const char *path)
+static int make_with_parents(const char *path, mode_t mode)
 {
     AUTO_FREE char *partial = heap_format("%s/", path);
     for (char *slash = partial; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        if (mkdir(partial, 0777) < 0 && errno != EEXIST)
+        if (mkdir(partial, mode) < 0 && errno != EEXIST)
             return -errno;
         *slash = '/';
     }
@@ -22,7 +22,7 @@ static int make_with_parents(const char *path)
 
 static int try_writing(const char *path)
 {
-    int result = *path ? make_with_parents(path) : -ENOENT;
+    int result = *path ? make_with_parents(path, 0700) : -ENOENT;
     if (result < 0)
         return result;
     /* Permissions tell root nothing, and say nothing of file systems such as /proc. */
@@ -43,8 +43,13 @@ int folder_prepare(const char *path)
 
 int folder_prepare_for(const char *path)
 {
+    return folder_prepare_shared_for(path, 0700);
+}
+
+int folder_prepare_shared_for(const char *path, mode_t mode)
+{
     AUTO_FREE char *copy = heap_text(path);
-    return make_with_parents(dirname(copy));
+    return make_with_parents(dirname(copy), mode);
 }
 
 char *folder_pattern_below(const char *folder, const char *rest)

@@ -6,11 +6,13 @@
 #include <ctype.h>
 #include <glob.h>
 #include <inttypes.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 struct file_set {
     char *path, *profile;
     struct numbers earlier; /* The numbers of the files before the latest, in rising order. */
+    int *earlier_fds;       /* NULL unless the files were open already. */
     size_t opened;          /* How many files have been opened or passed over. */
     struct capture_reader *latest, *current;
     uint64_t number;           /* That of the current file, by its name. */
@@ -75,6 +77,8 @@ static void list_earlier(struct file_set *set)
 
 static int open_earlier(const struct file_set *set, size_t index, struct capture_reader **out)
 {
+    if (set->earlier_fds)
+        return capture_reader_new(dup(set->earlier_fds[index]), out);
     AUTO_FREE char *path = file_set_numbered_path(set->path, set->earlier.items[index]);
     return capture_reader_open(path, out);
 }
@@ -112,13 +116,9 @@ static void read_profile(struct file_set *set)
     set->has_held = true;
 }
 
-int file_set_open(const char *path, bool is_whole, struct file_set **out)
+/* `result` is that of opening the latest file. */
+static int begin(struct file_set *set, int result, struct file_set **out)
 {
-    struct file_set *set = heap_new(1, sizeof *set);
-    set->path = heap_text(path);
-    int result = capture_reader_open(path, &set->latest);
-    if (is_whole && (result == 0 || result == -ENOENT || result == -ENOMSG))
-        list_earlier(set);
     int opened = result == 0 || set->earlier.count ? open_next(set) : result;
     if (opened <= 0) {
         file_set_free(set);
@@ -127,6 +127,45 @@ int file_set_open(const char *path, bool is_whole, struct file_set **out)
     read_profile(set);
     *out = set;
     return 0;
+}
+
+int file_set_open(const char *path, bool is_whole, struct file_set **out)
+{
+    struct file_set *set = heap_new(1, sizeof *set);
+    set->path = heap_text(path);
+    int result = capture_reader_open(path, &set->latest);
+    if (is_whole && (result == 0 || result == -ENOENT || result == -ENOMSG))
+        list_earlier(set);
+    return begin(set, result, out);
+}
+
+int file_set_adopt(const int *fds, size_t count, struct file_set **out)
+{
+    struct file_set *set = heap_new(1, sizeof *set);
+    set->earlier_fds = heap_new(count, sizeof *fds);
+    for (size_t i = 0; i + 1 < count; i++) {
+        set->earlier_fds[i] = dup(fds[i]);
+        LIST_APPEND(set->earlier, i + 1);
+    }
+    return begin(set, capture_reader_new(dup(fds[count - 1]), &set->latest), out);
+}
+
+void file_set_remove(const struct file_set *set)
+{
+    EACH_ITEM (number, set->earlier) {
+        AUTO_FREE char *path = file_set_numbered_path(set->path, *number);
+        unlink(path);
+    }
+    unlink(set->path);
+}
+
+bool file_set_is_being_written(const struct file_set *set)
+{
+    int fd = set->latest ? capture_reader_fd(set->latest) : -1;
+    bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+    if (fd >= 0)
+        flock(fd, LOCK_UN);
+    return is_locked;
 }
 
 void file_set_free(struct file_set *set)
@@ -138,6 +177,9 @@ void file_set_free(struct file_set *set)
     if (set->id_source != set->latest)
         capture_reader_free(set->id_source);
     capture_reader_free(set->latest);
+    for (size_t i = 0; set->earlier_fds && i < set->earlier.count; i++)
+        scope_close(&set->earlier_fds[i]);
+    free(set->earlier_fds);
     free(set->earlier.items);
     free(set->id_offsets.items);
     free(set->profile);

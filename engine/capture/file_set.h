@@ -16,6 +16,12 @@ char *file_set_plain_path(const char *numbered_path);
 
 /* Opens the file, and if `is_whole` also those before it. Errors are capture_reader_open()'s. */
 int file_set_open(const char *path, bool is_whole, struct file_set **out);
+/* The same for files that are open, the oldest first. The descriptors stay the caller's. */
+int file_set_adopt(const int *fds, size_t count, struct file_set **out);
+/* Deletes the files of a set that was opened by its path. */
+void file_set_remove(const struct file_set *set);
+/* Whether a daemon has its lock on the latest file. */
+bool file_set_is_being_written(const struct file_set *set);
 void file_set_free(struct file_set *set);
 
 /* The YAML of the stored profile; NULL if it is missing. */

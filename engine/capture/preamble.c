@@ -4,8 +4,8 @@
 #include "engine/base/hash_table.h"
 #include "engine/base/heap.h"
 
-/* Definitions beyond this are left out. A file that is read without the earlier ones then counts
- * the runs that need them as lost. */
+/* Beyond this, the definitions that have been unused for longest are left out. A file that is read
+ * without the earlier ones then counts the runs that need them as lost. */
 enum { BYTES_MAX = 64 << 20, ROW_BYTES_MAX = UINT8_MAX };
 
 struct bytes {
@@ -23,6 +23,7 @@ struct definition {
     UT_hash_handle hh;
     uint64_t key;
     unsigned type;
+    uint64_t used_at;     /* How many definitions had come when it last came or was used. */
     size_t size;          /* What it counts toward the limit. */
     struct bytes records; /* The definition and its parts. */
     size_t parts;
@@ -35,6 +36,7 @@ struct definition {
 struct preamble {
     struct definition *definitions;
     size_t size;
+    uint64_t defined;
 };
 
 struct preamble *preamble_new(void)
@@ -99,6 +101,7 @@ static struct definition *define(struct preamble *preamble, unsigned type, uint6
     struct definition *definition = heap_new(1, sizeof *definition);
     definition->key = key;
     definition->type = type;
+    definition->used_at = ++preamble->defined;
     preamble->size += definition->size = sizeof *definition;
     HASH_ADD(hh, preamble->definitions, key, sizeof key, definition);
     return definition;
@@ -155,6 +158,24 @@ static size_t take_rows(struct definition *definition, unsigned type, struct spa
     return slots->count - before;
 }
 
+/* Forgets what has not been used since the older half came, and more if that is not enough. Only
+ * the uses of graphs, which have parts, are known. A definition without a key is one of a few, and
+ * tells what the whole capture is of. */
+static void make_room(struct preamble *preamble)
+{
+    for (uint64_t kept = HASH_COUNT(preamble->definitions) / 2;; kept /= 2) {
+        for (struct definition *definition = preamble->definitions, *next; definition;
+             definition = next) {
+            next = definition->hh.next;
+            if (record_traits[definition->type].key_fields &&
+                definition->used_at + kept <= preamble->defined && (definition->parts || !kept))
+                forget(preamble, definition);
+        }
+        if (!kept || preamble->size <= BYTES_MAX)
+            return;
+    }
+}
+
 static void take_record(struct preamble *preamble, unsigned type, struct span body)
 {
     const struct record_traits *traits = &record_traits[type];
@@ -182,9 +203,18 @@ static void take_record(struct preamble *preamble, unsigned type, struct span bo
     }
     definition->size += growth;
     preamble->size += growth;
-    /* A definition without a key is one of a few, and tells what the whole capture is of. */
-    if (preamble->size > BYTES_MAX && record_traits[definition->type].key_fields)
-        forget(preamble, definition);
+    if (preamble->size > BYTES_MAX)
+        make_room(preamble);
+}
+
+/* Definitions are written in the order in which they came, so a use is only marked. */
+static void note_use(struct preamble *preamble, unsigned type, struct span body)
+{
+    uint64_t key = take_key(type, &body, record_traits[record_traits[type].definition].key_fields);
+    struct definition *definition;
+    HASH_FIND(hh, preamble->definitions, &key, sizeof key, definition);
+    if (definition)
+        definition->used_at = preamble->defined;
 }
 
 void preamble_take(struct preamble *preamble, struct span records)
@@ -194,6 +224,9 @@ void preamble_take(struct preamble *preamble, struct span records)
         const struct record_traits *traits = &record_traits[type];
         if (traits->role == RECORD_ROLE_END && !traits->key_fields)
             forget_all(preamble, traits->definition);
+        else if (traits->role == RECORD_ROLE_WORK && traits->definition != type &&
+                 preamble->size > BYTES_MAX / 4)
+            note_use(preamble, type, body);
         else if (traits->role != RECORD_ROLE_EVENT && traits->role != RECORD_ROLE_WORK &&
                  traits->role != RECORD_ROLE_PIECE)
             take_record(preamble, type, body);

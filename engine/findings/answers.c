@@ -3,22 +3,17 @@
 #include "engine/findings/questions/questions.h"
 
 static const struct question *const questions[] = {
-    &question_placement, &question_memory, &question_threads, &question_devices,
-    &question_values,    &question_trust,  &question_time};
+    &question_placement, &question_memory,  &question_threads, &question_devices,
+    &question_values,    &question_minutes, &question_trust,   &question_time};
 
-static void put_identity(struct row *row, const struct model *model)
-{
-    if (model->started_realtime_ns != ABSENT)
-        row_put_copy(row, "started", value_text(show_utc(model->started_realtime_ns).text));
-}
-
-struct answers *answers_new(const struct totals *totals, const struct times *times, bool in_full)
+struct answers *answers_new(const struct totals *totals, const struct times *times,
+                            const struct minutes *minutes, bool in_full)
 {
     struct answers *answers = heap_new(1, sizeof *answers);
-    answers->report = report_of(totals, times);
+    answers->report = report_of(totals, times, minutes);
     answers->findings = findings_of(&answers->report);
     put_capture(&answers->data, totals);
-    put_identity(row_put_row(&answers->data, "identity"), totals->model);
+    row_put(row_put_row(&answers->data, "identity"), "started", value_text(totals->model->started));
     row_put_table(&answers->data, "findings", TABLE_OF(answers->findings, findings_fill, NULL));
     for (size_t i = 0; i < COUNT_OF(questions); i++) {
         struct topic topic = {.name = questions[i]->topic};

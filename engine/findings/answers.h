@@ -15,8 +15,9 @@ struct answers {
     LIST_OF(struct topic) topics;
 };
 
-/* `times` can be NULL. With `in_full`, the topics have longer lists. */
-struct answers *answers_new(const struct totals *totals, const struct times *times, bool in_full);
+/* `times` and `minutes` can be NULL. With `in_full`, the topics have longer lists. */
+struct answers *answers_new(const struct totals *totals, const struct times *times,
+                            const struct minutes *minutes, bool in_full);
 void answers_release(struct answers **answers);
 
 /* "blocks: attention 40%, feed-forward 55%", from the time of each `enum part`; or NULL. The caller

@@ -50,9 +50,11 @@ static void add_missing_files(struct texts *lines, const struct model *model)
         TEXTS_ADD(
             lines,
             "incomplete: the capture is damaged, and what was in the damaged part is missing");
-    if (!model->ended)
-        TEXTS_ADD(lines, "incomplete: the capture has no end marker; it was cut short or is still "
-                         "being written");
+    if (!model->ended && model->is_live)
+        TEXTS_ADD(lines, "incomplete: the capture is still being written");
+    else if (!model->ended)
+        TEXTS_ADD(lines, "incomplete: the capture has no end marker; it was cut short, or copied "
+                         "while it was being written");
     else if (model_lacks_end(model))
         TEXTS_ADD(lines, "incomplete: the capture's last file is missing");
 }

@@ -20,6 +20,8 @@ struct importer_type {
     void (*take)(void *importer, const struct record *record, struct span body);
     /* Records are missing here. It can be NULL. */
     void (*interrupt)(void *importer);
+    /* The capture has reached this time, so what has been held for long goes on. It can be NULL. */
+    void (*tick)(void *importer, uint64_t now_ns);
     /* How many runs and commands it has taken and not handed on. It can be NULL. */
     uint64_t (*held_work)(const void *importer);
     /* Hands on what it holds, and frees it. */

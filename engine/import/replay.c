@@ -68,6 +68,7 @@ static void take_file_start(struct replay *replay, const struct record_file_star
     struct model *model = replay->import.model;
     if (!replay->file.number) {
         model->lacks_start = start->number > 1;
+        model->first_file_ns = start->start_ns;
         model->before_start = (struct missing_files){
             .time_ns = difference_of(start->start_ns, start->capture_start_ns),
             .work = start->earlier_work,
@@ -106,7 +107,10 @@ static void take_clock(struct replay *replay, const struct record_clock *clock)
     model->clock = *clock;
     model->latest_ns = clock->monotonic_ns;
     if (model->started_realtime_ns == ABSENT && model->start_ns != ABSENT)
-        model->started_realtime_ns = model_realtime_of(model, model->start_ns);
+        model_set_started(model, model_realtime_of(model, model->start_ns));
+    for (size_t i = 0; i < IMPORTER_COUNT; i++)
+        if (replay->importers[i] && importer_types[i]->tick)
+            importer_types[i]->tick(replay->importers[i], clock->monotonic_ns);
     run_assembler_tick(replay->import.assembler, clock->monotonic_ns);
 }
 
@@ -142,6 +146,14 @@ static void take_own_record(struct replay *replay, const struct record *record)
         break;
     case RECORD_CLOCK:
         take_clock(replay, &record->clock);
+        break;
+    case RECORD_BLOCKED:
+        import_event(&replay->import,
+                     (struct event){.kind = EVENT_BLOCKED,
+                                    .at_ns = ABSENT,
+                                    .wait.at = {.start_ns = record->blocked.since_ns,
+                                                .time_ns = excess_of(model->clock.monotonic_ns,
+                                                                     record->blocked.since_ns)}});
         break;
     case RECORD_LOSS:
         replay->lost += record->loss.count;

@@ -8,13 +8,14 @@ enum event_kind {
     EVENT_SKIPPED_RUNS, /* `skipped`: the profile left them out, so only their number is known. */
     EVENT_OVERDUE_RUN,  /* A run's work has not been seen to end long after its start. */
     EVENT_WAIT,         /* `wait`: a thread was blocked outside any run. */
-    EVENT_MEMORY,       /* `memory`: the bytes in use on a device have changed. */
-    EVENT_BUFFER,       /* `buffer`: it is to be listed even if no graph shows it. */
-    EVENT_BUILD,        /* `call` */
-    EVENT_FAILURE,      /* `call` */
-    EVENT_LEAKS,        /* `leaks`: the program has reached its exit. */
-    EVENT_BAD_VALUE,    /* `bad_value`: a check of the values has caught a node. */
-    EVENT_GRAPH_FILE,   /* `file`: the graph with its contents, for the `ggml` dump. */
+    EVENT_BLOCKED, /* `wait`, of which only `at` is set: a thread is still waiting for a device. */
+    EVENT_MEMORY,  /* `memory`: the bytes in use on a device have changed. */
+    EVENT_BUFFER,  /* `buffer`: it is to be listed even if no graph shows it. */
+    EVENT_BUILD,   /* `call` */
+    EVENT_FAILURE, /* `call` */
+    EVENT_LEAKS,   /* `leaks`: the program has reached its exit. */
+    EVENT_BAD_VALUE,  /* `bad_value`: a check of the values has caught a node. */
+    EVENT_GRAPH_FILE, /* `file`: the graph with its contents, for the `ggml` dump. */
 };
 
 /* Calls of a device API: one build, or all failures or waits of one kind. */

@@ -1,5 +1,7 @@
 #include "engine/model/model.h"
 
+#include "engine/base/units.h"
+
 #include "engine/base/scope.h"
 
 /* Ops, types and devices are few in any real program. */
@@ -13,7 +15,7 @@ struct text {
 struct model *model_new(const char *profile_text)
 {
     struct model *model = heap_new(1, sizeof *model);
-    model->pid = model->start_ns = model->started_realtime_ns = ABSENT;
+    model->pid = model->first_file_ns = model->start_ns = model->started_realtime_ns = ABSENT;
     model->graphs.budget_bytes = GRAPH_STORE_BYTES_MAX;
     if (profile_text) {
         AUTO_FREE char *mistakes = NULL;
@@ -77,4 +79,12 @@ uint64_t model_device_named(struct model *model, struct device wanted)
         return (uint64_t)(device - model->devices.items);
     }
     return model_add_device(model, wanted);
+}
+
+void model_set_started(struct model *model, uint64_t realtime_ns)
+{
+    model->started_realtime_ns = realtime_ns;
+    if (realtime_ns != ABSENT)
+        model->started =
+            model_text(model, span_of_text(show_utc(realtime_ns).text, sizeof(struct shown)));
 }

@@ -33,12 +33,15 @@ struct model {
     bool is_start_fixed; /* No earlier time can move the start any more. */
     uint64_t latest_ns;  /* The latest time that any record has had so far. */
     uint64_t started_realtime_ns;
+    const char *started;       /* That as a date in UTC; NULL if the capture has no wall clock. */
     struct record_clock clock; /* The latest reading; all zeroes if there is none. */
     bool resumed, ended, damaged;
     enum ending ending;
     const char *ending_reason;
-    bool is_whole_set; /* All files that were there have been read, and not one by its name. */
-    bool lacks_start;  /* The first file that was read continues others. */
+    bool is_whole_set;      /* All files that were there have been read, and not one by its name. */
+    bool lacks_start;       /* The first file that was read continues others. */
+    uint64_t first_file_ns; /* When that file was begun; ABSENT if it is not known. */
+    bool is_live;           /* A daemon is still writing the capture. */
     struct missing_files before_start;
     LIST_OF(struct missing_files) gaps; /* These lie between files that were read. */
     LIST_OF(struct notice) notices;
@@ -60,6 +63,8 @@ static inline const char *model_text_or_null(struct model *model, struct span te
 {
     return text.size ? model_text(model, text) : NULL;
 }
+
+void model_set_started(struct model *model, uint64_t realtime_ns);
 
 /* Both return ABSENT if there are too many devices. The second takes those of one runtime and name
  * for one device: ggml's backends are, whichever context they belong to. */

@@ -5,11 +5,13 @@
 #include "engine/base/scope.h"
 #include "engine/capture/reader.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
-static int write_through(const struct dump_job *job, const char *path, const char *mode)
+static int write_through(const struct dump_job *job, const char *path, int flags)
 {
-    FILE *out = fopen(path, mode);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0600);
+    FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
     if (!out)
         return -errno;
     int result = dump_writer_for(job->dump)->write(out, job);
@@ -22,12 +24,12 @@ static int write_aside(const struct dump_job *job, const char *path)
     /* A rename would replace /dev/stdout, a pipe or a link instead of writing to it. */
     struct stat status;
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return write_through(job, path, "we");
+        return write_through(job, path, O_TRUNC);
 
     AUTO_FREE char *aside = heap_format("%s.%d.part", path, getpid());
     int result = folder_prepare_for(path);
     if (result == 0)
-        result = write_through(job, aside, "wxe");
+        result = write_through(job, aside, O_EXCL);
     if (result == 0 && rename(aside, path) < 0)
         result = -errno;
     if (result < 0)

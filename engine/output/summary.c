@@ -119,10 +119,10 @@ static void write_devices_and_buffers(FILE *out, const struct totals *totals, si
 static void write_summary(struct text_style style, struct dump_job job, struct length length)
 {
     const struct totals *totals = job.totals;
-    report_write_head(style, totals);
+    report_write_head(style, totals, style.in_full);
     if (!totals->graphs.count)
         return;
-    AUTO(answers_release) struct answers *answers = answers_new(totals, NULL, style.in_full);
+    AUTO(answers_release) struct answers *answers = answers_new(totals, NULL, NULL, style.in_full);
     report_write_findings(style, &answers->findings);
     struct graph_ranking graphs = rank_graphs(totals, job.sums ? 1 : length.graphs);
     if (job.sums)

@@ -80,7 +80,10 @@ int timeline_write(const struct timeline *timeline, FILE *out, const struct text
     struct timeline frame = {.model = timeline->model, .out = out};
     if (fflush(timeline->out) != 0 || ferror(timeline->out))
         return -EIO;
-    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
+    fputs("{\"displayTimeUnit\":\"ns\",", out);
+    if (timeline->model->started)
+        fprintf(out, "\"otherData\":{\"started\":\"%s\"},", timeline->model->started);
+    fputs("\"traceEvents\":[", out);
     write_name(&frame, "process_name", GROUP_HOST, 0, program ? program : "unknown process");
     write_name(&frame, "process_name", GROUP_DEVICES, 0, "devices");
     EACH_ITEM (remark, *remarks)

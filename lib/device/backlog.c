@@ -1,8 +1,8 @@
 #include "lib/device/backlog.h"
 
-#include "lib/device/times.h"
-
 enum { HARVEST_EVERY = 256 };
+
+static atomic_bool is_exiting;
 
 static void take_fresh(struct backlog *backlog)
 {
@@ -30,28 +30,25 @@ static void take_fresh(struct backlog *backlog)
     lock_release(&backlog->lock);
 }
 
-void backlog_harvest(struct backlog *backlog, bool sweep)
+static void harvest_owned(struct backlog *backlog, bool sweep)
 {
-    if ((!atomic_load(&backlog->has_any) && !atomic_load(&backlog->held_count)) ||
-        atomic_exchange(&backlog->harvesting, true))
-        return;
     take_fresh(backlog);
     struct pending *held = backlog->held.items;
     size_t first = backlog->held_first, count = backlog->held.count;
-    struct times times;
-    times_init(&times, backlog->api);
+    struct times *times = &backlog->times;
+    times_init(times, backlog->api);
     if (first < count)
-        first += times_collect(&times, held + first, count - first);
+        first += times_collect(times, held + first, count - first);
     if (sweep && first < count) {
         size_t kept = first + 1;
         for (size_t i = kept; i < count;) {
-            i += times_collect(&times, held + i, count - i);
+            i += times_collect(times, held + i, count - i);
             if (i < count)
                 held[kept++] = held[i++];
         }
         count = kept;
     }
-    times_flush(&times);
+    times_flush(times);
     backlog->held_first = first;
     backlog->held.count = count;
 
@@ -61,7 +58,64 @@ void backlog_harvest(struct backlog *backlog, bool sweep)
         atomic_store(&backlog->sweep_at, 2 * left);
     atomic_store(&backlog->held_count, left);
     atomic_store(&backlog->is_full, left >= BACKLOG_MAX);
+}
+
+/* Only the harvester may touch the events, so it hands out the last one with a reference. */
+static bool try_harvest(struct backlog *backlog, bool sweep, void **last_event)
+{
+    if (atomic_exchange(&backlog->harvesting, true))
+        return false;
+    harvest_owned(backlog, sweep);
+    if (last_event && backlog->held_first < backlog->held.count) {
+        *last_event = backlog->held.items[backlog->held.count - 1].event;
+        backlog->api->retain(*last_event);
+    }
     atomic_store(&backlog->harvesting, false);
+    return true;
+}
+
+/* A harvest that is going on may have looked too early, so its owner is asked for one more. */
+static void harvest(struct backlog *backlog, bool sweep, void **last_event)
+{
+    if (!atomic_load(&backlog->has_any) && !atomic_load(&backlog->held_count) &&
+        !atomic_load(&backlog->harvesting))
+        return;
+    if (!try_harvest(backlog, sweep, last_event)) {
+        atomic_store(&backlog->is_owed, true);
+        if (!try_harvest(backlog, sweep, last_event))
+            return;
+    }
+    if (atomic_load(&backlog->is_owed) && atomic_exchange(&backlog->is_owed, false))
+        try_harvest(backlog, sweep, NULL);
+}
+
+void backlog_harvest(struct backlog *backlog, bool sweep)
+{
+    harvest(backlog, sweep, NULL);
+}
+
+void backlog_watch(struct backlog *backlog)
+{
+    void *last_event = NULL;
+    if (atomic_exchange(&backlog->is_watched, true))
+        return;
+    harvest(backlog, false, &last_event);
+    if (!last_event || !backlog->api->call_back(last_event, backlog))
+        atomic_store(&backlog->is_watched, false);
+    if (last_event)
+        backlog->api->release(last_event);
+}
+
+void backlog_on_ended(struct backlog *backlog)
+{
+    atomic_store(&backlog->is_watched, false);
+    if (!atomic_load(&is_exiting))
+        KEEPING_ERRNO(backlog_watch(backlog));
+}
+
+void backlog_stop_watching(void)
+{
+    atomic_store(&is_exiting, true);
 }
 
 void backlog_add_slowly(struct backlog *backlog, struct pending pending)
@@ -85,5 +139,7 @@ void backlog_add_slowly(struct backlog *backlog, struct pending pending)
 void backlog_forget(struct backlog *backlog)
 {
     /* Another thread may have been growing the arrays, so they are left behind too. */
-    *backlog = (struct backlog){.api = backlog->api};
+    const struct device_api *api = backlog->api;
+    memset(backlog, 0, sizeof *backlog);
+    backlog->api = api;
 }

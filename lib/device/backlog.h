@@ -1,10 +1,12 @@
 /* The commands of one queue whose times have not been read yet.
  *
- * They are polled, because callbacks come late or never. The lock only ever guards a copy: no call
- * into the runtime is made under it, and a thread that finds another harvesting does not wait. */
+ * They are polled in the program's own calls, because callbacks come late or never. A callback only
+ * covers for a program that submits work and does not wait for it. The lock only ever guards a
+ * copy: no call into the runtime is made under it, and a thread that finds another harvesting does
+ * not wait. */
 #pragma once
 
-#include "lib/device/command.h"
+#include "lib/device/times.h"
 #include "lib/grow.h"
 #include "lib/lock.h"
 
@@ -25,6 +27,10 @@ struct backlog {
     ARRAY_OF(struct pending) held;
     size_t held_first;
     atomic_size_t held_count, sweep_at;
+    struct times times;
+
+    atomic_bool is_watched; /* A callback is due. */
+    atomic_bool is_owed;    /* Someone has wanted a harvest while another was going on. */
 };
 
 static inline bool backlog_has_room(const struct backlog *backlog)
@@ -50,6 +56,12 @@ static inline void backlog_add(struct backlog *backlog, struct pending pending)
 /* Publishes the times of finished commands. A sweep looks at all; otherwise it stops at the first
  * that is unfinished. */
 void backlog_harvest(struct backlog *backlog, bool sweep);
+
+/* Harvests, and has that done again when the last command that is left ends. */
+void backlog_watch(struct backlog *backlog);
+void backlog_on_ended(struct backlog *backlog);
+/* At exit: callbacks do nothing from now on. */
+void backlog_stop_watching(void);
 
 /* In the child of a fork, where the events are the parent's. */
 void backlog_forget(struct backlog *backlog);

@@ -5,6 +5,7 @@
 #include "lib/device/clock.h"
 #include "lib/host.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A command whose times have not been read. */
@@ -21,11 +22,16 @@ struct stamps {
     uint64_t queued, submitted, start, end;
 };
 
+struct backlog;
+
 struct device_api {
     /* Reads commands up to the first that has not ended, releases their events, and returns how
      * many. */
     size_t (*read_stamps)(const struct pending *pending, size_t count, struct stamps *stamps);
+    void (*retain)(void *event);
     void (*release)(void *event);
+    /* Has backlog_on_ended() called when the command ends, perhaps at once. False if it cannot. */
+    bool (*call_back)(void *event, struct backlog *backlog);
 };
 
 extern _Atomic uint64_t command_sequence;

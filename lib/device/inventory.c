@@ -9,7 +9,7 @@ enum { WAITING_BYTES_MAX = 1 << 20 /* beyond a whole inventory */ };
 struct lock inventory_lock;
 _Atomic uint32_t inventory_epoch;
 
-static struct inventory_source *sources;
+static _Atomic(struct inventory_source *) sources;
 static struct stage definitions, waiting;
 static size_t sent_bytes, limit_bytes;
 static uint32_t waiting_epoch; /* that `waiting` continues; 0 if it must start anew */
@@ -89,12 +89,14 @@ static void release_lock(void)
     lock_release(&inventory_lock);
 }
 
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(take_lock, release_lock, release_lock);
+}
+
 void inventory_add_source(struct inventory_source *source)
 {
-    lock_take(&inventory_lock);
-    source->next = sources;
-    sources = source;
-    lock_release(&inventory_lock);
-    if (!source->next)
-        pthread_atfork(take_lock, release_lock, release_lock);
+    source->next = atomic_load(&sources);
+    while (!atomic_compare_exchange_weak(&sources, &source->next, source))
+        continue;
 }

@@ -3,8 +3,6 @@
 #include "lib/notice.h"
 #include "lib/rings.h"
 
-enum { BUNCH = 32 };
-
 /* The rows are left unset: this runs at every wait of the program's. */
 void times_init(struct times *times, const struct device_api *api)
 {
@@ -17,7 +15,7 @@ void times_init(struct times *times, const struct device_api *api)
 void times_flush(struct times *times)
 {
     if (times->end > times->rows) {
-        uint8_t bytes[sizeof times->rows + 64];
+        uint8_t *bytes = times->record;
         struct record_opencl_times record = {atomic_load(&times->clock->to_host_ns),
                                              atomic_load(&times->clock->taken_ns) != 0,
                                              span_between(times->rows, times->end)};
@@ -70,14 +68,15 @@ size_t times_collect(struct times *times, const struct pending *pending, size_t 
     size_t done = 0;
     while (done < count) {
         const struct pending *first = pending + done;
-        const struct pending *limit = first + (count - done < BUNCH ? count - done : BUNCH);
-        struct stamps stamps[BUNCH];
+        const struct pending *limit =
+            first + (count - done < TIMES_BUNCH ? count - done : TIMES_BUNCH);
+        struct stamps *stamps = times->stamps;
         /* A backlog's commands change queue or epoch seldom, and never back. */
         while (UNLIKELY(limit[-1].queue != first->queue || limit[-1].epoch != first->epoch))
             limit--;
         size_t read = times->api->read_stamps(first, (size_t)(limit - first), stamps);
         if (first->clock != times->clock || first->epoch != times->epoch ||
-            times->end + (size_t)BUNCH * ROW_OPENCL_TIMES_COMMANDS_MAX >
+            times->end + (size_t)TIMES_BUNCH * ROW_OPENCL_TIMES_COMMANDS_MAX >
                 times->rows + sizeof times->rows) {
             times_flush(times);
             times->clock = first->clock;

@@ -4,14 +4,17 @@
 #include "lib/device/command.h"
 #include "schemas/records.h"
 
-/* One opencl_times record in the making. */
+enum { TIMES_BUNCH = 32, TIMES_ROWS_BYTES = WIRE_RECORD_MAX / 2 };
+
+/* One opencl_times record in the making. It is too large for a stack. */
 struct times {
     const struct device_api *api;
     struct device_clock *clock;
     uint32_t epoch;
     uint64_t sequence, start_ns; /* of the last row */
     uint8_t *end;
-    uint8_t rows[WIRE_RECORD_MAX / 2];
+    struct stamps stamps[TIMES_BUNCH];
+    uint8_t rows[TIMES_ROWS_BYTES], record[TIMES_ROWS_BYTES + 64];
 };
 
 void times_init(struct times *times, const struct device_api *api);

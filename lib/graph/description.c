@@ -37,9 +37,11 @@ void description_free(struct description *graph)
         description_free(graph->subgraphs.items[i]);
     free(graph->subgraphs.items);
     free(graph->operand_is_used.items);
-    free(graph->definition.records.bytes.items);
-    free(graph->sent_shapes.hashes.items);
-    free(graph->stage.bytes.items);
+    stage_fini(&graph->definition.records);
+    if (lock_take(&graph->lock)) { /* else a thread of the parent's may have been growing them */
+        free(graph->sent_shapes.hashes.items);
+        stage_fini(&graph->stage);
+    }
     free(graph);
 }
 
@@ -158,7 +160,6 @@ static bool are_valid(const struct description *graph, const int *inputs, size_t
     return true;
 }
 
-/* An operand's number takes at most 4 bytes. */
 static struct span list(struct description *graph, const int *operands, size_t count, uint8_t *rows)
 {
     uint8_t *end = rows;
@@ -180,8 +181,11 @@ int description_add_node(struct description *graph, const char *op, const char *
     if (!op || graph->nodes == COUNT_MAX ||
         !are_valid(graph, inputs, input_count, outputs, output_count))
         return -EINVAL;
-    uint8_t read[4 * DESCRIPTION_OPERANDS_OF_A_NODE_MAX],
-        written[4 * DESCRIPTION_OPERANDS_OF_A_NODE_MAX];
+    uint8_t *read =
+        stage_rows(&graph->definition.records, (input_count + output_count + 1) * WIRE_NUMBER_MAX);
+    if (!read)
+        return -ENOMEM;
+    uint8_t *written = read + input_count * WIRE_NUMBER_MAX;
     STAGE_RECORD(&graph->definition.records, api_node, graph->number, text(op), text(name),
                  text(device), list(graph, inputs, input_count, read),
                  list(graph, outputs, output_count, written));
@@ -193,11 +197,14 @@ int description_add_node(struct description *graph, const char *op, const char *
 
 bool description_fix(struct description *graph)
 {
-    lock_take(&graph->lock);
-    if (!atomic_exchange(&graph->is_fixed, true))
-        STAGE_RECORD(&graph->definition.records, api_end, graph->number, graph->nodes,
-                     graph->operand_is_used.count);
-    bool whole = !graph->definition.records.failed;
-    lock_release(&graph->lock);
-    return whole;
+    /* Pairs with the store below. */
+    if (!atomic_load_explicit(&graph->is_fixed, memory_order_acquire)) {
+        lock_take(&lock_against_fork);
+        if (!atomic_load(&graph->is_fixed))
+            STAGE_RECORD(&graph->definition.records, api_end, graph->number, graph->nodes,
+                         graph->operand_is_used.count);
+        atomic_store(&graph->is_fixed, true);
+        lock_release(&lock_against_fork);
+    }
+    return !graph->definition.records.failed;
 }

@@ -5,7 +5,16 @@
 
 #include <xxhash.h>
 
-enum { TIMES_PER_PIECE = 128 };
+enum { TIMES_PER_PIECE = 512 };
+
+/* A thread of the parent's may have been growing the arrays, so they are left behind. */
+static void take_lock(struct description *graph)
+{
+    if (LIKELY(lock_take(&graph->lock)))
+        return;
+    graph->stage = (struct stage){0};
+    graph->sent_shapes = (struct sent_shapes){0};
+}
 
 /* Under the graph's lock. */
 // NOLINTNEXTLINE(misc-no-recursion): the depth of references is bounded
@@ -15,7 +24,7 @@ static bool publish_definition(struct description *graph, uint32_t epoch)
         sent_shapes_forget(&graph->sent_shapes, 0, graph->sent_shapes.hashes.count);
     for (size_t i = 0; !graph->definition.sent_bytes && i < graph->subgraphs.count; i++) {
         struct description *subgraph = graph->subgraphs.items[i];
-        lock_take(&subgraph->lock);
+        take_lock(subgraph);
         bool sent = publish_definition(subgraph, epoch);
         lock_release(&subgraph->lock);
         if (!sent)
@@ -37,7 +46,9 @@ static void stage_changed_shapes(struct description *graph, const struct graphta
                                              shape->bytes);
         if (sent_shapes_has(sent, (size_t)shape->operand, hash))
             continue;
-        uint8_t rows[SHAPE_BYTES_MAX];
+        uint8_t *rows = stage_rows(&graph->stage, SHAPE_BYTES_MAX);
+        if (!rows)
+            return;
         STAGE_RECORD(&graph->stage, api_shape, .graph = graph->number,
                      .operand = (uint64_t)shape->operand,
                      .shape = description_encode_shape(shape->shape, shape->dimensions, rows),
@@ -49,7 +60,12 @@ static void stage_changed_shapes(struct description *graph, const struct graphta
 static void stage_times(struct description *graph, const uint64_t *times_ns, size_t count)
 {
     for (size_t first = 0; first < count; first += TIMES_PER_PIECE) {
-        uint8_t rows[TIMES_PER_PIECE * ROW_API_TIMES_TIMES_MAX], *end = rows;
+        uint8_t *rows =
+                    stage_rows(&graph->stage, (count < TIMES_PER_PIECE ? count : TIMES_PER_PIECE) *
+                                                  ROW_API_TIMES_TIMES_MAX),
+                *end = rows;
+        if (!rows)
+            return;
         for (size_t i = first; i < first + TIMES_PER_PIECE && i < count; i++)
             end = row_api_times_times_put(end, &(struct row_api_times_times){times_ns[i]});
         STAGE_RECORD(&graph->stage, api_times, .graph = graph->number,
@@ -58,23 +74,25 @@ static void stage_times(struct description *graph, const uint64_t *times_ns, siz
 }
 
 /* Each returns why it failed, or LOSS_UNKNOWN if it did not. This one empties the stage. */
-static enum loss publish_stage(struct description *graph, uint32_t epoch)
+static enum loss publish_stage(struct description *graph, uint32_t epoch,
+                               size_t (*publish)(uint32_t, struct span))
 {
     struct span records = stage_span(&graph->stage);
-    enum loss cause = graph->stage.failed                            ? LOSS_HOST_LIMIT
-                      : rings_publish(epoch, records) < records.size ? LOSS_RING_FULL
-                                                                     : LOSS_UNKNOWN;
+    enum loss cause = graph->stage.failed                      ? LOSS_HOST_LIMIT
+                      : publish(epoch, records) < records.size ? LOSS_RING_FULL
+                                                               : LOSS_UNKNOWN;
     stage_clear(&graph->stage);
     return cause;
 }
 
 /* The run's record starts a batch of its own, since a capture's file can begin only at one. */
-static enum loss publish(struct description *graph, uint32_t epoch, const struct graphtap_run *run)
+static enum loss publish_run(struct description *graph, uint32_t epoch,
+                             const struct graphtap_run *run)
 {
     if (!publish_definition(graph, epoch))
         return LOSS_RING_FULL;
     stage_changed_shapes(graph, run);
-    enum loss cause = publish_stage(graph, epoch);
+    enum loss cause = publish_stage(graph, epoch, rings_publish);
     if (cause != LOSS_UNKNOWN) {
         sent_shapes_forget(&graph->sent_shapes, 0, graph->sent_shapes.hashes.count);
         return cause;
@@ -85,7 +103,7 @@ static enum loss publish(struct description *graph, uint32_t epoch, const struct
                  .timed_splits = run->split_count);
     stage_times(graph, run->node_ns, timed_nodes);
     stage_times(graph, run->split_ns, run->split_count);
-    return publish_stage(graph, epoch);
+    return publish_stage(graph, epoch, rings_publish_work);
 }
 
 static bool is_valid(const struct description *graph, const struct graphtap_run *run)
@@ -115,8 +133,8 @@ int description_report(struct description *graph, const struct graphtap_run *run
     enum loss cause = LOSS_HOST_LIMIT;
     bool is_whole = graph && description_fix(graph);
     if (is_whole && epoch) {
-        lock_take(&graph->lock);
-        cause = publish(graph, epoch, run);
+        take_lock(graph);
+        cause = publish_run(graph, epoch, run);
         lock_release(&graph->lock);
     }
     if (cause != LOSS_UNKNOWN)

@@ -98,10 +98,19 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
     return CL_SUCCESS;
 }
 
+static cl_ulong last_queue_bits;
+
+/* For a test to see what the layer has asked for. */
+cl_ulong null_icd_queue_bits(void);
+cl_ulong null_icd_queue_bits(void)
+{
+    return last_queue_bits;
+}
+
 static cl_command_queue new_queue(cl_context context, cl_device_id id,
                                   const cl_queue_properties *properties, cl_int *status)
 {
-    return new_object(properties && *properties ? properties[1] : 0, status);
+    return new_object(last_queue_bits = properties && *properties ? properties[1] : 0, status);
 }
 
 static cl_int queue_info(cl_command_queue queue, QUERY)

@@ -4,7 +4,7 @@ import errno
 import os
 
 from support.graphs import edges, executions
-from support.product import execute, go_on, paused, wait_until
+from support.product import execute, go_on, paused
 from support.witnesses import laid_out
 
 
@@ -178,7 +178,6 @@ def test_shapes_are_sent_again_to_a_restarted_daemon(product, daemon, api_host):
     ) as process:
         daemon.stop()
         daemon.start()
-        wait_until(lambda: daemon.row(process), "it has attached again")
         go_on(process)
     daemon.stop()
     (graph,) = product.read(max(daemon.output.iterdir()))["graphs"]

@@ -1,6 +1,9 @@
 """status, top, start, stop and get, on running processes."""
 
+import json
+import os
 import re
+from datetime import datetime, timedelta
 
 from support.graphs import longest_loop, work_done, work_of
 from support.product import Daemon, go_on, paused, started, wait_until
@@ -83,7 +86,7 @@ def test_get_copies_every_file_also_after_the_end(product, daemon, host, tmp_pat
     daemon.wait_for_log("finished")
     daemon.ask("get", process.pid, "-o", tmp_path / "got")
     got, kept = (
-        {file.relative_to(top): file.read_bytes() for file in top.glob("*/*")}
+        {file.relative_to(top): file.read_bytes() for file in top.glob("*/[!.]*")}
         for top in (tmp_path / "got", daemon.output)
     )
     assert got == kept and work_done(product.read(tmp_path / "got")) == work_of(host, 10)
@@ -94,3 +97,47 @@ def test_unknown_process_and_absent_daemon_get_one_line(daemon):
         assert re.fullmatch(r"graphtap: .*process 1 of yours.*\n", daemon.ask(verb, 1, status=1))
     daemon.stop()
     assert re.fullmatch(r"graphtap: no answer from a daemon .*\n", daemon.ask("status", status=1))
+
+
+def test_report_and_doctor_take_a_process_id_and_a_time_of_day(product, daemon, host):
+    began = datetime.now() - timedelta(seconds=1)
+    with paused(host, "pause=5", env=product.preload(daemon.socket)) as process:
+        report = json.loads(daemon.ask("report", process.pid, "--json", "--from", f"{began:%X}"))
+        assert report["process"]["pid"] == process.pid and report["trust"]["runs"] >= 5
+        assert "loss" not in [finding["kind"] for finding in report["findings"]]
+        date = datetime.fromisoformat(report["identity"]["started"])
+        assert 0 <= date.timestamp() - int(began.timestamp()) < 60
+        said = daemon.ask("doctor", process.pid)
+        assert "capturing" in said and "sees:" in said
+        go_on(process)
+    daemon.wait_for_log("finished")
+    assert "is not running" in daemon.ask("doctor", process.pid)
+    for name in ("summary", "text", "dot", "json", "trace", "html"):
+        assert report["identity"]["started"] in daemon.ask("dump", process.pid, "-f", name), name
+    assert "there is no capture" in daemon.ask("report", os.getpid(), status=1)
+
+
+def test_report_of_a_process_id_asks_a_flight_recorder_for_a_snapshot(product, daemon, ggml_host):
+    env = product.preload(daemon.socket) | {"GRAPHTAP_PROFILE": "flight"}
+    with paused(ggml_host, "pause=5", env=env) as process:
+        assert "1 graph, 5 runs, 0 lost" in daemon.ask("report", process.pid)
+
+
+def test_report_of_a_process_id_chooses_the_capture_by_the_time(product, daemon, ggml_host):
+    began = f"{datetime.now() - timedelta(seconds=1):%X}"
+    with paused(ggml_host, "pause=3", env=product.preload(daemon.socket)) as process:
+        daemon.stop()
+        daemon.start()
+        go_on(process)
+    daemon.wait_for_log("finished")
+    assert "1 graph, 7 runs" in daemon.ask("report", process.pid)
+    assert "1 graph, 3 runs" in daemon.ask("report", process.pid, "--from", began)
+
+
+def test_doctor_says_why_a_process_is_not_captured(product, daemon, ggml_host, tmp_path):
+    for env, cause in [
+        ({}, "its LD_PRELOAD does not name it"),
+        (product.preload(tmp_path / "none"), f"finds no socket at {tmp_path}/none"),
+    ]:
+        with paused(ggml_host, "pause=1", env=env) as process:
+            assert cause in daemon.ask("doctor", process.pid, status=1)

@@ -10,6 +10,7 @@ INTENDED = {
     *("ggml_backend_sched_reserve", "ggml_backend_sched_free"),
     *("ggml_backend_sched_reset", "ggml_backend_sched_alloc_graph"),
     *("ggml_is_empty", "ggml_cl_add", "ggml_cl_mul", "ggml_cl_mul_mat", "dlsym"),
+    *("execv", "execve", "execvp", "execvpe", "posix_spawn", "posix_spawnp", "prctl", "syscall"),
     *("clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clDeinitLayer"),
     *("ggml_backend_sched_graph_compute", "ggml_backend_sched_graph_compute_async"),
     *("ggml_backend_graph_compute", "ggml_backend_graph_compute_async", "ggml_backend_tensor_copy"),
@@ -47,10 +48,11 @@ def test_needs_glibc_alone(product):
     assert set(needed) - {"libasan", "libubsan"} == {"libc"}
 
 
-def test_calls_nothing_that_ends_the_program_prints_or_handles_signals(product):
+def test_calls_nothing_that_ends_the_program_prints_handles_signals_or_starts_threads(product):
     called = {name.split("@")[0] for name in symbols(product, "--undefined-only")}
-    assert "pthread_create" in called
+    assert "connect" in called
     assert not called & {
+        "pthread_create",
         "exit",
         "_exit",
         "abort",

@@ -103,6 +103,7 @@ def test_alerts_fire_on_trouble_and_not_before(tools, tmp_path):
         'run_seconds_sum{program="p",batch="single"}': "0+10x1561",
         'fallback_seconds_total{program="p"}': "0+0x1500 5+5x60",
         'lost_total{program="p",cause="ring_full"}': "0+0x1500 1+1x60",
+        "last_write_timestamp_seconds": "0+60x1500 90000x60",
     }
     case = {
         "interval": "1m",
@@ -113,7 +114,7 @@ def test_alerts_fire_on_trouble_and_not_before(tools, tmp_path):
                 "eval_time": time,
                 "exp_samples": [{"labels": "{}", "value": count}],
             }
-            for time, count in (("1490m", 0), ("1555m", 3))
+            for time, count in (("1490m", 0), ("1555m", 4))
         ],
     }
     (tmp_path / "t.yml").write_text(json.dumps({"rule_files": [str(ALERTS)], "tests": [case]}))
@@ -131,3 +132,16 @@ def test_graphs_used_once_do_not_stop_the_metrics_or_top(product, load, tmp_path
         top = daemon.ask("top", process.pid).splitlines()
     assert "6100 runs so far, 0 lost" in top[0] and top[3].split()[:3:2] == ["6000", "LATE"]
     assert metric((tmp_path / "m.prom").read_text(), "run_seconds_count") == 6100
+
+
+def test_series_of_ended_programs_give_way_to_a_new_one(product, api_host, tmp_path):
+    with measuring(product, tmp_path) as daemon:
+        for number in range(70):
+            (tmp_path / f"program{number}").symlink_to(api_host)
+            execute(tmp_path / f"program{number}", env=product.preload(daemon.socket), check=True)
+        daemon.wait_for_log("finished", 70)
+        execute(api_host, env=product.preload(daemon.socket), check=True)
+    text = (tmp_path / "graphtap.prom").read_text()
+    assert text.count('op_seconds_total{program="api_host"') == 7
+    written = float(re.search(r"^graphtap_last_write_timestamp_seconds (.*)", text, re.M)[1])
+    assert written == pytest.approx((tmp_path / "graphtap.prom").stat().st_mtime, abs=1)

@@ -170,3 +170,26 @@ def test_dlsym_still_answers_for_its_caller(profiled, tmp_path):
         f"import ctypes; print(ctypes.CDLL('{tmp_path}/plugin.so').ask())",
     ]
     assert profiled(*command).result.stdout == execute(*command).stdout != ""
+
+
+def test_callback_can_release_the_program_that_is_being_linked(profiled, opencl_host):
+    run = profiled(opencl_host, "tour=callbacks")
+    assert run.result.stdout == execute(opencl_host, "tour=callbacks").stdout == "1 callbacks\n"
+
+
+def test_queue_with_a_vendors_own_bit_is_left_alone(product, profiled):
+    """The null driver accepts any bits, and tells which it got."""
+    script = """import ctypes as c
+cl, platform, device, bits = c.CDLL("libOpenCL.so.1"), c.c_void_p(), c.c_void_p(), c.c_uint64()
+cl.clCreateContext.restype = cl.clCreateCommandQueueWithProperties.restype = c.c_void_p
+cl.clGetPlatformIDs(1, c.byref(platform), None)
+cl.clGetDeviceIDs(platform, c.c_uint64(4), 1, c.byref(device), None)
+context = c.c_void_p(cl.clCreateContext(None, 1, c.byref(device), None, None, None))
+ask = c.CDLL(NULL_ICD).null_icd_queue_bits
+ask.restype = c.c_uint64
+for wanted in (1 << 30, 1):
+    cl.clCreateCommandQueueWithProperties(context, device, (c.c_uint64 * 3)(0x1093, wanted, 0), None)
+    print(ask())"""
+    driver = str(product.program("libnull_icd.so"))
+    command = [sys.executable, "-c", script.replace("NULL_ICD", repr(driver))]
+    assert profiled(*command, env={"OCL_ICD_VENDORS": driver}).result.stdout == f"{1 << 30}\n3\n"

@@ -172,7 +172,7 @@ def test_daemon_matches_by_user_and_unit(product, api_host, tmp_path):
         )
     with Daemon(product, tmp_path, "--config", tmp_path / "profiles") as daemon:
         execute(api_host, env=product.preload(daemon.socket))
-    assert [path.name for path in daemon.output.glob("*/*")] == ["c.csv"]
+    assert [path.name for path in daemon.output.glob("*/[!.]*")] == ["c.csv"]
 
 
 def test_command_line_is_recorded_only_if_asked_for_and_allowed(

@@ -55,7 +55,7 @@ def stages(original, tmp_path):
 def test_every_answer_has_all_files(product, original, stages):
     assert len(files_of(stages)) > 5 and stages_in(product.read(stages)) == STAGES
     for text in (stages / "summary.txt").read_text(), product.graphtap("report", stages).stdout:
-        assert "3 graphs, 1800 runs, 0 lost\n\n" in text
+        assert "3 graphs, 1800 runs, 0 lost\n" in text
     assert "graphs: 3, runs: 1800, lost: 0" in original.log.read_text()
     assert "1800 runs so far" in (original.log.parent / "top.txt").read_text()
     assert metric((original.log.parent / "m.prom").read_text(), "run_seconds_count") == 1800

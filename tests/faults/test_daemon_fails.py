@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -46,19 +47,6 @@ def run_with_pause(command, env, midway):
         finally:
             stdout, stderr = process.communicate("\n", timeout=120)
     return stdout, stderr, process.returncode
-
-
-def is_attached(process, daemon):
-    """The daemon has mapped the very memory that the process has."""
-    ours, theirs = (
-        {
-            line.split()[4]
-            for line in Path(f"/proc/{p.pid}/maps").read_text().splitlines()
-            if "memfd:graphtap" in line
-        }
-        for p in (process, daemon.process)
-    )
-    return ours & theirs
 
 
 def test_program_is_the_same_with_a_daemon(product, daemon, host, expected):
@@ -120,11 +108,12 @@ def test_program_is_the_same_when_the_daemon_is_shut_down(product, daemon, host,
 
 
 def test_program_reconnects_to_a_restarted_daemon(product, daemon, host, expected):
-    def restart(process):
-        wait_until(daemon.captures, "the first capture exists")
+    def restart(_):
+        wait_until(
+            lambda: daemon.captures() and product.read(daemon.output)["graphs"], "it is on disk"
+        )
         daemon.kill()
         daemon.start()
-        wait_until(lambda: is_attached(process, daemon), "the program has reconnected")
 
     assert run_with_pause([host], product.preload(daemon.socket), restart) == expected
     daemon.stop()
@@ -135,9 +124,9 @@ def test_program_reconnects_to_a_restarted_daemon(product, daemon, host, expecte
 
 
 def test_work_before_a_late_daemon_is_counted_as_lost(product, daemon, host, expected):
-    def start(process):
+    def start(_):
         daemon.start()
-        wait_until(lambda: is_attached(process, daemon), "the program has connected")
+        time.sleep(1.1)  # until the program's next attempt is due
 
     daemon.stop()
     assert run_with_pause([host], product.preload(daemon.socket), start) == expected
@@ -198,8 +187,8 @@ def writing(product, api_host, tmp_path):
     with daemon_with(product, tmp_path, "dumps: [{format: binary}, {format: text}]") as daemon:
         execute(api_host, "layers=10000", env=product.preload(daemon.socket), check=True)
         wait_until(lambda: list(daemon.output.glob("*/*.part")), "a dump is being written")
-        pid = daemon.process.pid
-        worker = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+        (part,) = daemon.output.glob("*/*.part")
+        worker = int(part.name.split(".")[-2])
         os.kill(worker, signal.SIGSTOP)
         yield daemon, worker
 
@@ -212,20 +201,19 @@ def test_daemon_killed_while_writing_leaves_no_half_written_dump(product, writin
     daemon.start()
     daemon.stop()
     (folder,) = daemon.output.iterdir()
-    assert {file.name for file in folder.iterdir()} == {"capture.gtap", "graph-0.txt"}
+    assert {file.name for file in folder.glob("[!.]*")} == {"capture.gtap", "graph-0.txt"}
     is_whole = (folder / "graph-0.txt").read_text() == product.graphtap(
         "dump", folder, "-f", "text"
     ).stdout
     assert is_whole
 
 
-def test_crashed_worker_costs_one_dump_and_says_so(product, writing, host, expected):
+def test_crashed_worker_is_tried_again_and_that_is_said(writing):
     daemon, worker = writing
     os.kill(worker, signal.SIGKILL)
-    daemon.wait_for_log("was ended by a signal")
-    assert outcome(execute(host, *ARGUMENTS, env=product.preload(daemon.socket))) == expected
-    daemon.stop()
-    assert {file.parent.name.split("-")[0] for file in daemon.output.glob("*/*.txt")} == {host.name}
+    daemon.wait_for_log("another tries again")
+    daemon.wait_for_log("finished")
+    assert {file.name for file in daemon.output.glob("*/[!.]*")} == {"capture.gtap", "graph-0.txt"}
 
 
 def check_recovery(product, daemon, host, expected, harm, mend):

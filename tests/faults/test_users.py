@@ -35,12 +35,13 @@ def test_one_user_cannot_list_stop_or_read_anothers_captures(
             wait_until(lambda: daemon.row(process)["disk_bytes"], "it is on disk")
             status = json.loads(ask(STRANGER, "status", "--json").stdout)
             assert (status["processes"], status["disk_bytes"]) == ([], 0)
-            for verb in ("stop", "start", "snapshot", "top", "get"):
+            for verb in ("stop", "start", "snapshot", "top", "get", "report"):
                 result = ask(STRANGER, verb, process.pid)
                 assert (result.returncode, result.stdout) == (1, "") and "yours" in result.stderr
             assert "ggml_host" in ask(OWNER, "status").stdout
             go_on(process)
         daemon.wait_for_log("finished")
+        assert "10 runs, 0 lost" in ask(OWNER, "report", process.pid).stdout
         assert ask(OWNER, "get", process.pid, "-o", "own").returncode == 0
     assert work_done(product.read(open_folder / "own")) == 10
     assert (daemon.output / f"user-{OWNER}").stat().st_mode & 0o077 == 0

@@ -40,7 +40,8 @@ static void answer(const struct analysis *analysis, FILE *out)
     AUTO(texts_fini) struct texts tables = {0};
     for (int in_full = 0; in_full < 2; in_full++) {
         AUTO(answers_release)
-        struct answers *answers = answers_new(analysis->totals, analysis->times, in_full);
+        struct answers *answers =
+            answers_new(analysis->totals, analysis->times, analysis->minutes, in_full);
         report_write_text((struct text_style){.out = out, .in_full = in_full}, answers);
         if (in_full)
             json_value(&(struct json){.out = out}, NULL, value_row(&answers->data));

@@ -1,11 +1,7 @@
 /* The daemon's reading of shared memory. The input is two bytes of head for each ring, a byte of
  * sequence, and then the rings' contents in equal parts. */
 #include "daemon/ring_reader.h"
-#include "engine/base/scope.h"
 #include "tests/fuzz/fuzz.h"
-
-#include <fcntl.h>
-#include <sys/mman.h>
 
 enum { RINGS = RING_BUFFER_MIN / RING_BYTES_MIN, HEAD_BYTES = 2 * RINGS + 1, DRAINS = 3 };
 
@@ -24,16 +20,11 @@ static void drain(struct ring_reader *reader)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static int fd = -1;
-    if (fd < 0 && ((fd = memfd_create("rings", MFD_ALLOW_SEALING)) < 0 ||
-                   ftruncate(fd, RING_HEADER_BYTES + RING_BUFFER_MIN) < 0 ||
-                   fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) < 0))
-        abort();
+    static alignas(struct ring_header) uint8_t memory[RING_HEADER_BYTES + RING_BUFFER_MIN];
     struct ring_reader reader;
     if (size < HEAD_BYTES)
         return 0;
-    if (ring_reader_init(&reader, fd, RING_BUFFER_MIN) < 0)
-        abort();
+    ring_reader_init(&reader, (struct ring_header *)memory, RING_BUFFER_MIN);
     uint8_t *rings = (uint8_t *)reader.untrusted + RING_HEADER_BYTES;
     size_t part =
         (size - HEAD_BYTES) / RINGS < RING_BYTES_MIN ? (size - HEAD_BYTES) / RINGS : RING_BYTES_MIN;
@@ -48,6 +39,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         atomic_store(&reader.untrusted->sequence, turn * data[HEAD_BYTES - 1]);
         drain(&reader);
     }
-    ring_reader_fini(&reader);
     return 0;
 }

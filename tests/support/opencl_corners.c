@@ -153,3 +153,20 @@ void tour_fork(const struct setup *setup)
     }
     CHECK(clFinish(queue));
 }
+
+static void release_program(cl_program program, void *calls)
+{
+    CHECK(clReleaseProgram(program));
+    ++*(int *)calls;
+}
+
+void tour_callbacks(const struct setup *setup)
+{
+    int calls = 0;
+    const char *source = "kernel void k(global int *out) { *out = 1; }";
+    cl_program part = clCreateProgramWithSource(setup->context, 1, &source, NULL, NULL);
+    CHECK(clCompileProgram(part, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
+    clLinkProgram(setup->context, 0, NULL, NULL, 1, &part, release_program, &calls, NULL);
+    printf("%d callbacks\n", calls);
+    CHECK(clEnqueueMarkerWithWaitList(queue_new(setup, NULL), NO_EVENTS));
+}

@@ -88,3 +88,5 @@ void tour_arguments(const struct setup *setup);
 void tour_mistakes(const struct setup *setup);
 void tour_command_buffer(const struct setup *setup);
 void tour_fork(const struct setup *setup);
+/* Builds and links with callbacks that release the program. */
+void tour_callbacks(const struct setup *setup);

@@ -24,7 +24,7 @@ void scenario_init(int argc, char **argv)
         scenario_fail("setuid", errno);
 }
 
-static const char *value_of(const char *name)
+const char *scenario_text(const char *name)
 {
     size_t length = strlen(name);
     for (char **argument = arguments; *argument; argument++)
@@ -35,13 +35,13 @@ static const char *value_of(const char *name)
 
 long scenario_number(const char *name, long fallback)
 {
-    const char *value = value_of(name);
+    const char *value = scenario_text(name);
     return value ? strtol(value, NULL, 10) : fallback;
 }
 
 bool scenario_is(const char *name, const char *value)
 {
-    const char *given = value_of(name);
+    const char *given = scenario_text(name);
     return given && strcmp(given, value) == 0;
 }
 

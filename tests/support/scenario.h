@@ -7,6 +7,8 @@
 
 /* user=UID becomes that user. */
 void scenario_init(int argc, char **argv);
+/* NULL if it was not given. */
+const char *scenario_text(const char *name);
 long scenario_number(const char *name, long fallback);
 bool scenario_is(const char *name, const char *value);
 

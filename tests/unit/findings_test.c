@@ -19,7 +19,7 @@ static const struct graph *begin(const struct runtime_traits *traits, const stru
 static void expect(bool is_faulty, const char *kind, uint64_t cost_ns, const char *words)
 {
     stream_end(&stream);
-    struct answers *answers = answers_new(stream.analysis->totals, NULL, true);
+    struct answers *answers = answers_new(stream.analysis->totals, NULL, NULL, true);
     const struct findings *findings = &answers->findings;
     ck_assert_msg(findings->count == is_faulty, "%zu findings; the last says: %s", findings->count,
                   findings->count ? findings->items[findings->count - 1].message : "");

@@ -1,13 +1,13 @@
 /* The library's writer against the daemon's reader, on real shared memory. */
+#include "daemon/host_memory.h"
 #include "daemon/ring_reader.h"
 #include "lib/rings.h"
-#include "schemas/message.h"
 #include "tests/unit/suites.h"
 
 #include <pthread.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,13 +16,31 @@ enum { WRITERS = 4, ATTEMPTS = 8000 };
 static struct ring_reader reader;
 static uint32_t epoch;
 
+static struct host_memory *memory;
+static int wake_fd;
+
+/* The daemon's part. Returns the descriptor for the host. */
+static int offer(void)
+{
+    wake_fd = eventfd(0, 0);
+    int memfd = host_memory_new(RING_BUFFER_MIN, wake_fd, &memory);
+    ck_assert_int_ge(memfd, 0);
+    ring_reader_init(&reader, host_memory_header(memory), RING_BUFFER_MIN);
+    reader.untrusted->turn = 1;
+    return memfd;
+}
+
+static void accept_offer(int memfd)
+{
+    if (rings_map(memfd, RING_BUFFER_MIN) < 0 || !rings_take_news() || !rings_follow_turn())
+        abort();
+    close(memfd);
+    epoch = rings_epoch;
+}
+
 static void attach(void)
 {
-    int memfd = rings_create(RING_BUFFER_MIN);
-    ck_assert_int_eq(ring_reader_init(&reader, memfd, RING_BUFFER_MIN), 0);
-    close(memfd);
-    rings_open(false);
-    epoch = rings_epoch;
+    accept_offer(offer());
 }
 
 /* A record of about `padding` bytes that says who wrote it, and when. */
@@ -31,7 +49,7 @@ static bool publish(uint64_t writer, uint64_t number, size_t padding)
     static const uint8_t zeroes[1000];
     uint8_t bytes[1100];
     struct record_process record = {number, writer, {zeroes, padding}};
-    return rings_publish(epoch, span_between(bytes, record_process_put(bytes, &record)));
+    return rings_publish_work(epoch, span_between(bytes, record_process_put(bytes, &record)));
 }
 
 /* Calls `take` for each record that is there now, and returns their number. */
@@ -76,8 +94,10 @@ START_TEST(one_thread_can_fill_every_ring_and_never_waits)
     while (publish(0, count, 100))
         count++;
     ck_assert_uint_gt(count * 120, RING_BUFFER_MIN * 9 / 10);
-    ck_assert(rings_wait_filling(0));
-    ck_assert(!rings_wait_filling(0)); /* once for each drain */
+    ck_assert(!publish(0, count, 100));
+    ck_assert_int_eq(eventfd_read(wake_fd, &(eventfd_t){0}), 0);
+    ck_assert(host_memory_take_wake(memory));
+    ck_assert_uint_eq(reader.untrusted->wakes, 1); /* once for each drain */
     ck_assert_uint_eq(drain(expect_consecutive), count);
     ck_assert(publish(0, count, 100));
 }
@@ -144,16 +164,21 @@ START_TEST(what_was_published_first_is_read_first_across_threads)
 }
 END_TEST
 
-START_TEST(old_epoch_cannot_publish_and_losses_between_epochs_are_handed_over)
+START_TEST(old_epoch_cannot_publish_and_unsettled_work_is_handed_over)
 {
     attach();
     uint32_t old_epoch = epoch;
-    rings_close();
+    ck_assert(publish(0, 0, 0) && publish(0, 1, 0) && publish(0, 2, 0));
+    rings_lose(LOSS_RING_FULL);
+    reader.untrusted->settled = 1;
+    ck_assert(host_memory_is_in_use(memory) && !rings_have_news());
+    host_memory_free(memory);
+    ck_assert(rings_have_news() && !rings_take_news());
+    ck_assert(rings_unmap(&(struct record_hello){0}));
     ck_assert(!publish(0, 0, 0));
     rings_lose(LOSS_NO_DAEMON);
-    ring_reader_fini(&reader);
     attach();
-    ck_assert_uint_eq(ring_reader_lost(&reader, LOSS_NO_DAEMON), 1);
+    ck_assert_uint_eq(ring_reader_lost(&reader, LOSS_NO_DAEMON), 4);
     ck_assert(publish(0, 0, 0));
     epoch = old_epoch;
     ck_assert(!publish(0, 1, 0));
@@ -164,12 +189,9 @@ static struct tally {
     _Atomic uint64_t attempted, published, delivered;
 } * tally;
 
-static _Noreturn void write_until_killed(int socket_fd, uint64_t state)
+static _Noreturn void write_until_killed(int memfd, uint64_t state)
 {
-    int memfd = rings_create(RING_BUFFER_MIN);
-    rings_open(false);
-    epoch = rings_epoch;
-    message_send(socket_fd, (struct span){(const uint8_t *)"", 1}, memfd);
+    accept_offer(memfd);
     for (;; tally->attempted++) {
         if (publish(0, tally->published, random_below(&state, 1000)))
             tally->published++;
@@ -191,27 +213,27 @@ static void kill_after(pid_t victim, const _Atomic uint64_t *counter, uint64_t c
 START_TEST(writer_and_reader_can_be_killed_at_any_point)
 {
     uint64_t state = (uint64_t)_i;
-    int sockets[2], memfd = -1;
+    int memfd = offer();
     tally = mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    ck_assert_int_eq(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets), 0);
     pid_t writer = fork();
     if (writer == 0)
-        write_until_killed(sockets[0], state);
+        write_until_killed(memfd, state);
     ck_assert_int_gt(writer, 0);
-    message_receive(sockets[1], (uint8_t[1]){0}, 1, &memfd);
-    ck_assert_int_eq(ring_reader_init(&reader, memfd, RING_BUFFER_MIN), 0);
+    close(memfd);
+    ck_assert(host_memory_is_in_use(memory));
     bool reader_dies = _i % 2;
     if (reader_dies) {
+        madvise(reader.untrusted, RING_HEADER_BYTES + RING_BUFFER_MIN, MADV_DOFORK);
         pid_t other = fork();
-        if (other == 0) /* a mapping is not inherited */
-            for (ring_reader_init(&reader, memfd, RING_BUFFER_MIN);;)
-                tally->delivered += drain(expect_consecutive);
+        while (other == 0)
+            tally->delivered += drain(expect_consecutive);
         ck_assert_int_gt(other, 0);
         kill_after(other, &tally->delivered, random_below(&state, 500));
     }
     for (uint64_t wanted = random_below(&state, 500); !reader_dies && next_number[0] < wanted;)
         drain(expect_consecutive);
     kill_after(writer, &tally->attempted, reader_dies ? tally->attempted + ATTEMPTS : 0);
+    ck_assert(!host_memory_is_in_use(memory));
     if (!reader_dies)
         drain(expect_consecutive);
     /* It can die between an attempt and its tally. */
@@ -227,7 +249,7 @@ TCase *ring_tests(void)
     tcase_add_test(tests, one_thread_can_fill_every_ring_and_never_waits);
     tcase_add_test(tests, attempted_equals_delivered_plus_dropped);
     tcase_add_test(tests, what_was_published_first_is_read_first_across_threads);
-    tcase_add_test(tests, old_epoch_cannot_publish_and_losses_between_epochs_are_handed_over);
+    tcase_add_test(tests, old_epoch_cannot_publish_and_unsettled_work_is_handed_over);
     tcase_add_loop_test(tests, writer_and_reader_can_be_killed_at_any_point, 0, 20);
     return tests;
 }

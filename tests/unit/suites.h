@@ -13,6 +13,7 @@ TCase *ggml_model_tests(void);
 TCase *opencl_model_tests(void);
 TCase *statistics_tests(void);
 TCase *hash_tests(void);
+TCase *history_tests(void);
 TCase *stream_tests(void);
 TCase *findings_tests(void);
 

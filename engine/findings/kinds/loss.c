@@ -6,7 +6,9 @@ static void find(struct findings *findings, const struct report *report)
 {
     const struct model *model = report->model;
     uint64_t lost = totals_lost(report->totals);
-    bool is_broken = !model_is_complete(model) || model->ending == ENDING_BAD_DATA;
+    bool is_only_live = model->is_live && !model->damaged && !model->gaps.count;
+    bool is_broken =
+        (!model_is_complete(model) && !is_only_live) || model->ending == ENDING_BAD_DATA;
     if (!lost && !is_broken)
         return;
     struct finding *finding = findings_add(findings, ABSENT, 0, "The warnings give the causes.");

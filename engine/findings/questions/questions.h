@@ -18,7 +18,7 @@ struct question {
 };
 
 extern const struct question question_placement, question_memory, question_threads,
-    question_devices, question_values, question_trust, question_time;
+    question_devices, question_values, question_trust, question_time, question_minutes;
 
 /* The rows of their tables. A finding's evidence is the row that it comes from. */
 void put_fallback(struct row *row, const struct report *report, const struct fallback_cost *cost);

@@ -4,6 +4,7 @@
 
 enum {
     DESCRIPTIONS_MAX = 1 << 17, /* Beyond it, the one that has not run for longest is forgotten. */
+    FORGOTTEN_DIVISOR = 4, /* This part of them goes likewise when their graphs fill the store. */
     DRAFT_BYTES_MAX = 256 << 20 /* Records of all descriptions that have not ended. */
 };
 
@@ -63,11 +64,22 @@ static void interrupt(void *data)
     }
 }
 
+/* A program that never frees its descriptions fills the graph store with graphs that are held. */
+static void make_room(struct api_importer *importer)
+{
+    const struct graph_store *store = &importer->import->model->graphs;
+    size_t count = HASH_COUNT(importer->descriptions);
+    bool is_full =
+        store->bytes > GRAPH_STORE_BYTES_MAX / 4UL * 3 && !store->used_once && !store->used_often;
+    for (size_t left = is_full ? count / FORGOTTEN_DIVISOR : count == DESCRIPTIONS_MAX;
+         left && importer->descriptions; left--)
+        forget(importer, importer->descriptions);
+}
+
 static void begin(struct api_importer *importer, const struct record_api_graph *record)
 {
     forget(importer, find(importer, record->graph));
-    if (HASH_COUNT(importer->descriptions) == DESCRIPTIONS_MAX)
-        forget(importer, importer->descriptions);
+    make_room(importer);
     struct description *description = heap_new(1, sizeof *description);
     description->number = record->graph;
     HASH_ADD(hh, importer->descriptions, number, sizeof description->number, description);
@@ -101,7 +113,7 @@ static void begin_run(struct api_importer *importer, struct description *descrip
 {
     const struct graph *graph = description->entry->graph;
     drop_run(importer, description);
-    if (description->hh.next && HASH_COUNT(importer->descriptions) > DESCRIPTIONS_MAX / 2) {
+    if (description->hh.next && HASH_COUNT(importer->descriptions) >= FORGOTTEN_DIVISOR) {
         HASH_DEL(importer->descriptions, description);
         HASH_ADD(hh, importer->descriptions, number, sizeof description->number, description);
     }

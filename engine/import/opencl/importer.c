@@ -82,6 +82,13 @@ static void finish(void *data)
     free(importer);
 }
 
+static void tick(void *data, uint64_t now_ns)
+{
+    struct opencl_importer *importer = data;
+    sequencer_tick(importer->sequencer, now_ns);
+    loops_tick(importer->loops, now_ns, sequencer_awaits_times(importer->sequencer));
+}
+
 static uint64_t held_work(const void *importer)
 {
     return ((const struct opencl_importer *)importer)->pool.in_use;
@@ -154,6 +161,7 @@ static void take_arguments(struct opencl_importer *importer, struct opencl_comma
                                          i, parameter->access, raw.value, is_svm, 0, ABSENT});
         command->opaque |=
             raw.tag == ARGUMENT_UNSEEN ||
+            (raw.tag == ARGUMENT_WITHHELD && parameter->space == ARGUMENT_SPACE_MEMORY) ||
             (may_be_memory && !found && (is_svm || parameter->space == ARGUMENT_SPACE_MEMORY));
     }
 }
@@ -353,5 +361,6 @@ const struct importer_type importer_opencl = {.first_record = RECORD_OPENCL_DEVI
                                               .last_record = RECORD_OPENCL_MARK,
                                               .create = create,
                                               .take = take,
+                                              .tick = tick,
                                               .held_work = held_work,
                                               .finish = finish};

@@ -1,8 +1,6 @@
 #include "engine/import/opencl/period.h"
 
 enum {
-    /* An inner loop of so many rounds is a graph of its own, whatever repeats around it. */
-    ROUNDS_TO_WIN = 8,
     /* Fewer repeats are more likely a graph's own structure: two layers, or a few uploads. */
     KERNEL_ROUNDS_MIN = 3,
     TWO_ROUND_PERIOD_MIN = 3,
@@ -108,4 +106,28 @@ size_t period_find_start(struct stretch stretch, struct loop loop)
         }
     }
     return best;
+}
+
+size_t period_find_last(struct stretch stretch, struct loop *loop)
+{
+    for (size_t start = 0; start < stretch.count;) {
+        struct stretch rest = stretch_from(stretch, start);
+        *loop = period_find(rest);
+        size_t inner = loop->open ? period_find_inner(rest, *loop) : 0;
+        if (loop->open && loop->has_kernel && loop->rounds >= KERNEL_ROUNDS_MIN && !inner)
+            return start;
+        start += inner                                               ? inner
+                 : loop->has_kernel && loop->rounds >= ROUNDS_TO_WIN ? loop->rounds * loop->period
+                                                                     : 1;
+    }
+    *loop = (struct loop){0};
+    return 0;
+}
+
+bool period_has_long_loop(struct stretch stretch)
+{
+    struct loop first = period_find(stretch);
+    return (first.rounds >= ROUNDS_TO_WIN && 2 * first.rounds * first.period >= stretch.count) ||
+           period_find_inner(stretch,
+                             (struct loop){.period = stretch.count, .rounds = KERNEL_ROUNDS_MIN});
 }

@@ -7,7 +7,11 @@
 
 #include "engine/import/opencl/command.h"
 
-enum { PERIOD_MAX = 2048 };
+enum {
+    PERIOD_MAX = 2048,
+    /* An inner loop of so many rounds is a graph of its own, whatever repeats around it. */
+    ROUNDS_TO_WIN = 8,
+};
 
 struct stretch {
     struct opencl_command *const *commands;
@@ -39,3 +43,10 @@ size_t period_find_inner(struct stretch stretch, struct loop outer);
 /* A warm-up can look like the end of a round, and then as much is left over after the last one.
  * Returns where the rounds really start: where they hand the least from one to the next. */
 size_t period_find_start(struct stretch stretch, struct loop loop);
+
+/* Where the loop with a kernel starts that lasts to the end of the stretch. With none, `loop` has
+ * no rounds. */
+size_t period_find_last(struct stretch stretch, struct loop *loop);
+
+/* Whether a loop of many rounds fills half of the stretch. */
+bool period_has_long_loop(struct stretch stretch);

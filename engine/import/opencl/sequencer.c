@@ -1,6 +1,7 @@
 /* Holds commands back until their times have come and all earlier ones have gone on. A number that
  * is still missing when the window has to move on was dropped. Then each waits for its place on its
  * device's timeline. */
+#include "engine/base/clocks.h"
 #include "engine/import/opencl/stages.h"
 
 enum {
@@ -9,6 +10,9 @@ enum {
     START_SLACK = 1024,
     UNPLACED_MAX = 1 << 12,
 };
+/* How long the first command is waited for if it has not come, and if its times have not. */
+#define MISSING_NS (SECOND_NS / 4)
+#define UNTIMED_NS (600 * SECOND_NS)
 
 struct sequencer {
     struct versions *versions;
@@ -23,6 +27,9 @@ struct sequencer {
     /* A ring of the commands that have left the window. NULL stands for missing ones. */
     struct opencl_command *unplaced[UNPLACED_MAX];
     size_t first_unplaced, end_unplaced;
+    /* What a tick has seen, and when: the next to go on, and the ends of what had come. */
+    uint64_t stuck_at, stuck_since_ns, end, seen_end;
+    size_t seen_end_unplaced;
     struct device_timeline timelines[MODEL_DEVICES_MAX];
 };
 
@@ -146,7 +153,31 @@ void sequencer_add(struct sequencer *sequencer, struct opencl_command *command)
     sequencer->window[sequence % WINDOW] = command;
     sequencer->occupied[sequence % WINDOW / 64] |= 1ULL << sequence % 64;
     sequencer->held++;
+    sequencer->end = greatest_of(sequencer->end, sequence + 1);
     sequencer_advance(sequencer);
+}
+
+void sequencer_tick(struct sequencer *sequencer, uint64_t now_ns)
+{
+    uint64_t stuck_ns = excess_of(now_ns, sequencer->stuck_since_ns);
+    bool is_stuck = sequencer->stuck_since_ns && sequencer->stuck_at == sequencer->next;
+    while (is_stuck && stuck_ns >= MISSING_NS && sequencer->held &&
+           sequencer->next < sequencer->seen_end &&
+           (stuck_ns >= UNTIMED_NS || !sequencer_awaits_times(sequencer)))
+        step(sequencer);
+    sequencer_advance(sequencer);
+    pass_on_placed(sequencer, sequencer->end_unplaced - sequencer->seen_end_unplaced);
+    sequencer->seen_end_unplaced = sequencer->end_unplaced;
+    sequencer->seen_end = sequencer->end;
+    if (!sequencer->held || sequencer->stuck_at != sequencer->next || !sequencer->stuck_since_ns)
+        sequencer->stuck_since_ns = sequencer->held ? now_ns : 0;
+    sequencer->stuck_at = sequencer->next;
+}
+
+bool sequencer_awaits_times(const struct sequencer *sequencer)
+{
+    return is_occupied(sequencer, sequencer->next) &&
+           sequencer->window[sequencer->next % WINDOW]->awaits_times;
 }
 
 void sequencer_finish(struct sequencer *sequencer)

@@ -26,6 +26,8 @@ struct stretch_joiner *stretch_joiner_new(struct graphs *graphs);
 /* Takes over consecutive commands of one thread that are in no loop. */
 void stretch_joiner_add(struct stretch_joiner *joiner, struct opencl_command *const *commands,
                         size_t count);
+/* Hands on all that it holds. */
+void stretch_joiner_flush(struct stretch_joiner *joiner);
 void stretch_joiner_finish(struct stretch_joiner *joiner);
 
 struct loops *loops_new(struct graphs *graphs);
@@ -35,6 +37,8 @@ struct place loops_next_place(struct loops *loops, uint64_t thread);
 void loops_add(struct loops *loops, struct opencl_command *command);
 /* Ends the thread's marked run, if it is in one; and with a name, begins one. */
 void loops_mark(struct loops *loops, uint64_t thread, const char *name);
+/* Cuts the runs that have been held for seconds, as far as they are known. */
+void loops_tick(struct loops *loops, uint64_t now_ns, bool is_device_busy);
 /* Cuts what is left into runs, and frees it all. */
 void loops_finish(struct loops *loops);
 
@@ -54,5 +58,9 @@ void sequencer_add(struct sequencer *sequencer, struct opencl_command *command);
 struct opencl_command *sequencer_find(struct sequencer *sequencer, uint64_t sequence);
 /* Passes on the commands that wait for nothing more. */
 void sequencer_advance(struct sequencer *sequencer);
+/* Passes on the commands that have waited since the last tick for others that will not come. */
+void sequencer_tick(struct sequencer *sequencer, uint64_t now_ns);
+/* Whether a command is waiting for its times. */
+bool sequencer_awaits_times(const struct sequencer *sequencer);
 /* Passes on all that is held, and frees it. */
 void sequencer_finish(struct sequencer *sequencer);

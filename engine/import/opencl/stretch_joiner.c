@@ -103,7 +103,7 @@ static void count_run(struct stretch_joiner *joiner, const struct held *held, si
     graphs_add_run(joiner->graphs, commands, count, false, NULL);
 }
 
-static void flush(struct stretch_joiner *joiner)
+void stretch_joiner_flush(struct stretch_joiner *joiner)
 {
     struct held *held = joiner->held.items;
     size_t count = joiner->held.count;
@@ -139,12 +139,12 @@ void stretch_joiner_add(struct stretch_joiner *joiner, struct opencl_command *co
     }
     LIST_APPEND(joiner->stretches, stretch);
     if (joiner->held.count >= HELD_MAX)
-        flush(joiner);
+        stretch_joiner_flush(joiner);
 }
 
 void stretch_joiner_finish(struct stretch_joiner *joiner)
 {
-    flush(joiner);
+    stretch_joiner_flush(joiner);
     free(joiner->held.items);
     free(joiner->stretches.items);
     free(joiner);

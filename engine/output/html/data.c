@@ -188,7 +188,7 @@ static void write_report(struct json *json, const struct dump_job *job)
 {
     static const char *const keys[] = {"process", "warnings", "findings", "fallbacks", "phases"};
     AUTO(answers_release)
-    struct answers *answers = answers_new(job->totals, job->analysis->times, true);
+    struct answers *answers = answers_new(job->totals, job->analysis->times, NULL, true);
     json_open(json, "report", '{');
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_value(json, keys[i], row_get(&answers->data, keys[i]));

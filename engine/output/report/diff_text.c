@@ -53,7 +53,7 @@ void diff_write_text(struct text_style style, const struct diff *diff, const str
 {
     for (enum side side = 0; side < SIDES; side++) {
         fputs(side == BEFORE ? "before: " : "after:  ", style.out);
-        report_write_head(style, diff->totals[side]);
+        report_write_head(style, diff->totals[side], false);
     }
     if (diff->has_pairs)
         write_comparisons(style, row_get(answer, "comparisons").table);

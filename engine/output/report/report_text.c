@@ -7,7 +7,7 @@
 
 enum { BRIEF_FINDINGS = 6, TOPIC_WIDTH = 11 };
 
-void report_write_head(struct text_style style, const struct totals *totals)
+void report_write_head(struct text_style style, const struct totals *totals, bool has_date)
 {
     const struct model *model = totals->model;
     if (model->program)
@@ -17,6 +17,8 @@ void report_write_head(struct text_style style, const struct totals *totals)
     fprintf(style.out, ": %s, %s, %" PRIu64 " lost\n",
             show_count(totals->graphs.count + totals->retired_graphs, "graph").text,
             show_count(totals->runs, "run").text, totals_lost(totals));
+    if (model->started && has_date)
+        fprintf(style.out, "the process started at %s\n", model->started);
     AUTO(texts_fini) struct texts warnings = warnings_of(totals);
     EACH_ITEM (warning, warnings)
         text_put_line(style, "", *warning);
@@ -55,7 +57,7 @@ void report_write_topics(struct text_style style, const struct answers *answers)
 
 void report_write_text(struct text_style style, const struct answers *answers)
 {
-    report_write_head(style, answers->report.totals);
+    report_write_head(style, answers->report.totals, true);
     report_write_findings(style, &answers->findings);
     report_write_times(style, answers);
     report_write_topics(style, answers);

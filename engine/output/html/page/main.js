@@ -44,9 +44,9 @@ function describeFinding({ kind, message, advice, evidence: { graph, node } }) {
 }
 
 function showPage() {
-  const { process: { program = "unknown process", pid }, warnings, findings, phases } = data.report;
+  const { process: { program = "unknown process", pid, started }, warnings, findings, phases } = data.report;
   document.title = printable(`graphtap: ${program}${pid === undefined ? "" : ` (${pid})`}`);
-  fill(byId("title"), [document.title]);
+  fill(byId("title"), [document.title + (started ? `, started at ${started}` : "")]);
   const left = data.graph_count - data.graphs.length;
   const notes = !left ? [] : [`The page leaves out ${showCount(left, "graph")}; its tables count all.`];
   fill(byId("warnings"), [...warnings, ...notes].map((text) => html("li", [text])));
