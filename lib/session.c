@@ -114,8 +114,10 @@ static void attempt(void)
     /* A daemon that has been reached says itself why it hung up. */
     if (is_first && result != -EINPROGRESS && result != -ECONNRESET && result != -ENOMEM)
         unseen_note(UNSEEN_UNREACHABLE, program_invocation_short_name, -result);
-    if (result == -EINPROGRESS && !was_open)
+    if (result == -EINPROGRESS && !was_open) {
         pause_ns = PAUSE_MIN_NS;
+        atomic_store(&session_was_attached, true);
+    }
     plan_next_attempt(result);
 }
 

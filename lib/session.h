@@ -13,7 +13,7 @@ extern _Atomic uint64_t session_skip_runs, session_every;
 extern atomic_bool session_serializes, session_times_threads, session_checks_values;
 extern _Atomic uint64_t session_left_out, session_contents_bytes; /* the second counts down */
 
-/* Set once a daemon has been attached. Drivers then keep what cannot be had later. */
+/* Set once a daemon has been reached. Drivers then keep what cannot be had later. */
 extern atomic_bool session_was_attached;
 
 /* It goes up about twice a second, as long as a daemon is attached and hooks are called. */

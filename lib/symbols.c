@@ -67,6 +67,28 @@ static void *open_loaded(const struct object *object)
     return handle;
 }
 
+/* The object is in use, so it stays without our reference. */
+static void *borrow_handle(const struct object *object)
+{
+    void *handle = open_loaded(object);
+    if (handle)
+        dlclose(handle);
+    return handle;
+}
+
+void symbols_pin_object(const void *address)
+{
+    struct object object;
+    if (find_object(address, &object))
+        open_loaded(&object);
+}
+
+uintptr_t symbols_object_begin(const void *address)
+{
+    struct object object;
+    return find_object(address, &object) ? object.begin : 0;
+}
+
 void *symbols_open_object(const void *address, const char **path)
 {
     struct object object;
@@ -74,7 +96,7 @@ void *symbols_open_object(const void *address, const char **path)
     if (!find_object(address, &object))
         return NULL;
     *path = object.path;
-    return open_loaded(&object);
+    return borrow_handle(&object);
 }
 
 bool symbols_share_object(const void *address, const void *other)
@@ -113,10 +135,10 @@ static void *find_anywhere(const char *name)
             return NULL;
         void *handle = open_loaded(&object);
         void *symbol = symbols_find(handle, name);
-        if (symbol)
-            return symbol;
         if (handle)
             dlclose(handle);
+        if (symbol)
+            return symbol;
     }
 }
 
@@ -125,7 +147,7 @@ static void *find_anywhere(const char *name)
 static void *find_for(const struct object *caller, const char *name)
 {
     void *global = symbols_find(RTLD_NEXT, name);
-    void *local = symbols_find(open_loaded(caller), name);
+    void *local = symbols_find(borrow_handle(caller), name);
     struct object definer;
     if (global && (!local || (find_object(global, &definer) && definer.place < caller->place)))
         return global;
@@ -152,11 +174,11 @@ static struct route *resolve(struct hook *hook, const void *caller)
     if (!route)
         return NULL;
 
-    const char *path;
-    symbols_open_object(target, &path); /* keeps it loaded */
     route->caller_begin = object.begin;
     route->caller_bytes = object.end - object.begin;
     route->target = target;
+    symbols_clear_on_unload(caller, &route->caller_bytes);
+    symbols_clear_on_unload(target, &route->caller_bytes);
     route->next = atomic_load(&hook->routes);
     while (!atomic_compare_exchange_weak(&hook->routes, &route->next, route))
         continue;

@@ -2,7 +2,7 @@
  *
  * RTLD_NEXT alone will not do: Python and plug-in loaders keep libraries out of the global scope,
  * and one process can hold two copies of a runtime. So the answer depends on the calling object,
- * and is remembered for each. Objects that were asked stay loaded, which keeps the answers true. */
+ * and is remembered for each. It is forgotten when the caller or the definition is unloaded. */
 #pragma once
 
 #include "lib/host.h"
@@ -14,7 +14,8 @@
 #include <stdint.h>
 
 struct route {
-    uintptr_t caller_begin, caller_bytes;
+    uintptr_t caller_begin;
+    _Atomic uintptr_t caller_bytes; /* 0 once it is forgotten. */
     void *target;
     /* For the driver: what it knows about the target's library, and whether it has been here. */
     _Atomic(void *) owner;
@@ -36,7 +37,8 @@ static inline struct route *hook_known_route(struct hook *hook, const void *call
     /* Pairs with the exchange in hook_resolve(). */
     struct route *route = atomic_load_explicit(&hook->routes, memory_order_acquire);
     for (; route; route = route->next)
-        if (LIKELY((uintptr_t)caller - route->caller_begin < route->caller_bytes))
+        if (LIKELY((uintptr_t)caller - route->caller_begin <
+                   atomic_load_explicit(&route->caller_bytes, memory_order_relaxed)))
             return route;
     return NULL;
 }
@@ -47,8 +49,15 @@ static inline struct route *hook_route(struct hook *hook, const void *caller)
     return LIKELY(route) ? route : hook_resolve(hook, caller);
 }
 
-/* A handle for dlsym() on the object that holds `address`, or NULL; and that object's path. */
+/* A handle for dlsym() on the object that holds `address`, or NULL; and that object's path. Both
+ * last as long as the object is loaded. */
 void *symbols_open_object(const void *address, const char **path);
+/* Keeps that object loaded for good. */
+void symbols_pin_object(const void *address);
+/* Has `*word` set to 0 when that object is unloaded. */
+void symbols_clear_on_unload(const void *address, _Atomic uintptr_t *word);
+/* Where that object begins; 0 if there is none. */
+uintptr_t symbols_object_begin(const void *address);
 
 /* Whether two addresses lie in one loaded object. */
 bool symbols_share_object(const void *address, const void *other);

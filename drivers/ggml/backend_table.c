@@ -1,6 +1,6 @@
-/* Each trampoline stands for one original function for good, so nothing is kept for each backend,
- * and backends can come and go unseen. If the trampolines run out, a backend stays as it is, and
- * its nodes get no device. */
+/* Each trampoline stands for one original function until that is unloaded, so nothing is kept for
+ * each backend, and backends can come and go unseen. If the trampolines run out, a backend stays as
+ * it is, and its nodes get no device. */
 #include "drivers/ggml/backend_table.h"
 
 #include "drivers/ggml/cpu_call.h"
@@ -96,8 +96,15 @@ static struct original *original_for(struct backend *backend, int slot, struct o
         forwarded known = atomic_load(&originals[i].function);
         if (function == trampolines[i])
             return NULL;
-        if ((!known && atomic_compare_exchange_strong(&originals[i].function, &known, function)) ||
-            known == function)
+        if (known == function)
+            return &originals[i];
+    }
+    for (size_t i = 0; function && i < TRAMPOLINES; i++) {
+        forwarded known = NULL;
+        if (atomic_compare_exchange_strong(&originals[i].function, &known, function))
+            symbols_clear_on_unload((const void *)function,
+                                    (_Atomic uintptr_t *)&originals[i].function);
+        if (!known || known == function)
             return &originals[i];
     }
     if (function)
@@ -123,8 +130,9 @@ void backend_table_patch(const struct library *library, struct backend *backend)
     if (!compute)
         return;
     atomic_store(&compute->synchronize, function_in(backend, at->synchronize_slot));
-    if (!atomic_load(&compute->cpu) && strcmp(library->call.backend_name(backend), "CPU") == 0)
-        atomic_store(&compute->cpu, library_at((const void *)atomic_load(&compute->function)));
+    bool is_cpu = strcmp(library->call.backend_name(backend), "CPU") == 0;
+    atomic_store(&compute->cpu,
+                 is_cpu ? library_at((const void *)atomic_load(&compute->function)) : NULL);
     patch(backend, at->compute_slot, computes, compute_trampolines);
     patch(backend, at->synchronize_slot, synchronizes, synchronize_trampolines);
     patch(backend, at->copy_slot, copies, copy_trampolines);

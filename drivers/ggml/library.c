@@ -29,13 +29,15 @@ static struct library *load(const void *function)
     void *handle = symbols_open_object(function, &path);
     struct library *library = atomic_load(&libraries);
     for (; library; library = library->next)
-        if (library->handle == handle)
+        if (library->handle == handle && atomic_load(&library->is_loaded))
             return library;
 
     library = calloc(1, sizeof *library);
     if (!library)
         return NULL;
     library->handle = handle;
+    library->is_loaded = true;
+    symbols_clear_on_unload(function, &library->is_loaded);
     const char *missing = find_functions(library);
     if (!missing) {
         library_is_probing = true;

@@ -137,6 +137,7 @@ struct library {
     struct layout at;
     bool usable;
     void *handle;
+    _Atomic uintptr_t is_loaded; /* Once it is not, another library can have its addresses. */
     _Atomic uint8_t op_classes[OPS_MAX];
     struct library *next;
 };

@@ -70,8 +70,10 @@ static bool bind(const struct export *export, const void *function)
     /* Less than all of OpenCL 1.0 is someone's wrapper, and the loader is further on. */
     bool is_whole = below->clGetDeviceInfo && below->clGetKernelInfo && below->clGetEventInfo &&
                     below->clGetMemObjectInfo && below->clGetCommandQueueInfo;
-    if (is_whole && layer_claim(below, sizeof *below / sizeof(void *), true))
+    if (is_whole && layer_claim(below, sizeof *below / sizeof(void *), true)) {
+        symbols_pin_object(function);
         notice_add(NOTICE_INFO, "an OpenCL library without layers in %s", path);
+    }
     free(below);
     return is_whole && entry_of(&next, export) == function;
 }
@@ -95,8 +97,11 @@ static void *route_to(struct export *export, struct route *route, const void *ca
     /* With a handle, any loader reaches the right vendor. */
     bool takes_handle = export != &export_clCreateContextFromType &&
                         export != &export_clGetExtensionFunctionAddress;
-    if (takes_handle && layer_is_in_loader() && symbols_object_mentions(function, "OPENCL_LAYERS"))
+    if (takes_handle && layer_is_in_loader() &&
+        symbols_object_mentions(function, "OPENCL_LAYERS")) {
+        symbols_pin_object(function);
         atomic_store(&export->gate.target, function);
+    }
     return function;
 }
 

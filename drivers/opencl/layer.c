@@ -100,9 +100,10 @@ static cl_int init(const void *loader, cl_uint count, const cl_icd_dispatch *bel
     static const cl_icd_dispatch no_hooks; /* the loader fills the gaps from the layer below */
     if (!below || !count_out || !table_out)
         return CL_INVALID_VALUE;
+    symbols_pin_object(loader); /* the hooks and the exit handler call into it */
     if (layer_claim(below, count, false)) {
         const char *path;
-        symbols_open_object(loader, &path); /* the exit handler needs it loaded */
+        symbols_open_object(loader, &path);
         notice_add(NOTICE_INFO, "an OpenCL loader with layers in %s", path);
     }
     /* A second loader in the process gets the same table. The hooked calls go by the objects' own

@@ -11,6 +11,7 @@ INTENDED = {
     *("ggml_backend_sched_reset", "ggml_backend_sched_alloc_graph"),
     *("ggml_is_empty", "ggml_cl_add", "ggml_cl_mul", "ggml_cl_mul_mat", "dlsym"),
     *("execv", "execve", "execvp", "execvpe", "posix_spawn", "posix_spawnp", "prctl", "syscall"),
+    "dlclose",
     *("clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clDeinitLayer"),
     *("ggml_backend_sched_graph_compute", "ggml_backend_sched_graph_compute_async"),
     *("ggml_backend_graph_compute", "ggml_backend_graph_compute_async", "ggml_backend_tensor_copy"),

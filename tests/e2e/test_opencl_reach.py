@@ -188,7 +188,8 @@ context = c.c_void_p(cl.clCreateContext(None, 1, c.byref(device), None, None, No
 ask = c.CDLL(NULL_ICD).null_icd_queue_bits
 ask.restype = c.c_uint64
 for wanted in (1 << 30, 1):
-    cl.clCreateCommandQueueWithProperties(context, device, (c.c_uint64 * 3)(0x1093, wanted, 0), None)
+    properties = (c.c_uint64 * 3)(0x1093, wanted, 0)
+    cl.clCreateCommandQueueWithProperties(context, device, properties, None)
     print(ask())"""
     driver = str(product.program("libnull_icd.so"))
     command = [sys.executable, "-c", script.replace("NULL_ICD", repr(driver))]

@@ -103,11 +103,13 @@ def test_daemon_with_no_options_has_limits(daemon):
 
 
 def test_get_gives_an_unbroken_series_while_files_rotate(product, load, tmp_path):
-    with Daemon(product, tmp_path, "--user-disk", "8MiB") as daemon:
-        with started(load, "flood", 600, 2000, env=product.preload(daemon.socket)) as process:
-            daemon.wait_for_log("deleted")
-            for turn in range(10):
-                daemon.ask("get", process.pid, "-o", tmp_path / f"got/{turn}")
+    with (
+        Daemon(product, tmp_path, "--user-disk", "8MiB") as daemon,
+        started(load, "flood", 600, 2000, env=product.preload(daemon.socket)) as process,
+    ):
+        daemon.wait_for_log("deleted")
+        for turn in range(10):
+            daemon.ask("get", process.pid, "-o", tmp_path / f"got/{turn}")
     for folder in tmp_path.glob("got/*/*"):
         numbers = sorted(int(path.stem.split("-")[1]) for path in folder.glob("capture-*"))
         assert (folder / "capture.gtap").exists()

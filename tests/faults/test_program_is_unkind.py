@@ -57,15 +57,19 @@ def test_changing_user_loses_nothing(profiled, host, as_root):
     assert (work_done(run.dump), run.dump["lost"]) == (work_of(host, 10), 0)
 
 
+# Without this ggml aborts when a C++ program loads it again: it finds its own terminate handler.
+RELOADABLE = {"GGML_NO_BACKTRACE": "1"}
+
+
 def test_unloading_and_reloading_the_runtime_loses_nothing(profiled, host, loading):
-    run = profiled(*loading, 3, "threads=1")
+    run = profiled(*loading, 3, "threads=1", env=RELOADABLE)
     assert run.result.stdout == 3 * execute(host, "threads=1").stdout
     assert (work_done(run.dump), run.dump["lost"]) == (3 * work_of(host, 10), 0)
 
 
 def test_exception_through_a_hook_costs_at_most_its_run(profiled, host, loading):
     arguments = ["threads=1", "callback=eval"]
-    run = profiled(*loading, 2, *arguments)
+    run = profiled(*loading, 2, *arguments, env=RELOADABLE)
     assert run.result.stdout == "caught 42\n" + execute(host, *arguments).stdout
     assert work_done(run.dump) == work_of(host, 10)
     assert run.dump["lost"] == (host.name == "ggml_host")
@@ -131,3 +135,31 @@ def test_unknown_ggml_turns_the_driver_off_with_one_message(profiled, tmp_path):
     run = profiled(tmp_path / "program", status=42)
     assert run.result.stderr.count("\n") == 1 and "is of an unknown kind" in run.result.stderr
     assert not run.output.exists()
+
+
+RELOADER = """#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+int main(int argc, char **argv) {
+    for (int turn = 0; turn < 20; turn++) {
+        void *plugin = dlopen(argv[1], RTLD_NOW);
+        ((int (*)(int, char **))dlsym(plugin, "main"))(argc, argv);
+        dlclose(plugin);
+        char line[512];
+        int mappings = 0;
+        for (FILE *maps = fopen("/proc/self/maps", "r"); fgets(line, sizeof line, maps);)
+            mappings += strstr(line, "_module.so") || strstr(line, "/libggml-cpu");
+        printf("%d mappings are left\\n", mappings);
+    }
+}"""
+
+
+def test_plugin_and_its_ggml_are_really_unloaded(product, profiled, tmp_path):
+    if product.is_sanitized:
+        pytest.skip("the sanitizer's dlclose comes before the library's")
+    execute("cc", "-o", tmp_path / "reloader", "-xc", "-", input=RELOADER, check=True)
+    command = [tmp_path / "reloader", product.program("libggml_host_module.so"), "threads=1"]
+    run = profiled(*command)
+    assert run.result.stdout == execute(*command).stdout and "0 mappings" in run.result.stdout
+    assert (work_done(run.dump), run.dump["lost"], run.dump["warnings"]) == (200, 0, [])
+    assert {node["timing"] for node in run.graph["nodes"]} >= {"hook"}

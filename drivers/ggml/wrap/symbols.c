@@ -63,3 +63,9 @@ void *symbols_find(void *handle, const char *name)
     const struct symbol *symbol = find(name);
     return symbol ? (void *)symbol->address : NULL;
 }
+
+/* The program itself is never unloaded. */
+void symbols_clear_on_unload(const void *address, _Atomic uintptr_t *word)
+{
+    (void)address, (void)word;
+}
