@@ -37,7 +37,7 @@ sections:
         type: size
         max: 1099511627776
         default: "0"
-        doc: Begin a new file when the capture has grown by this much; 0 for never.
+        doc: Begin a new file when the capture has grown by this much. With 0, only a daemon's limits cut it into files.
       skip_runs: {type: integer, default: "0", doc: Leave out the first runs of each graph.}
       every: {type: integer, min: 1, default: "1", doc: Keep every Nth run of each graph.}
       buffer:
