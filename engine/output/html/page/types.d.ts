@@ -65,7 +65,8 @@ interface Finding {
 }
 interface PageData {
   report: {
-    process: { program?: string; pid?: number }; warnings: string[]; findings: Finding[];
+    process: { program?: string; pid?: number; started?: string };
+    warnings: string[]; findings: Finding[];
     phases: Phase[]; fallbacks: { graphs: number[] }[];
   };
   answers: string; device_colours: string[]; heat_colours: string[]; devices: Rows; buffers: Rows;
