@@ -15,11 +15,19 @@
 enum { PRIVATE_BYTES = RING_HEADER_BYTES };
 enum { WAKER_STACK_BYTES = 256 << 10, WAKER_PAUSE_US = 100, WAKER_PATIENCE_S = 10 };
 
+/* AddressSanitizer's allocator does not survive a fork while another thread starts or ends. */
+#ifdef __SANITIZE_ADDRESS__
+#define AWAITS_WAKERS true
+#else
+#define AWAITS_WAKERS false
+#endif
+
 struct host_memory {
     int fd, wake_fd;
     uint8_t *mapping;
     size_t bytes;
-    atomic_bool is_woken, is_over;
+    pthread_t waker;
+    atomic_bool is_started, is_woken, is_over;
     atomic_uint owners; /* The loop and the waking thread. */
 };
 
@@ -69,6 +77,7 @@ static void *pass_on_wakes(void *data)
 {
     struct host_memory *memory = data;
     _Atomic uint32_t *wakes = &host_memory_header(memory)->wakes;
+    atomic_store(&memory->is_started, true);
     for (uint32_t seen = 0; !atomic_load(&memory->is_over);) {
         syscall(SYS_futex, wakes, FUTEX_WAIT, seen, &(struct timespec){WAKER_PATIENCE_S}, NULL, 0);
         if (atomic_load(wakes) == seen || atomic_load(&memory->is_over))
@@ -86,13 +95,15 @@ static void *pass_on_wakes(void *data)
 static void start_waker(struct host_memory *memory)
 {
     pthread_attr_t attributes;
-    pthread_t thread;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WAKER_STACK_BYTES);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     atomic_store(&memory->owners, 2);
-    if (pthread_create(&thread, &attributes, pass_on_wakes, memory) != 0)
+    if (pthread_create(&memory->waker, &attributes, pass_on_wakes, memory) != 0)
         atomic_store(&memory->owners, 1);
+    else if (!AWAITS_WAKERS)
+        pthread_detach(memory->waker);
+    while (AWAITS_WAKERS && atomic_load(&memory->owners) > 1 && !atomic_load(&memory->is_started))
+        sched_yield();
     pthread_attr_destroy(&attributes);
 }
 
@@ -158,6 +169,8 @@ void host_memory_free(struct host_memory *memory)
     atomic_store(&memory->is_over, true);
     atomic_fetch_add(&header->wakes, 1);
     syscall(SYS_futex, &header->wakes, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
+    if (AWAITS_WAKERS && atomic_load(&memory->is_started))
+        pthread_join(memory->waker, NULL);
     release(memory);
 }
 

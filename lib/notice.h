@@ -8,4 +8,8 @@ enum notice_kind { NOTICE_PROBLEM, NOTICE_INFO };
 __attribute__((format(printf, 2, 3))) void notice_add(enum notice_kind kind, const char *format,
                                                       ...);
 
+/* Work is going on that cannot be captured, or not in full. The remedy is a constant. */
+__attribute__((format(printf, 2, 3))) void notice_add_unseen(const char *remedy, const char *format,
+                                                             ...);
+
 void notice_publish_pending(void);

@@ -3,14 +3,23 @@
 #pragma once
 
 #include "lib/host.h"
+#include "schemas/wire.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct node_origin {
-    uint64_t run; /* Its id; 0 outside any node. */
-    uint64_t node;
+    uint64_t run;               /* Its id; 0 outside any run's work. */
+    uint64_t node;              /* ABSENT in a split before its first node. */
     _Atomic uint64_t *commands; /* It counts the run's tagged commands, and is never freed. */
+
+    /* The rest is for lib/device/launches.h. */
+    const void
+        *stream; /* What the program will wait on for this work; NULL if it is not to be timed. */
+    uint64_t first_node; /* That of the split; ABSENT in a copy. */
+    uint32_t epoch, split;
+    bool lacks_clock; /* The device API's driver sets it if the device cannot time a kernel. */
 };
 
 extern THREAD_LOCAL struct node_origin origin_current;
@@ -18,11 +27,13 @@ extern THREAD_LOCAL struct node_origin origin_current;
 /* For a run of any runtime. Ids count from 1. */
 uint64_t origin_new_run_id(void);
 
-/* The tag of a command that is being recorded, which the run will wait for. All zeroes for none. */
-static inline struct node_origin origin_tag_command(void)
+static inline bool origin_has_node(void)
 {
-    if (!origin_current.run)
-        return (struct node_origin){0};
-    atomic_fetch_add_explicit(origin_current.commands, 1, memory_order_relaxed);
-    return origin_current;
+    return origin_current.run && origin_current.node != ABSENT;
+}
+
+/* The run will wait for so many more commands. */
+static inline void origin_add_commands(uint64_t count)
+{
+    atomic_fetch_add_explicit(origin_current.commands, count, memory_order_relaxed);
 }

@@ -35,6 +35,18 @@ static inline struct span stage_span(const struct stage *stage)
     return (struct span){stage->bytes.items, stage->bytes.count};
 }
 
+static inline void stage_append(struct stage *stage, struct span records)
+{
+    if (!records.size)
+        return;
+    if (!ARRAY_RESERVE(stage->bytes, stage->bytes.count + records.size)) {
+        stage->failed = true;
+        return;
+    }
+    memcpy(stage->bytes.items + stage->bytes.count, records.data, records.size);
+    stage->bytes.count += records.size;
+}
+
 /* Appends record_NAME with the given designated fields. */
 #define STAGE_RECORD(stage, name, ...)                                                            \
     do {                                                                                          \

@@ -5,6 +5,7 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A loaded object, looked up by an address within it or else by its place in the load order. */
 struct object {
@@ -106,6 +107,21 @@ bool symbols_share_object(const void *address, const void *other)
            (uintptr_t)other - object.begin < object.end - object.begin;
 }
 
+bool symbols_is_protected(const void *address)
+{
+    struct object object;
+    uintptr_t page_mask = ~((uintptr_t)getpagesize() - 1);
+    if (!find_object(address, &object))
+        return false;
+    for (const ElfW(Phdr) *part = object.parts; part < object.parts + object.part_count; part++) {
+        uintptr_t begin = object.base + part->p_vaddr;
+        if (part->p_type == PT_GNU_RELRO && (uintptr_t)address >= (begin & page_mask) &&
+            (uintptr_t)address < ((begin + part->p_memsz) & page_mask))
+            return true;
+    }
+    return false;
+}
+
 bool symbols_object_mentions(const void *address, const char *text)
 {
     struct object object;
@@ -152,6 +168,12 @@ static void *find_for(const struct object *caller, const char *name)
     if (global && (!local || (find_object(global, &definer) && definer.place < caller->place)))
         return global;
     return local ? local : find_anywhere(name);
+}
+
+void *symbols_find_for(const void *caller, const char *name)
+{
+    struct object object;
+    return find_object(caller, &object) ? find_for(&object, name) : NULL;
 }
 
 static struct route *new_route(void)

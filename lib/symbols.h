@@ -59,6 +59,11 @@ void symbols_clear_on_unload(const void *address, _Atomic uintptr_t *word);
 /* Where that object begins; 0 if there is none. */
 uintptr_t symbols_object_begin(const void *address);
 
+/* Whether the dynamic linker has made that address read-only after relocating it. */
+bool symbols_is_protected(const void *address);
+/* The definition that the object which holds `caller` is bound to. */
+void *symbols_find_for(const void *caller, const char *name);
+
 /* Whether two addresses lie in one loaded object. */
 bool symbols_share_object(const void *address, const void *other);
 /* Whether the constants of the object that holds `address` include this text. */

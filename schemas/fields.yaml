@@ -110,6 +110,12 @@ fields:
     unit: bytes
     of: [node, transfer]
     doc: What a copy or a transfer moved, summed over the runs. It can be part of a tensor.
+  overlaps:
+    type: flag
+    of: [node]
+    doc: On Vulkan or CUDA, it could run together with a neighbour, so its time may include some of the
+      other's.
+  unselected: {type: flag, of: [node], doc: "It is in the graph, but another was selected to run in its place."}
   fused_into: {type: number, of: [node], doc: The node whose time includes this one.}
   queued_ns:
     type: number
@@ -148,7 +154,7 @@ fields:
   kernels:
     type: text
     of: [label]
-    doc: The OpenCL kernels of a ggml node. In JSON, its list of `kernel` objects; its other commands
+    doc: The OpenCL, Vulkan or CUDA kernels of a ggml node. In JSON, its list of `kernel` objects; its other commands
       are in `transfers`.
   launches: {type: number, of: [kernel, transfer], doc: Commands of this name in the recorded runs.}
   timed_launches: {type: number, of: [kernel, transfer], doc: Those that got a time.}

@@ -28,8 +28,10 @@ enums:
   timing: [none, hook, device, split, serialized, fused, reported]
   api_role: [temporary, input, output, constant, state]
   step_kind: [unknown, split, copy, wait, wait_end_unknown]
+  span_kind: [unknown, split, copy, wait, shared_split]
+  launch_kind: [unknown, kernel, copy, fill]
   access: [unknown, read, write, may_write, update]
-  loss: [unknown, ring_full, no_daemon, host_limit, unreadable, model_limit, unwritten, unread]
+  loss: [unknown, ring_full, no_daemon, host_limit, unreadable, model_limit, unwritten, unread, device]
   ending: [unknown, exited, daemon_stopped, bad_data, died, stopped, rotated, snapshot]
   steering: [none, started, stopped]
   verb: [unknown, status, status_as_json, start, stop, snapshot, get, top, busiest]
@@ -210,6 +212,7 @@ records:
     fields:
       - {name: message, type: text, doc: One sentence for the user.}
       - {name: is_info, type: uint, doc: 1 if it only informs; 0 if it reports a problem.}
+      - {name: remedy, type: text, doc: "What to do about work that cannot be seen; else empty."}
   command_line:
     id: 20
     from: host
@@ -294,6 +297,8 @@ records:
         type: rows
         doc: Its inputs by position; absent where one is omitted.
         columns: {tensor: maybe}
+      - {name: is_unselected, type: uint, doc: 1 if the node is in the graph but is not run.}
+      - {name: is_hinted, type: uint, doc: 1 if a hint lets a backend replace the operation.}
   ggml_split:
     id: 34
     from: host
@@ -334,6 +339,7 @@ records:
       - {name: bytes, type: uint, doc: Its size.}
       - {name: use, type: buffer_use, doc: What ggml says it holds.}
       - {name: device, type: text, doc: Whose memory it is; empty if that is not known.}
+      - {name: is_per_device, type: uint, doc: "1 if it is spread over several devices, and the size is that of the largest part."}
   ggml_shapes:
     id: 37
     from: host
@@ -368,6 +374,8 @@ records:
       - {name: cpu_quota, type: maybe, doc: "The control groups' limit, in thousandths of a CPU."}
       - {name: checked_nodes, type: uint, doc: Nodes whose results were searched for NaN.}
       - {name: run, type: maybe, doc: "Its id, from 1. Where that is absent, `start_ns` is its id."}
+      - {name: spans, type: maybe, doc: "The `ggml_span` records of splits and copies that will follow. Where that is absent, waits end the splits."}
+      - {name: launches, type: uint, doc: Its Vulkan and CUDA commands.}
   ggml_steps:
     id: 39
     from: host
@@ -405,7 +413,7 @@ records:
     id: 41
     from: host
     role: piece
-    doc: A wait for a split, after its run's call had returned.
+    doc: A wait for a split, after its run's call had returned. Only runs without `spans` have these.
     fields:
       - {name: family, type: uint, doc: The definition.}
       - {name: kind, type: step_kind, doc: "`wait` or `wait_end_unknown`."}
@@ -451,6 +459,20 @@ records:
         columns:
           {input: maybe, elements: uint, nans: uint, infinities: uint, negative_infinities: uint,
            min: maybe, max: maybe}
+  ggml_span:
+    id: 45
+    from: host
+    role: piece
+    doc: When a device worked on a queued split or copy of an earlier run, or when the program waited
+      for a split. A `shared_split` has the time of itself and of some earlier splits together.
+    fields:
+      - {name: run, type: uint, doc: The run's id.}
+      - {name: kind, type: span_kind, doc: What it is the time of.}
+      - {name: split, type: uint, doc: "The split; for a copy, one on the device that made it."}
+      - {name: copy, type: maybe, doc: The copy.}
+      - {name: end_ns, type: maybe, doc: Monotonic clock at its end; absent if that was not seen.}
+      - {name: time_ns, type: maybe, doc: Its length; absent unless both ends were seen.}
+      - {name: earlier_splits, type: uint, doc: "Those that a `shared_split` covers, which had no time of their own."}
 
   opencl_device:
     id: 64
@@ -632,6 +654,35 @@ records:
       - {name: thread, type: uint, doc: The calling thread.}
       - {name: begins, type: uint, doc: 1 for a beginning.}
       - {name: name, type: text, doc: The graph's name.}
+
+  launch_kernel:
+    id: 88
+    from: host
+    role: definition
+    key: 1
+    doc: A Vulkan or CUDA kernel, before its first launch.
+    fields:
+      - {name: kernel, type: uint, doc: "The host's number for it, from 1."}
+      - {name: name, type: text, doc: "Its name, which can be a mangled C++ one."}
+  launches:
+    id: 89
+    from: host
+    role: piece
+    compress: fast
+    doc: Finished Vulkan or CUDA commands of one split of a run.
+    fields:
+      - {name: run, type: uint, doc: The run's id.}
+      - {name: split, type: uint, doc: The split on whose device they ran.}
+      - {name: start_ns, type: uint, doc: "Monotonic clock, from which the first row counts."}
+      - name: commands
+        type: rows
+        doc: The node, as a difference from the row before, where -1 stands for the split itself
+          and copies come after the nodes; the kind; the kernel, or the bytes moved, or 0; the queue;
+          1 if no barrier parts it from the command before; its start, as a difference from the last
+          end; and its length, which is absent if it was lost.
+        columns:
+          {node: sint, kind: launch_kind, subject: uint, queue: uint, is_unordered: uint,
+           gap_ns: sint, time_ns: maybe}
 
   api_graph:
     id: 96

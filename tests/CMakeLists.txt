@@ -54,14 +54,8 @@ target_link_libraries(acts_opencl PRIVATE OpenCL::OpenCL)
 add_executable(load support/load.c)
 target_link_libraries(load PRIVATE graphtap-preload OpenCL::OpenCL)
 
-# llama.cpp loads it, and has the ggml that it calls.
 if(GRAPHTAP_GGML_SOURCE)
-    add_library(mock_gpu MODULE support/mock_gpu.c)
-    target_include_directories(mock_gpu SYSTEM PRIVATE ${GRAPHTAP_GGML_SOURCE}/include ${GRAPHTAP_GGML_SOURCE}/src)
-    target_link_libraries(mock_gpu PRIVATE Threads::Threads)
-    target_link_options(mock_gpu PRIVATE -Wl,-z,nodelete)
-    # ggml's tables fix its functions' parameters.
-    target_compile_options(mock_gpu PRIVATE -Wno-unused-parameter)
+    add_subdirectory(support/devices)
 endif()
 
 foreach(target capture history profile ring)

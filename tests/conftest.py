@@ -189,3 +189,29 @@ def open_folder():
     with tempfile.TemporaryDirectory(prefix="graphtap-test-", dir="/tmp") as folder:
         os.chmod(folder, 0o777)
         yield Path(folder)
+
+
+@pytest.fixture
+def llama_bench(profiled, llama_bin, tiny_model):
+    """Profiles llama-bench on one thread with all layers offloaded, unless the words say otherwise."""
+
+    def run(words, env, model=tiny_model, **options):
+        words = words.split() + ([] if "-ngl" in words else ["-ngl", 99])
+        command = [llama_bin / "llama-bench", "-m", model, "-r", 1, "-t", 1, "--no-warmup"]
+        return profiled(*command, "-o", "jsonl", *words, env=env, **options)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def experts_model(tmp_path_factory):
+    from support.random_llama import Shape, write_model
+
+    shape = Shape(layers=4, width=256, hidden=2048, heads=4, kv_heads=4, vocabulary=512, experts=4)
+    return write_model(tmp_path_factory.mktemp("model") / "experts.gguf", shape)
+
+
+@pytest.fixture(scope="session")
+def llama_ggml(product, llama_bin):
+    """The sources and the libraries of llama.cpp's ggml."""
+    return Path(product.setting("GRAPHTAP_GGML_SOURCE")), llama_bin.parent / "lib"

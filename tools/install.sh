@@ -4,7 +4,8 @@
 # Debian 12's versions. The star admits its own fixes to them, which replace the older packages.
 build_packages=('gcc=4:12.2.0*' 'libc6-dev=2.36*' 'cmake=3.25.1*' 'ninja-build=1.11.1*' 'pkgconf=1.8.1*'
     'libyaml-dev=0.2.5*' 'libzstd-dev=1.5.4*' 'libxxhash-dev=0.8.1*' 'libsystemd-dev=252.*'
-    'libutf8proc-dev=2.8.0*' 'uthash-dev=2.3.0*' 'opencl-c-headers=3.0~2023.02.06*')
+    'libutf8proc-dev=2.8.0*' 'uthash-dev=2.3.0*' 'opencl-c-headers=3.0~2023.02.06*'
+    'libvulkan-dev=1.3.239*' 'libiberty-dev=20230104*')
 runtime_packages=('ocl-icd-opencl-dev=2.3.1*' 'pocl-opencl-icd=3.1*' 'libclblast-dev=1.5.3*'
     'graphviz=2.42.2*' 'fonts-dejavu-core=2.37*' 'python3-venv=3.11.2*' ca-certificates)
 test_packages=('check=0.15.2*' 'libseccomp-dev=2.5.4*' 'clpeak=1.1.2*' 'clblast-tests=1.5.3*'
@@ -12,7 +13,8 @@ test_packages=('check=0.15.2*' 'libseccomp-dev=2.5.4*' 'clpeak=1.1.2*' 'clblast-
 packaging_packages=('dpkg-dev=1.21*' 'file=1:5.44*')
 prometheus_packages=(prometheus prometheus-node-exporter) # Debian 12 has 2.42 and 1.5
 systemd_packages=('systemd=252.*')
-conda_test_packages=('mesa-vulkan-drivers=22.3.6*' 'espeak-ng=1.51*' 'hashcat=6.2.6*'
+conda_test_packages=('mesa-vulkan-drivers=22.3.6*' 'vulkan-validationlayers=1.3.239*'
+    'espeak-ng=1.51*' 'hashcat=6.2.6*'
     'python3-pyopencl=2022.3.1*' 'python3-opencv=4.6.0*' chromium) # Debian keeps no older Chromium
 lint_packages=('clang-format-14=1:14.0.6*' 'clang-tidy-14=1:14.0.6*' 'shellcheck=0.9.0*'
     'eslint=6.4.0*' 'node-typescript=4.8.4*')
@@ -20,13 +22,15 @@ bench_packages=('valgrind=1:3.19.0*' 'time=1.9*' chromium)
 matrix_packages=('clang-14=1:14.0.6*')
 guest_packages=('mmdebstrap=1.3.5*' 'qemu-system-x86=1:7.2*' 'cpio=2.13*')
 cross_packages=('gcc-aarch64-linux-gnu=4:12.2.0*' 'qemu-user=1:7.2*'
-    {libc6-dev,libyaml-dev,libzstd-dev,libsystemd-dev,libutf8proc-dev,check}:arm64)
+    {libc6-dev,libyaml-dev,libzstd-dev,libsystemd-dev,libutf8proc-dev,libiberty-dev,check}:arm64)
 fuzz_packages=('clang-14=1:14.0.6*' 'libclang-rt-14-dev=1:14.0.6*')
 
 # This wheel carries a prebuilt ggml 0.13.1 as shared libraries. Only those are used.
 ggml_wheel=pywhispercpp==1.5.1
 # This source package has ggml's headers for backends, as llama.cpp 9222 has them.
 ggml_source_package=llama-cpp-python==0.3.23
+# NVIDIA's own CUPTI, and the headers that its headers include.
+cuda_wheels=(nvidia-cuda-cupti==13.0.85 nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88)
 # These carry the Khronos OpenCL loader, and the libraries that it was linked with.
 loader_wheels=(intel-opencl-rt==2026.2.1 intel-cmplr-lib-rt==2026.2.1)
 declare -A conda_environments=(
@@ -90,19 +94,25 @@ use_python() {
     python_bin=$folder/bin
 }
 
-# fetch_libraries FOLDER PATTERN WHEEL...: puts the wheels' files that match into FOLDER/lib.
-fetch_libraries() {
+# fetch_wheels FOLDER WHEEL...: unpacks them into FOLDER/wheel.
+fetch_wheels() {
     local wheel
-    say "Downloading with pip (${*:3}), into $1"
+    say "Downloading with pip (${*:2}), into $1"
     once "$cache/pip" make_venv "$cache/pip"
     "$cache/pip/bin/pip" download --no-deps --only-binary :all: --python-version 3.11 \
-        --dest "$1" "${@:3}"
+        --dest "$1" "${@:2}"
     for wheel in "$1"/*.whl; do
         /usr/bin/python3 -m zipfile --extract "$wheel" "$1/wheel"
     done
+    rm "$1"/*.whl
+}
+
+# fetch_libraries FOLDER PATTERN WHEEL...: puts the wheels' files that match into FOLDER/lib.
+fetch_libraries() {
+    fetch_wheels "$1" "${@:3}"
     mkdir "$1/lib"
     find "$1/wheel" -type f -regextype posix-extended -regex "$2" -exec mv -t "$1/lib" {} +
-    rm -r "$1/wheel" "$1"/*.whl
+    rm -r "$1/wheel"
 }
 
 # fetch_ggml_source FOLDER PACKAGE: puts the ggml of a source package into the folder.

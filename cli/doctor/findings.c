@@ -48,6 +48,10 @@ static void write_device(FILE *out, const struct device *device, const struct co
                 coverage->by_timing[TIMING_DEVICE]);
     else if (device->kind == DEVICE_KIND_CPU)
         write_cpu(out, coverage);
+    else if (coverage->by_timing[TIMING_DEVICE])
+        fputs("    sees:    placement, buffers, and each node's kernels with their times on the "
+              "device\n",
+              out);
     else
         fprintf(
             out,

@@ -66,6 +66,12 @@ static void add_recent(struct metrics_sink *self)
     SINK_CALL(&self->recent->sink, end);
     EACH_ITEM (sums, self->recent->graphs)
         add_graph(self, *sums);
+    for (size_t i = 0; i < self->recent->devices.count; i++) {
+        const struct device_totals *device = &self->recent->devices.items[i];
+        if (device->compute_ns + device->transfer_ns)
+            change_for(self, METRIC_DEVICE_BUSY_SECONDS, model_device_name(self->model, i), NULL)
+                ->amount += device->compute_ns + device->transfer_ns;
+    }
     struct fallback_costs costs = fallbacks_find(self->recent);
     EACH_ITEM (cost, costs)
         change_for(self, METRIC_FALLBACK_SECONDS, cost->sums->graph->nodes.items[cost->node].op,

@@ -1,141 +1,139 @@
-/* Each trampoline stands for one original function until that is unloaded, so nothing is kept for
- * each backend, and backends can come and go unseen. If the trampolines run out, a backend stays as
- * it is, and its nodes get no device. */
 #include "drivers/ggml/backend_table.h"
 
+#include "drivers/ggml/copies.h"
 #include "drivers/ggml/cpu_call.h"
+#include "drivers/ggml/remote.h"
 #include "drivers/ggml/serialize.h"
-#include "lib/notice.h"
+#include "drivers/ggml/trampolines.h"
+#include "drivers/ggml/waits.h"
 
-#define EACH_TRAMPOLINE(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11)
-enum { TRAMPOLINES = 12 };
-
-struct original {
-    _Atomic(forwarded) function;
-    /* For a compute function. ggml requires the first of exactly the asynchronous backends. */
-    _Atomic(forwarded) synchronize;
-    _Atomic(struct library *) cpu; /* its library, if it is a CPU backend's */
-};
-
-static struct original computes[TRAMPOLINES], synchronizes[TRAMPOLINES], copies[TRAMPOLINES];
-
-static uintptr_t on_compute(struct original *original, void *backend, void *graph, SPARE_PARAMETERS)
+static uintptr_t compute_split(struct original *original, void *backend, void *graph,
+                               SPARE_PARAMETERS)
 {
     struct backend_calls calls = {backend, atomic_load(&original->function),
                                   atomic_load(&original->synchronize)};
     struct library *cpu = atomic_load(&original->cpu);
-    bool serializes = serialize_is_wanted(cpu && cpu->at.plan_has_tick);
-    struct run *run;
-    KEEPING_ERRNO(run = run_begin_split(backend, graph, calls.synchronize && !serializes));
-    uintptr_t status;
+    int kept_errno = errno;
+    bool serializes = serialize_is_wanted(backend, cpu && cpu->at.plan_has_tick);
+    if (serializes && calls.synchronize) /* Copies that are still queued belong to no node. */
+        run_current->library->call.backend_synchronize(backend);
+    struct run *run = run_begin_split(backend, graph, calls.synchronize && !serializes);
     if (run && !cpu)
         node_tracker_begin_split(run, graph);
+    errno = kept_errno;
+    uintptr_t status;
     if (run && serializes)
         status = serialize_split(run, calls, graph, SPARE_ARGUMENTS);
     else if (run && cpu && cpu->at.ticks_by_backend)
         status = cpu_call_by_backend(cpu, calls.compute, backend, graph, SPARE_ARGUMENTS);
     else
         status = calls.compute(backend, graph, SPARE_ARGUMENTS);
+    kept_errno = errno;
     if (run && !cpu)
-        KEEPING_ERRNO(node_tracker_end_split(run));
+        node_tracker_end_split(run);
     run_end_split(run);
+    errno = kept_errno;
     return status;
 }
 
-static uintptr_t on_synchronize(struct original *original, void *backend, void *b, SPARE_PARAMETERS)
+static uintptr_t on_compute(struct original *original, void *backend, void *graph, SPARE_PARAMETERS)
 {
-    struct clock_mark start = clock_mark_now();
-    uintptr_t result = atomic_load(&original->function)(backend, b, SPARE_ARGUMENTS);
-    KEEPING_ERRNO(run_note_wait(backend, start));
+    struct run *run = NULL;
+    if (atomic_load(&original->begins_runs))
+        KEEPING_ERRNO(run = run_begin(&original->route, graph, FRAME));
+    uintptr_t status = compute_split(original, backend, graph, SPARE_ARGUMENTS);
+    run_end(run, status);
+    return status;
+}
+
+/* Its next two arguments are the source and the target. */
+static uintptr_t on_copy(struct original *original, void *from, void *to, SPARE_PARAMETERS)
+{
+    struct run *run = copies_begin((struct copy_call){.source = (const struct tensor *)c,
+                                                      .target = (const struct tensor *)d,
+                                                      .bytes = ABSENT,
+                                                      .queue = queue_find(to),
+                                                      .feeder = queue_find(from)});
+    uintptr_t is_queued = original_call(original, from, to, SPARE_ARGUMENTS);
+    copies_end(run, (uint8_t)is_queued ? COPY_QUEUED : COPY_REFUSED);
+    return is_queued;
+}
+
+/* The next three arguments of these two are the host's memory, an offset and a size. */
+static uintptr_t on_upload(struct original *original, void *backend, void *target, SPARE_PARAMETERS)
+{
+    struct run *run = copies_begin(
+        (struct copy_call){.target = target, .bytes = e, .queue = queue_find(backend)});
+    uintptr_t result = original_call(original, backend, target, SPARE_ARGUMENTS);
+    copies_end(run, COPY_QUEUED);
     return result;
 }
 
-static uintptr_t on_copy(struct original *original, void *from, void *to, SPARE_PARAMETERS)
+static uintptr_t on_download(struct original *original, void *backend, void *source,
+                             SPARE_PARAMETERS)
 {
-    struct run *run;
-    KEEPING_ERRNO(run = run_begin_copy((const struct tensor *)c, (const struct tensor *)d, ABSENT));
-    uintptr_t queued = atomic_load(&original->function)(from, to, SPARE_ARGUMENTS);
-    run_end_copy(run, (uint8_t)queued ? COPY_QUEUED : COPY_REFUSED);
-    return queued;
+    struct queue *queue = queue_find(backend);
+    const struct tensor *target = copies_find_prefetched((const void *)c);
+    struct run *run = target ? copies_begin((struct copy_call){.source = source,
+                                                               .target = target,
+                                                               .bytes = e,
+                                                               .queue = queue,
+                                                               .is_prefetch = true})
+                             : NULL;
+    uintptr_t result = original_call(original, backend, source, SPARE_ARGUMENTS);
+    copies_end(run, COPY_QUEUED);
+    if (queue)
+        queue->has_queued_read = true;
+    return result;
 }
 
-#define DEFINE_ONE(kind, originals, n)                              \
-    static uintptr_t kind##_##n(void *a, void *b, SPARE_PARAMETERS) \
-    {                                                               \
-        return on_##kind(&(originals)[n], a, b, SPARE_ARGUMENTS);   \
+static void patch_queue(const struct library *library, struct backend *backend, const void *code)
+{
+    const struct slots *slots = &library->at.slots;
+    const char *name = library->call.backend_name(backend);
+    struct queue *queue = queue_open(library, backend);
+    if (queue) {
+        marks_forget(queue);
+        queue->is_remote = remote_queues_work(name, code);
+        queue->api = launch_api_for(code, name);
+        queue->uses_events = !queue->is_remote && (!queue->api || queue->api->is_checked_by_events);
+        waits_patch(queue);
     }
-#define DEFINE_ALL(n)                \
-    DEFINE_ONE(compute, computes, n) \
-    DEFINE_ONE(synchronize, synchronizes, n) DEFINE_ONE(copy, copies, n)
-EACH_TRAMPOLINE(DEFINE_ALL)
-
-#define NAME_COMPUTE(n) compute_##n,
-#define NAME_SYNCHRONIZE(n) synchronize_##n,
-#define NAME_COPY(n) copy_##n,
-static const forwarded compute_trampolines[] = {EACH_TRAMPOLINE(NAME_COMPUTE)};
-static const forwarded synchronize_trampolines[] = {EACH_TRAMPOLINE(NAME_SYNCHRONIZE)};
-static const forwarded copy_trampolines[] = {EACH_TRAMPOLINE(NAME_COPY)};
-
-static _Atomic(forwarded) *slot_of(struct backend *backend, int slot)
-{
-    return (_Atomic(forwarded) *)(void *)backend + slot;
+    trampoline_patch(backend, slots->copy, on_copy);
+    trampoline_patch(backend, slots->upload, on_upload);
+    trampoline_patch(backend, slots->download, on_download);
 }
 
-static forwarded function_in(struct backend *backend, int slot)
+/* Returns its compute function's entry, if that was not patched before. */
+static struct original *patch(const struct library *library, struct backend *backend)
 {
-    return slot == NO_SLOT ? NULL
-                           : atomic_load_explicit(slot_of(backend, slot), memory_order_relaxed);
-}
-
-/* The entry for the slot's function; NULL if it is empty, patched already, or one too many. */
-static struct original *original_for(struct backend *backend, int slot, struct original *originals,
-                                     const forwarded *trampolines)
-{
-    forwarded function = function_in(backend, slot);
-    for (size_t i = 0; function && i < TRAMPOLINES; i++) {
-        forwarded known = atomic_load(&originals[i].function);
-        if (function == trampolines[i])
-            return NULL;
-        if (known == function)
-            return &originals[i];
-    }
-    for (size_t i = 0; function && i < TRAMPOLINES; i++) {
-        forwarded known = NULL;
-        if (atomic_compare_exchange_strong(&originals[i].function, &known, function))
-            symbols_clear_on_unload((const void *)function,
-                                    (_Atomic uintptr_t *)&originals[i].function);
-        if (!known || known == function)
-            return &originals[i];
-    }
-    if (function)
-        notice_add(NOTICE_PROBLEM,
-                   "more than %d kinds of ggml backend are in use; the rest are not seen",
-                   TRAMPOLINES);
-    return NULL;
-}
-
-static void patch(struct backend *backend, int slot, struct original *originals,
-                  const forwarded *trampolines)
-{
-    const struct original *original = original_for(backend, slot, originals, trampolines);
-    if (original)
-        atomic_store(slot_of(backend, slot), trampolines[original - originals]);
+    const struct slots *slots = &library->at.slots;
+    forwarded function = backend ? table_function(backend, slots->compute) : NULL;
+    struct original *compute = trampoline_claim(function, on_compute);
+    if (!compute || function == trampoline_of(compute))
+        return NULL;
+    forwarded synchronize = table_function(backend, slots->synchronize);
+    bool is_cpu = strcmp(library->call.backend_name(backend), "CPU") == 0;
+    atomic_store(&compute->synchronize, synchronize);
+    atomic_store(&compute->cpu, is_cpu ? library_at((const void *)function) : NULL);
+    if (synchronize)
+        patch_queue(library, backend, (const void *)function);
+    trampoline_patch(backend, slots->compute, on_compute);
+    return compute;
 }
 
 void backend_table_patch(const struct library *library, struct backend *backend)
 {
-    const struct layout *at = &library->at;
-    struct original *compute =
-        backend ? original_for(backend, at->compute_slot, computes, compute_trampolines) : NULL;
+    patch(library, backend);
+}
+
+void backend_table_patch_unscheduled(struct library *library, struct backend *backend)
+{
+    struct original *compute = patch(library, backend);
     if (!compute)
         return;
-    atomic_store(&compute->synchronize, function_in(backend, at->synchronize_slot));
-    bool is_cpu = strcmp(library->call.backend_name(backend), "CPU") == 0;
-    atomic_store(&compute->cpu,
-                 is_cpu ? library_at((const void *)atomic_load(&compute->function)) : NULL);
-    patch(backend, at->compute_slot, computes, compute_trampolines);
-    patch(backend, at->synchronize_slot, synchronizes, synchronize_trampolines);
-    patch(backend, at->copy_slot, copies, copy_trampolines);
+    atomic_store(&compute->route.owner, library);
+    atomic_store(&compute->begins_runs, true);
 }
 
 void backend_table_patch_scheduler(const struct library *library, void *scheduler)
@@ -145,5 +143,5 @@ void backend_table_patch_scheduler(const struct library *library, void *schedule
     if (!scheduler || !call->backend_sched_get_n_backends || !call->backend_sched_get_backend)
         return;
     for (int i = call->backend_sched_get_n_backends(scheduler); i-- > 0;)
-        backend_table_patch(library, call->backend_sched_get_backend(scheduler, i));
+        patch(library, call->backend_sched_get_backend(scheduler, i));
 }

@@ -7,4 +7,6 @@
 /* Patches the backend's table, unless that has been done. The patch stays, and only forwards
  * outside a run. */
 void backend_table_patch(const struct library *library, struct backend *backend);
+/* For a backend whose scheduler passes no hook. Each of its splits is then a run. */
+void backend_table_patch_unscheduled(struct library *library, struct backend *backend);
 void backend_table_patch_scheduler(const struct library *library, void *scheduler);

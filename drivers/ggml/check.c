@@ -15,8 +15,7 @@ static bool is_to_be_read(const struct run *run, size_t index)
     const struct library *library = run->library;
     const struct tensor *node = run->nodes.items[index];
     return check_is_wanted() && !run->check.nan.is_found && scan_is_floating(library, node) &&
-           (!library->at.compute_flag ||
-            tensor_has_flag(library, node, library->at.compute_flag)) &&
+           tensor_is_selected(library, node) &&
            strcmp(library->call.op_desc(node), "SET_ROWS") != 0;
 }
 

@@ -1,5 +1,6 @@
 #include "drivers/ggml/contents.h"
 
+#include "drivers/ggml/placement.h"
 #include "lib/notice.h"
 #include "lib/session.h"
 
@@ -122,13 +123,10 @@ static const char *measure(struct file *file)
                                                               FILE_SOURCES * sizeof(int32_t));
     for (size_t i = 0; i < file->index->leaves.count; i++) {
         const struct tensor *leaf = file->index->leaves.items[i];
-        struct buffer *buffer = read_pointer(leaf, library->at.buffer);
         size_t bytes = library->call.nbytes(leaf);
         if (bytes && !read_pointer(leaf, library->at.data))
             return "its tensors get their memory only when it runs";
-        if (strchr(tensor_name(library, leaf), '#') ||
-            (buffer && (!library->call.backend_buffer_is_host ||
-                        !library->call.backend_buffer_is_host(buffer))))
+        if (strchr(tensor_name(library, leaf), '#') || !placement_is_host_memory(library, leaf))
             return "some of its tensors are on a device or repacked";
         file->bytes += tensor_bytes(file->version) + bytes;
     }

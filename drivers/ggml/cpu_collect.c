@@ -128,10 +128,7 @@ static bool is_empty(const struct library *library, const struct tensor *node)
 /* Whether ggml's loop stops at the node at all. */
 static bool is_executed(const struct collector *collector, size_t index)
 {
-    struct library *library = collector->library;
-    const struct tensor *node = collector->nodes.items[index];
-    return tensor_computes(library, node) &&
-           (!library->at.compute_flag || tensor_has_flag(library, node, library->at.compute_flag));
+    return tensor_runs(collector->library, collector->nodes.items[index]);
 }
 
 static bool does_work(const struct collector *collector, size_t index)

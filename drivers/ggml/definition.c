@@ -2,6 +2,8 @@
 #include "drivers/ggml/family.h"
 #include "drivers/ggml/placement.h"
 
+#include <ctype.h>
+
 enum { TEXT_MAX = 256 };
 
 static struct tensor_slot *slot_for(const struct families *families, const struct tensor *tensor)
@@ -62,6 +64,28 @@ bool family_index(struct families *families, const struct run *run)
     return complete;
 }
 
+/* A product's second parameter says that a backend may use a faster transform in its place. */
+static bool is_hinted(const struct library *library, const struct tensor *node)
+{
+    return library->call.mul_mat_set_hint &&
+           read_u32(node, library->at.op + 2 * sizeof(uint32_t)) &&
+           strcmp(library->call.op_desc(node), "MUL_MAT") == 0;
+}
+
+/* In a pipeline, the scheduler takes turns among several copies of each input, which it names
+ * "backend#source#turn". They play the same part, so all are given the first one's name. */
+static struct span name_of(const struct library *library, const struct tensor *tensor, char *room)
+{
+    struct span name =
+        span_of_text(tensor_name(library, tensor),
+                     library->at.name_bytes < TEXT_MAX ? library->at.name_bytes : TEXT_MAX);
+    char *turn = memrchr(memcpy(room, name.data, name.size), '#', name.size);
+    if (turn && turn != memchr(room, '#', name.size) && turn + 1 < room + name.size &&
+        isdigit((unsigned char)turn[1]))
+        turn[1] = '0';
+    return (struct span){(const uint8_t *)room, name.size};
+}
+
 static void encode_tensor(const struct families *families, const struct run *run, uint32_t number,
                           size_t index, struct stage *stage)
 {
@@ -70,6 +94,7 @@ static void encode_tensor(const struct families *families, const struct run *run
     const struct tensor *tensor =
         is_node ? run->nodes.items[index] : families->leaves.items[index - run->nodes.count];
 
+    char name[TEXT_MAX];
     uint8_t sources[SOURCES_MAX * ROW_GGML_TENSOR_SOURCES_MAX], *end = sources;
     for (size_t i = 0, count = is_node ? count_sources(library, tensor) : 0; i < count; i++) {
         struct row_ggml_tensor_sources row = {
@@ -78,14 +103,17 @@ static void encode_tensor(const struct families *families, const struct run *run
     }
     STAGE_RECORD(stage, ggml_tensor, .family = number,
                  .op = span_of_text(is_node ? library->call.op_desc(tensor) : NULL, TEXT_MAX),
-                 .name = span_of_text(tensor_name(library, tensor), library->at.name_bytes),
+                 .name = name_of(library, tensor, name),
                  .type = span_of_text(
                      library->call.type_name((int)read_u32(tensor, library->at.type)), TEXT_MAX),
                  .is_view = is_node && !tensor_computes(library, tensor),
                  .is_input = tensor_has_flag(library, tensor, library->at.input_flag),
                  .is_output = tensor_has_flag(library, tensor, library->at.output_flag),
                  .storage = family_index_of(families, read_pointer(tensor, library->at.storage)),
-                 .sources = span_between(sources, end));
+                 .sources = span_between(sources, end),
+                 .is_unselected = is_node && tensor_computes(library, tensor) &&
+                                  !tensor_is_selected(library, tensor),
+                 .is_hinted = is_node && is_hinted(library, tensor));
 }
 
 static void encode_split(const struct functions *call, const struct split *split, uint32_t number,

@@ -1,15 +1,18 @@
 /* The ggml symbols that the preload takes over. Each forwards exactly once. A C++ exception may
  * pass through any of them, so none holds anything that run_begin() cannot reclaim. */
 #include "drivers/ggml/backend_table.h"
+#include "drivers/ggml/copies.h"
 #include "drivers/ggml/cpu_call.h"
+#include "drivers/ggml/placement.h"
+#include "drivers/ggml/remote.h"
 #include "drivers/ggml/serialize.h"
 #include "drivers/ggml/steady.h"
+#include "drivers/ggml/trampolines.h"
 #include "lib/notice.h"
 #include "lib/origin.h"
 
 enum { STATUS_FAILED = -1 };
 
-#define FRAME ((uintptr_t)__builtin_frame_address(0))
 #define CALLER __builtin_return_address(0)
 
 static struct hook node_hook = {"ggml_cpu_extra_compute_forward"};
@@ -137,14 +140,18 @@ uintptr_t ggml_backend_tensor_copy(void *source, void *target, SPARE_PARAMETERS)
     struct route *route = route_for(&hook, CALLER);
     if (!route)
         return 0;
-    struct run *run;
-    KEEPING_ERRNO(run = run_begin_copy(source, target, ABSENT));
+    const struct run *watched = run_between_steps();
+    /* A copy within one server is no read, but it too waits for the work there. */
+    if (watched && !placement_is_host_memory(watched->library, target))
+        KEEPING_ERRNO(remote_await_work(watched->library, source));
+    struct run *run =
+        copies_begin((struct copy_call){.source = source, .target = target, .bytes = ABSENT});
     uintptr_t result = ((forwarded)route->target)(source, target, SPARE_ARGUMENTS);
-    run_end_copy(run, COPY_DONE);
+    copies_end(run, COPY_DONE);
     return result;
 }
 
-/* Its last two arguments are an offset and a size. */
+/* Its last two arguments are an offset and a size. Where the backend queues it, its table tells. */
 EXPORT uintptr_t ggml_backend_tensor_set_async(void *backend, void *target, SPARE_PARAMETERS);
 uintptr_t ggml_backend_tensor_set_async(void *backend, void *target, SPARE_PARAMETERS)
 {
@@ -152,10 +159,12 @@ uintptr_t ggml_backend_tensor_set_async(void *backend, void *target, SPARE_PARAM
     struct route *route = route_for(&hook, CALLER);
     if (!route)
         return 0;
-    struct run *run;
-    KEEPING_ERRNO(run = run_begin_copy(NULL, target, e));
+    const struct run *watched = run_between_steps();
+    bool blocks = watched && !table_function(backend, watched->library->at.slots.upload);
+    struct run *run =
+        blocks ? copies_begin((struct copy_call){.target = target, .bytes = e}) : NULL;
     uintptr_t result = ((forwarded)route->target)(backend, target, SPARE_ARGUMENTS);
-    run_end_copy(run, COPY_QUEUED);
+    copies_end(run, COPY_DONE);
     return result;
 }
 

@@ -37,10 +37,13 @@ struct cplan_with_room {
     uint64_t room[26];
 };
 
-/* So does a window on a graph. */
+/* Room for a graph without its arrays. */
 struct cgraph_with_room {
     uint64_t room[32];
 };
+
+/* Tells run_begin() how deep in the stack a hook is. */
+#define FRAME ((uintptr_t)__builtin_frame_address(0))
 
 /* Forks of ggml add arguments, so calls are forwarded with every argument register. */
 #define SPARE_PARAMETERS uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
@@ -71,41 +74,50 @@ typedef uintptr_t (*forwarded)(void *a, void *b, SPARE_PARAMETERS);
     X(void *, backend_buffer_get_base, (struct buffer *))                                          \
     X(size_t, backend_buffer_get_size, (struct buffer *))
 
-#define OPTIONAL_FUNCTIONS(X)                                                               \
-    X(void, graph_export, (void))                                                           \
-    X(void, im2col_back, (void))                                                            \
-    X(void, cl_mul_mat, (void))                                                             \
-    X(void, set_input, (struct tensor *))                                                   \
-    X(void, set_output, (struct tensor *))                                                  \
-    X(struct cplan_with_room, graph_plan, (const struct cgraph *, int, void *))             \
-    X(int, graph_compute, (struct cgraph *, struct cplan *))                                \
-    X(bool, cpu_extra_compute_forward, (const void *, const struct tensor *))               \
-    X(uintptr_t, backend_graph_compute, (void *, void *, SPARE_PARAMETERS))                 \
-    X(uintptr_t, backend_graph_compute_async, (void *, void *, SPARE_PARAMETERS))           \
-    X(void, backend_synchronize, (void *))                                                  \
-    X(void, backend_tensor_copy_async, (void *, void *, struct tensor *, struct tensor *))  \
-    X(void, backend_tensor_get, (const struct tensor *, void *, size_t, size_t))            \
-    X(size_t, type_size, (int))                                                             \
-    X(int, blck_size, (int))                                                                \
-    X(const char *, backend_buffer_name, (struct buffer *))                                 \
-    X(int, backend_buffer_get_usage, (struct buffer *))                                     \
-    X(void *, backend_get_device, (struct backend *))                                       \
-    X(const char *, backend_dev_description, (void *))                                      \
-    X(void *, backend_get_default_buffer_type, (struct backend *))                          \
-    X(bool, backend_buft_is_host, (void *))                                                 \
-    X(bool, backend_supports_op, (struct backend *, const struct tensor *))                 \
-    X(bool, backend_buffer_is_host, (struct buffer *))                                      \
-    X(void *, backend_buffer_get_type, (struct buffer *))                                   \
-    X(void *, backend_buft_get_device, (void *))                                            \
-    X(const char *, backend_dev_name, (void *))                                             \
-    X(struct cgraph_with_room, graph_view, (const struct cgraph *, int, int))               \
-    X(struct backend *, backend_cpu_init, (void))                                           \
-    X(void, backend_cpu_set_n_threads, (struct backend *, int))                             \
-    X(void, backend_cpu_set_abort_callback, (struct backend *, bool (*)(void *), void *))   \
-    X(struct cplan *, backend_graph_plan_create, (struct backend *, const struct cgraph *)) \
-    X(void, backend_graph_plan_free, (struct backend *, struct cplan *))                    \
-    X(void, backend_free, (struct backend *))                                               \
-    X(int, backend_sched_get_n_backends, (void *))                                          \
+#define OPTIONAL_FUNCTIONS(X)                                                                  \
+    X(void, graph_export, (void))                                                              \
+    X(void, im2col_back, (void))                                                               \
+    X(void, cl_mul_mat, (void))                                                                \
+    X(void, set_input, (struct tensor *))                                                      \
+    X(void, set_output, (struct tensor *))                                                     \
+    X(struct cplan_with_room, graph_plan, (const struct cgraph *, int, void *))                \
+    X(int, graph_compute, (struct cgraph *, struct cplan *))                                   \
+    X(bool, cpu_extra_compute_forward, (const void *, const struct tensor *))                  \
+    X(uintptr_t, backend_graph_compute, (void *, void *, SPARE_PARAMETERS))                    \
+    X(uintptr_t, backend_graph_compute_async, (void *, void *, SPARE_PARAMETERS))              \
+    X(void, backend_synchronize, (void *))                                                     \
+    X(void, backend_tensor_copy_async, (void *, void *, struct tensor *, struct tensor *))     \
+    X(void, backend_tensor_get, (const struct tensor *, void *, size_t, size_t))               \
+    X(size_t, type_size, (int))                                                                \
+    X(int, blck_size, (int))                                                                   \
+    X(const char *, backend_buffer_name, (struct buffer *))                                    \
+    X(int, backend_buffer_get_usage, (struct buffer *))                                        \
+    X(void *, backend_get_device, (struct backend *))                                          \
+    X(const char *, backend_dev_description, (void *))                                         \
+    X(void *, backend_get_default_buffer_type, (struct backend *))                             \
+    X(bool, backend_buft_is_host, (void *))                                                    \
+    X(bool, backend_supports_op, (struct backend *, const struct tensor *))                    \
+    X(bool, backend_buffer_is_host, (struct buffer *))                                         \
+    X(void *, backend_buffer_get_type, (struct buffer *))                                      \
+    X(void *, backend_buft_get_device, (void *))                                               \
+    X(const char *, backend_dev_name, (void *))                                                \
+    X(void, backend_tensor_set_async, (void *, struct tensor *, const void *, size_t, size_t)) \
+    X(void, backend_tensor_get_async, (void *, const struct tensor *, void *, size_t, size_t)) \
+    X(void *, backend_event_new, (void *))                                                     \
+    X(void, backend_event_free, (void *))                                                      \
+    X(void, backend_event_record, (void *, void *))                                            \
+    X(void, backend_event_synchronize, (void *))                                               \
+    X(void *, backend_dev_init, (void *, const char *))                                        \
+    X(size_t, backend_reg_dev_count, (void *))                                                 \
+    X(void *, backend_reg_dev_get, (void *, size_t))                                           \
+    X(void, mul_mat_set_hint, (void))                                                          \
+    X(struct backend *, backend_cpu_init, (void))                                              \
+    X(void, backend_cpu_set_n_threads, (struct backend *, int))                                \
+    X(void, backend_cpu_set_abort_callback, (struct backend *, bool (*)(void *), void *))      \
+    X(struct cplan *, backend_graph_plan_create, (struct backend *, const struct cgraph *))    \
+    X(void, backend_graph_plan_free, (struct backend *, struct cplan *))                       \
+    X(void, backend_free, (struct backend *))                                                  \
+    X(int, backend_sched_get_n_backends, (void *))                                             \
     X(struct backend *, backend_sched_get_backend, (void *, int))
 
 struct functions {
@@ -118,14 +130,22 @@ struct functions {
 
 enum { DIMENSIONS = 4, SOURCES_MAX = 16, OPS_MAX = 256, NO_SLOT = -1, CACHE_LINE_BYTES = 64 };
 
+/* Words into a table of functions, or NO_SLOT. */
+struct slots {
+    int compute, synchronize, free, copy, upload, download, record_event; /* of a backend */
+    int await_event, open;                                                /* of a device */
+    int read;                                                             /* of a buffer */
+};
+
 /* Byte offsets, unless the name says otherwise. */
 struct layout {
     size_t type, buffer, sizes, op, flags, sources, storage, data, name;
     size_t source_count, name_bytes;
     uint32_t input_flag, output_flag, compute_flag; /* 0 where this ggml has none */
     size_t graph_node_count, graph_nodes;
-    int compute_slot, synchronize_slot, copy_slot; /* words into a backend, or NO_SLOT */
-    bool plan_has_tick;                            /* struct cplan holds to its end */
+    uint32_t graph_words; /* A bit for each word of a graph that a part of it must keep. */
+    struct slots slots;
+    bool plan_has_tick;    /* struct cplan holds to its end */
     bool ticks_by_backend; /* its CPU backend bypasses our hook, but takes a callback of ours */
 };
 
@@ -221,6 +241,25 @@ static inline bool tensor_computes(struct library *library, const struct tensor 
 {
     enum op_class class = tensor_class(library, tensor);
     return class != OP_VIEW && class != OP_LEAF;
+}
+
+/* A node that another was selected over stays in the graph, and is not run. */
+static inline bool tensor_is_selected(const struct library *library, const struct tensor *node)
+{
+    return !library->at.compute_flag || tensor_has_flag(library, node, library->at.compute_flag);
+}
+
+static inline bool tensor_runs(struct library *library, const struct tensor *node)
+{
+    return tensor_computes(library, node) && tensor_is_selected(library, node);
+}
+
+/* The one that holds its bytes; NULL if it has none. */
+static inline struct buffer *tensor_buffer(const struct library *library,
+                                           const struct tensor *tensor)
+{
+    const struct tensor *storage = read_pointer(tensor, library->at.storage);
+    return read_pointer(storage ? storage : tensor, library->at.buffer);
 }
 
 struct node_list {

@@ -6,6 +6,8 @@
 
 #include <pthread.h>
 
+enum { FUSED_NODES_MAX = 128 };
+
 THREAD_LOCAL struct run *node_tracker_run;
 
 static struct lock list_lock;
@@ -26,6 +28,7 @@ void node_tracker_enter(struct run *run)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     atomic_store_explicit(&run->commands, 0, memory_order_relaxed);
+    atomic_store_explicit(&run->launches, 0, memory_order_relaxed);
     run->tracker.listed = run->library && run->library->call.cl_mul_mat;
     if (!run->tracker.listed)
         return;
@@ -40,7 +43,7 @@ void node_tracker_enter(struct run *run)
 void node_tracker_leave(struct run *run)
 {
     node_tracker_run = NULL;
-    origin_current.run = 0;
+    origin_current = (struct node_origin){0};
     if (!run->tracker.listed)
         return;
     lock_take(&list_lock);
@@ -52,9 +55,34 @@ void node_tracker_leave(struct run *run)
     lock_release(&list_lock);
 }
 
-void node_tracker_point_at(struct run *run, size_t node)
+static void point_at(struct run *run, uint64_t node)
 {
     origin_current = (struct node_origin){.run = run->id, .node = node, .commands = &run->commands};
+}
+
+void node_tracker_begin_call(struct run *run, struct queue *queue, size_t split, uint64_t node)
+{
+    point_at(run, node);
+    run->tracker.queue = queue && queue->api ? queue : NULL;
+    if (!run->tracker.queue)
+        return;
+    origin_current.commands = &run->launches;
+    origin_current.stream = queue;
+    origin_current.first_node = node == ABSENT ? run->tracker.first : ABSENT;
+    origin_current.epoch = run->epoch;
+    origin_current.split = (uint32_t)split;
+    if (queue->api->begin_call)
+        queue->api->begin_call();
+}
+
+void node_tracker_end_call(struct run *run)
+{
+    struct queue *queue = run->tracker.queue;
+    if (queue && queue->api->end_call)
+        queue->api->end_call();
+    if (queue && origin_current.lacks_clock)
+        queue->uses_events = true;
+    origin_current = (struct node_origin){0};
 }
 
 static size_t find(const struct run *run, const struct tensor *node, size_t from, size_t end)
@@ -70,7 +98,7 @@ void node_tracker_find(const struct tensor *node)
     for (struct run *run = listed; run; run = run->tracker.next_listed) {
         size_t index = find(run, node, run->tracker.next, run->nodes.count);
         if (index < run->nodes.count) {
-            node_tracker_point_at(run, run->tracker.next = index);
+            point_at(run, run->tracker.next = index);
             break;
         }
     }
@@ -89,6 +117,7 @@ void node_tracker_begin_split(struct run *run, const struct cgraph *graph)
     tracker->loop = NULL;
     tracker->jumped.count = 0;
     node_tracker_run = run;
+    node_tracker_begin_call(run, run->queued_split.queue, run->splits.count - 1, ABSENT);
 }
 
 void node_tracker_step(struct run *run, const struct tensor *tensor, const struct route *route)
@@ -96,15 +125,19 @@ void node_tracker_step(struct run *run, const struct tensor *tensor, const struc
     struct node_tracker *tracker = &run->tracker;
     if (tracker->loop && route != tracker->loop)
         return;
-    size_t end = tracker->loop || tracker->next == tracker->end ? tracker->end : tracker->next + 1;
+    if (tracker->loop && tracker->queue && tracker->queue->api->has_first_walk &&
+        tensor == run->nodes.items[tracker->first])
+        tracker->next = tracker->first;
+    size_t end = tracker->next + (tracker->loop ? FUSED_NODES_MAX : 1);
+    end = end < tracker->end ? end : tracker->end;
     size_t index = find(run, tensor, tracker->next, end);
     if (index == end)
         return;
-    for (; tracker->next < index; tracker->next++)
+    for (; !tracker->queue && tracker->next < index; tracker->next++)
         run->out_of_memory |= !ARRAY_PUSH(tracker->jumped, tracker->next);
-    tracker->next++;
+    tracker->next = index + 1;
     tracker->loop = route;
-    node_tracker_point_at(run, index);
+    origin_current.node = index;
 }
 
 void node_tracker_end_split(struct run *run)
@@ -113,13 +146,13 @@ void node_tracker_end_split(struct run *run)
     if (node_tracker_run != run)
         return;
     node_tracker_run = NULL;
-    origin_current.run = 0;
+    node_tracker_end_call(run);
     if (atomic_load(&run->commands) == tracker->commands_before || !run_node_times(run))
         return;
     for (size_t node = tracker->first, turn = 0; node < tracker->end; node++) {
         bool jumped = turn < tracker->jumped.count && tracker->jumped.items[turn] == node;
         turn += jumped;
-        if (tensor_computes(run->library, run->nodes.items[node]) && !run->times.items[node].timing)
+        if (tensor_runs(run->library, run->nodes.items[node]) && !run->times.items[node].timing)
             run->times.items[node].timing =
                 jumped || node >= tracker->next ? TIMING_FUSED : TIMING_DEVICE;
     }

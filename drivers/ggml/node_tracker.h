@@ -1,4 +1,4 @@
-/* Tells which node a thread is working for, so that OpenCL commands can be given to it.
+/* Tells which node a thread is working for, so that a device API's commands can be given to it.
  *
  * A backend's loop asks ggml_is_empty() of each node that it comes to, and jumps over those that it
  * has fused. The CLBlast backend of old has no loop: it is called from inside CPU operations, on
@@ -9,6 +9,7 @@
 #include "drivers/ggml/library.h"
 #include "lib/grow.h"
 
+struct queue;
 struct run;
 
 struct node_tracker {
@@ -17,6 +18,8 @@ struct node_tracker {
     uint64_t commands_before;
     const struct route *loop; /* calls from other libraries are not the loop's */
     ARRAY_OF(size_t) jumped;
+
+    struct queue *queue; /* That of the call in progress, if a driver sees its commands. */
 
     struct run *next_listed;
     bool listed;
@@ -27,11 +30,14 @@ extern THREAD_LOCAL struct run *node_tracker_run;
 
 void node_tracker_enter(struct run *run);
 void node_tracker_leave(struct run *run);
-void node_tracker_point_at(struct run *run, size_t node);
+
+/* Around a call that gives work for that split's device to a queue, which can be NULL. */
+void node_tracker_begin_call(struct run *run, struct queue *queue, size_t split, uint64_t node);
+void node_tracker_end_call(struct run *run);
 
 void node_tracker_begin_split(struct run *run, const struct cgraph *graph);
 void node_tracker_step(struct run *run, const struct tensor *tensor, const struct route *route);
-/* If the split enqueued commands, marks its nodes as timed by the device or as fused. */
+/* If the split enqueued OpenCL commands, marks its nodes as timed by the device or as fused. */
 void node_tracker_end_split(struct run *run);
 
 /* Points this thread at a node of any run in progress on a CLBlast build. */

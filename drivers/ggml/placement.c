@@ -26,14 +26,44 @@ enum buffer_use placement_buffer_use(const struct library *library, struct buffe
     return usage == USAGE_COMPUTE ? BUFFER_USE_COMPUTE : BUFFER_USE_UNKNOWN;
 }
 
-const char *placement_buffer_device(const struct library *library, struct buffer *buffer)
+bool placement_buffer_is_spread(const struct library *library, struct buffer *buffer)
 {
+    return library->call.backend_buffer_name &&
+           placement_is_spread(library->call.backend_buffer_name(buffer));
+}
+
+static bool is_host_buffer(const struct library *library, struct buffer *buffer)
+{
+    return library->call.backend_buffer_is_host && library->call.backend_buffer_is_host(buffer) &&
+           !placement_buffer_is_spread(library, buffer);
+}
+
+bool placement_is_host_memory(const struct library *library, const struct tensor *tensor)
+{
+    struct buffer *buffer = tensor_buffer(library, tensor);
+    return !buffer || is_host_buffer(library, buffer);
+}
+
+static void *device_of(const struct functions *call, struct buffer *buffer)
+{
+    return call->backend_buffer_get_type && call->backend_buft_get_device && call->backend_dev_name
+               ? call->backend_buft_get_device(call->backend_buffer_get_type(buffer))
+               : NULL;
+}
+
+/* A device goes by the name of its backend, which on RPC and in tensor parallelism is another. */
+const char *placement_buffer_device(const struct run *run, struct buffer *buffer)
+{
+    const struct library *library = run->library;
     const struct functions *call = &library->call;
-    if (call->backend_buffer_is_host && call->backend_buffer_is_host(buffer))
+    if (is_host_buffer(library, buffer))
         return "CPU";
-    if (!call->backend_buffer_get_type || !call->backend_buft_get_device || !call->backend_dev_name)
-        return NULL;
-    void *device = call->backend_buft_get_device(call->backend_buffer_get_type(buffer));
+    void *device = device_of(call, buffer);
+    for (size_t i = 0; device && call->backend_get_device && i < run->splits.count; i++) {
+        struct backend *backend = run->splits.items[i].backend;
+        if (backend && call->backend_get_device(backend) == device)
+            return call->backend_name(backend);
+    }
     return device ? call->backend_dev_name(device) : NULL;
 }
 
@@ -57,15 +87,21 @@ bool placement_is_on_host(const struct library *library, struct backend *backend
     return kind == DEVICE_KIND_CPU || kind == DEVICE_KIND_ACCELERATOR;
 }
 
+/* Repacked weights are not readable as the host's, but their device is the CPU. */
+static bool is_in_cpu_memory(const struct library *library, struct buffer *buffer)
+{
+    void *device = device_of(&library->call, buffer);
+    return is_host_buffer(library, buffer) ||
+           (device && strcmp(library->call.backend_dev_name(device), "CPU") == 0);
+}
+
 static bool has_weights_on_cpu(const struct library *library, const struct tensor *node)
 {
     for (size_t i = 0; i < library->at.source_count; i++) {
         const struct tensor *source = tensor_sources(library, node)[i];
         struct buffer *buffer = source ? read_pointer(source, library->at.buffer) : NULL;
-        const char *device = buffer && placement_buffer_use(library, buffer) == BUFFER_USE_WEIGHTS
-                                 ? placement_buffer_device(library, buffer)
-                                 : NULL;
-        if (device && strcmp(device, "CPU") == 0)
+        if (buffer && placement_buffer_use(library, buffer) == BUFFER_USE_WEIGHTS &&
+            is_in_cpu_memory(library, buffer))
             return true;
     }
     return false;

@@ -142,6 +142,17 @@ static uint32_t probe_flag(struct probe *probe, void (*mark)(struct tensor *))
     return 0;
 }
 
+/* The node array follows the struct. What a new graph leaves at 0 is not for a part of it to take
+ * over: above all its id, by which a backend would take the part for the whole. */
+static void probe_graph_words(struct probe *probe)
+{
+    struct layout *at = &probe->library->at;
+    size_t bytes = (uintptr_t)read_pointer(probe->graph, at->graph_nodes) - (uintptr_t)probe->graph;
+    for (size_t word = 0; bytes <= sizeof(struct cgraph_with_room) && word < bytes / sizeof(void *);
+         word++)
+        at->graph_words |= read_pointer(probe->graph, word * sizeof(void *)) ? 1U << word : 0;
+}
+
 static const char *probe_graph(struct probe *probe)
 {
     const struct functions *call = &probe->library->call;
@@ -169,6 +180,7 @@ static const char *probe_graph(struct probe *probe)
     }
     if (at->graph_nodes == NOT_FOUND)
         return "a graph's nodes";
+    probe_graph_words(probe);
     /* Each count is an int, so padding, which ggml leaves unset, begins after an odd number. */
     size_t counts_bytes = at->graph_nodes - sizeof(uint32_t);
     at->graph_node_count =

@@ -1,5 +1,4 @@
 /* Publishes a run: whatever its family's definition still lacks, the changed shapes, the times. */
-#include "drivers/ggml/late_wait.h"
 #include "drivers/ggml/recorder.h"
 #include "lib/cpus.h"
 #include "lib/graph/sampler.h"
@@ -134,7 +133,8 @@ static enum loss publish(struct recorder *recorder)
                  .pieces = steps + nodes + threads, .thread = session_thread(),
                  .start_ns = run->start.ns, .time_ns = wanted ? time_ns : ABSENT,
                  .commands = atomic_load(&run->commands), .cpus = cpus_allowed(),
-                 .cpu_quota = cpus_quota(), .checked_nodes = run->check.nodes, .run = run->id);
+                 .cpu_quota = cpus_quota(), .checked_nodes = run->check.nodes, .run = run->id,
+                 .spans = run->span_count, .launches = atomic_load(&run->launches));
     for (size_t i = 0; i < steps; i++)
         stage_steps(stage, run, family->number, i * STEPS_PER_PIECE, ns_per_tick);
     for (size_t i = 0; i < nodes; i++)
@@ -142,11 +142,12 @@ static enum loss publish(struct recorder *recorder)
     for (size_t i = 0; i < threads; i++)
         stage_threads(stage, run, family->number, i * THREADS_PER_PIECE, ns_per_tick);
     check_stage(run, family->number, stage);
-    if (stage->failed)
+    if (stage->failed || run->spans.failed)
         return LOSS_HOST_LIMIT;
     if (rings_publish_work(run->epoch, stage_span(stage)) < stage->bytes.count)
         return LOSS_RING_FULL;
-    late_wait_expect(run, family->number);
+    if (wanted && run->spans.bytes.count)
+        rings_publish(run->epoch, stage_span(&run->spans));
     return LOSS_UNKNOWN;
 }
 

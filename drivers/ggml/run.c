@@ -1,8 +1,10 @@
 #include "drivers/ggml/run.h"
 
 #include "drivers/ggml/contents.h"
-#include "drivers/ggml/late_wait.h"
+#include "drivers/ggml/copies.h"
 #include "drivers/ggml/recorder.h"
+#include "drivers/ggml/remote.h"
+#include "lib/notice.h"
 #include "lib/origin.h"
 #include "lib/session.h"
 
@@ -51,12 +53,29 @@ struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t
     run->in_split = run->in_copy = run->is_cut = run->out_of_memory = false;
     check_reset(&run->check);
     run->splits.count = run->copies.count = run->steps.count = run->times.count = 0;
-    run->thread_times.count = 0;
+    run->thread_times.count = run->span_count = 0;
+    run->queued_copy.queue = run->queued_split.queue = NULL;
+    stage_clear(&run->spans);
     run->start = library ? clock_mark_now() : (struct clock_mark){0};
     if (library && atomic_load_explicit(&session_contents_bytes, memory_order_relaxed))
         contents_publish(recorder);
     node_tracker_enter(run);
     return run_current = run;
+}
+
+static void publish(struct run *run)
+{
+    const struct launch_api *api = NULL;
+    copies_close(run);
+    recorder_publish(recorder_of(run));
+    for (size_t i = 0; i < run->splits.count && !api; i++) {
+        const struct queue *queue =
+            run->splits.items[i].asynchronous ? queue_find(run->splits.items[i].backend) : NULL;
+        api = queue ? queue->api : NULL;
+    }
+    if (api && api->collect)
+        api->collect();
+    launches_publish();
 }
 
 void run_end(struct run *run, uintptr_t status)
@@ -67,7 +86,7 @@ void run_end(struct run *run, uintptr_t status)
     if (!run->library)
         rings_lose(LOSS_NO_DAEMON);
     else if (run->nodes.count && !never_started)
-        KEEPING_ERRNO(recorder_publish(recorder_of(run)));
+        KEEPING_ERRNO(publish(run));
     leave(run);
 }
 
@@ -87,26 +106,11 @@ bool run_locate(const struct run *run, const struct cgraph *graph, size_t *first
     return *first <= run->nodes.count && *count <= run->nodes.count - *first;
 }
 
-static struct run *idle_run(void)
+struct run *run_between_steps(void)
 {
     struct run *run = run_current;
     bool idle = run && run->library && !run->in_split && !run->in_copy && !run->out_of_memory;
     return idle && !library_is_probing ? run : NULL;
-}
-
-static bool push_step(struct run *run, enum step_kind kind, size_t index, uint64_t start_ticks)
-{
-    if (!ARRAY_PUSH(run->steps, (struct step){kind, index, start_ticks, ABSENT, ABSENT}))
-        run->out_of_memory = true;
-    return !run->out_of_memory;
-}
-
-static struct split *outstanding_split(struct run *run, const struct backend *backend)
-{
-    for (size_t i = run->splits.count; i-- > 0;)
-        if (run->splits.items[i].backend == backend)
-            return run->splits.items[i].outstanding ? &run->splits.items[i] : NULL;
-    return NULL;
 }
 
 /* An eval callback of the program's cuts a split into pieces. A new split on the same backend
@@ -117,7 +121,7 @@ static bool continues_split(const struct run *run, const struct backend *backend
         return false;
     const struct split *last = run_last_split(run);
     bool copied =
-        run->copies.count && run->copies.items[run->copies.count - 1].split == run->splits.count;
+        run->copies.count && run->copies.items[run->copies.count - 1].split >= run->splits.count;
     return last->backend == backend && last->first + last->count == first && !copied;
 }
 
@@ -136,26 +140,38 @@ static struct split *open_split(struct run *run, struct backend *backend, size_t
     return run_last_split(run);
 }
 
+static void queue_split(struct run *run, struct queue *queue, const struct cgraph *graph)
+{
+    run->queued_split = (struct queued_work){.queue = queue,
+                                             .split = run->splits.count - 1,
+                                             .copy = ABSENT,
+                                             .called_ns = clock_now_ns()};
+    if (queue->is_remote)
+        remote_watch_buffers(run->library, graph_nodes(run->library, graph));
+    marks_add(run, MARK_SPLIT_START, &run->queued_split);
+}
+
 struct run *run_begin_split(struct backend *backend, const struct cgraph *graph, bool asynchronous)
 {
-    struct run *run = idle_run();
+    struct run *run = run_between_steps();
     size_t first, count;
     if (!run || !graph || !run_locate(run, graph, &first, &count))
         return NULL;
-
-    struct split *ahead = asynchronous ? outstanding_split(run, backend) : NULL;
-    if (ahead)
-        ahead->outstanding = false; /* one wait will end both */
-    bool overlapped = asynchronous && (ahead || late_wait_cancel(backend));
-
+    copies_close(run);
     struct split *split = open_split(run, backend, first);
     if (!split)
         return NULL;
     split->count += count;
-    split->asynchronous = split->outstanding = asynchronous;
-    split->overlapped = overlapped;
-    split->start_ns = asynchronous ? clock_now_ns() : 0;
-    run->in_split = push_step(run, STEP_KIND_SPLIT, run->splits.count - 1, clock_ticks());
+    split->asynchronous = asynchronous;
+    struct queue *queue = asynchronous ? queue_find(backend) : NULL;
+    if (queue)
+        queue_split(run, queue, graph);
+    run->in_split = ARRAY_PUSH(run->steps, (struct step){.kind = STEP_KIND_SPLIT,
+                                                         .index = run->splits.count - 1,
+                                                         .start_ticks = clock_ticks(),
+                                                         .end_ticks = ABSENT,
+                                                         .bytes = ABSENT});
+    run->out_of_memory |= !run->in_split;
     return run->in_split ? run : NULL;
 }
 
@@ -163,63 +179,23 @@ void run_end_split(struct run *run)
 {
     if (!run || run != run_current)
         return;
-    struct split *split = run_last_split(run);
-    run->steps.items[run->steps.count - 1].end_ticks = clock_ticks();
-    split->submitted_ns = split->asynchronous ? clock_now_ns() : 0;
+    run_last_step(run)->end_ticks = clock_ticks();
+    if (run->queued_split.queue) {
+        run->queued_split.returned_ns = clock_now_ns();
+        marks_add(run, MARK_SPLIT_END, &run->queued_split);
+        run->queued_split.queue = NULL;
+    }
     run->in_split = false;
 }
 
-struct run *run_begin_copy(const struct tensor *source, const struct tensor *target, uint64_t bytes)
+void run_publish_span(uint32_t epoch, const struct record_ggml_span *span)
 {
-    struct run *run = idle_run();
-    /* The scheduler names its copies "backend#source#turn". Others are an eval callback's. */
-    if (!run || source == target || !strchr(tensor_name(run->library, target), '#'))
-        return NULL;
-    /* Of a mixture of experts' weights it copies the parts in use, one after the other. */
-    struct step *last = run->steps.count ? &run->steps.items[run->steps.count - 1] : NULL;
-    if (!source && run->steps.count && last->kind == STEP_KIND_COPY &&
-        run->copies.items[last->index].target == target) {
-        last->bytes += bytes;
-        run->in_copy = true;
-        node_tracker_point_at(run, run->nodes.count + last->index);
-        return run;
-    }
-    if (!ARRAY_PUSH(run->copies, (struct copy){run->splits.count, source, target}))
-        run->out_of_memory = true;
-    bytes = bytes == ABSENT ? run->library->call.nbytes(target) : bytes;
-    run->in_copy = push_step(run, STEP_KIND_COPY, run->copies.count - 1, clock_ticks());
-    if (!run->in_copy)
-        return NULL;
-    run->steps.items[run->steps.count - 1].bytes = bytes;
-    node_tracker_point_at(run, run->nodes.count + run->copies.count - 1);
-    return run;
-}
-
-void run_end_copy(struct run *run, enum copy_outcome outcome)
-{
-    if (!run || run != run_current)
-        return;
-    if (outcome == COPY_DONE)
-        run->steps.items[run->steps.count - 1].end_ticks = clock_ticks();
-    if (outcome == COPY_REFUSED) {
-        run->steps.count--;
-        run->copies.count--;
-    }
-    run->in_copy = false;
-    origin_current.run = 0;
-}
-
-void run_note_wait(struct backend *backend, struct clock_mark start)
-{
-    struct run *run = idle_run();
-    struct split *split = run ? outstanding_split(run, backend) : NULL;
-    if (!split) {
-        late_wait_finish(backend, start.ns);
-        return;
-    }
-    uint64_t end_ticks = clock_ticks();
-    split->outstanding = false;
-    if (push_step(run, wait_kind(split, start.ns, clock_now_ns()),
-                  (size_t)(split - run->splits.items), start.ticks))
-        run->steps.items[run->steps.count - 1].end_ticks = end_ticks;
+    struct run *run = run_current;
+    uint8_t bytes[80];
+    struct span record = span_between(bytes, record_ggml_span_put(bytes, span));
+    if (run && run->id == span->run)
+        stage_append(&run->spans, record);
+    else if (!rings_publish(epoch, record) && epoch == atomic_load(&rings_epoch) &&
+             span->kind != SPAN_KIND_WAIT)
+        notice_add(NOTICE_PROBLEM, "the daemon fell behind, and some splits' times were dropped");
 }

@@ -1,20 +1,18 @@
-/* One execution of a graph, as the calling thread lives through it: splits, copies and waits. */
+/* One execution of a graph, as the calling thread lives through it: its splits and copies. */
 #pragma once
 
 #include "drivers/ggml/check.h"
 #include "drivers/ggml/cpu_pass.h"
+#include "drivers/ggml/marks.h"
 #include "drivers/ggml/node_tracker.h"
 #include "lib/clock.h"
-#include "schemas/records.h"
+#include "lib/stage.h"
 
 struct split {
     struct backend *backend; /* NULL if the program called the CPU code directly */
     size_t first, count;
     bool asynchronous;
-    bool outstanding; /* submitted, and not yet waited for */
-    bool overlapped;  /* it queued behind other work, so its own length cannot be told */
-    uint64_t start_ns, submitted_ns; /* asynchronous splits only */
-    struct library *cpu;             /* the CPU library, if it ran the split */
+    struct library *cpu; /* the CPU library, if it ran the split */
     uint64_t threads;
 };
 
@@ -28,6 +26,14 @@ struct step {
     size_t index;
     uint64_t start_ticks, end_ticks; /* the end is ABSENT if the work outlasted the call */
     uint64_t bytes;                  /* of a copy */
+};
+
+struct copy_in_progress {
+    size_t index;
+    bool is_new; /* It is the first part of its copy. */
+    uint64_t bytes;
+    struct queue *queue, *feeder;
+    struct clock_mark start;
 };
 
 struct run {
@@ -46,7 +52,12 @@ struct run {
     ARRAY_OF(struct node_time) times; /* one for each node, or empty if none was timed */
     struct thread_times thread_times;
     struct cpu_pass *pass;
-    _Atomic uint64_t commands; /* that another driver has enqueued for its nodes */
+    _Atomic uint64_t commands, launches; /* OpenCL's for its nodes; and Vulkan's or CUDA's */
+    struct copy_in_progress copy;
+    /* The copy that has no mark yet, and the split in progress. Their queues are NULL for none. */
+    struct queued_work queued_copy, queued_split;
+    uint64_t span_count; /* Its marks will give so many spans. */
+    struct stage spans;  /* Those that were seen before its end. */
     struct node_tracker tracker;
     struct check check;
 };
@@ -65,20 +76,23 @@ static inline struct split *run_last_split(const struct run *run)
     return &run->splits.items[run->splits.count - 1];
 }
 
+static inline struct step *run_last_step(const struct run *run)
+{
+    return &run->steps.items[run->steps.count - 1];
+}
+
+/* This thread's run, if that is being recorded and is in no split and no copy. */
+struct run *run_between_steps(void);
+
 /* Makes room for the nodes' times. False if memory is short. */
 bool run_node_times(struct run *run);
 
 /* Where the nodes of `graph` begin among the run's; false if it is some other graph. */
 bool run_locate(const struct run *run, const struct cgraph *graph, size_t *first, size_t *count);
 
-/* Each begin returns the run if the matching end must be called. */
+/* Returns the run if run_end_split() must be called. */
 struct run *run_begin_split(struct backend *backend, const struct cgraph *graph, bool asynchronous);
 void run_end_split(struct run *run);
-/* `bytes` is ABSENT for all of the target. */
-struct run *run_begin_copy(const struct tensor *source, const struct tensor *target,
-                           uint64_t bytes);
-enum copy_outcome { COPY_DONE, COPY_QUEUED, COPY_REFUSED };
-void run_end_copy(struct run *run, enum copy_outcome outcome);
 
-/* The program has waited for a backend, inside a run or after it. */
-void run_note_wait(struct backend *backend, struct clock_mark start);
+/* Publishes it at once, or after its run if that is in progress. */
+void run_publish_span(uint32_t epoch, const struct record_ggml_span *span);

@@ -1,6 +1,6 @@
 #include "drivers/ggml/scan.h"
 
-#include "schemas/wire.h"
+#include "drivers/ggml/placement.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -98,13 +98,13 @@ static const uint8_t *bytes_of(const struct library *library, const struct tenso
 {
     const struct functions *call = &library->call;
     const struct tensor *storage = read_pointer(tensor, library->at.storage);
-    struct buffer *buffer = read_pointer(storage ? storage : tensor, library->at.buffer);
     const uint8_t *data = read_pointer(tensor, library->at.data);
-    if (!data || !buffer || (call->backend_buffer_is_host && call->backend_buffer_is_host(buffer)))
+    if (!data || placement_is_host_memory(library, tensor))
         return data;
     /* Devices lay quantised weights out in their own ways, and give back only whole ones. */
     size_t bytes = call->nbytes(tensor);
-    if (!from_device || !call->backend_tensor_get || bytes > FETCHED_BYTES_MAX ||
+    if (!from_device || placement_buffer_is_spread(library, tensor_buffer(library, tensor)) ||
+        !call->backend_tensor_get || bytes > FETCHED_BYTES_MAX ||
         (storage && element_of(library, tensor) == ELEMENT_OTHER) ||
         !ARRAY_RESERVE(room->fetched, bytes))
         return NULL;

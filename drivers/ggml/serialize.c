@@ -2,28 +2,62 @@
 
 #include "drivers/ggml/cpu_call.h"
 #include "drivers/ggml/placement.h"
+#include "drivers/ggml/remote.h"
+#include "lib/notice.h"
 #include "lib/session.h"
 
-bool serialize_is_wanted(bool has_node_times)
+bool serialize_is_wanted(struct backend *backend, bool has_node_times)
 {
-    /* Backends return a status, not a flag, since just before the asynchronous call came. */
-    const struct run *run = run_current;
+    const struct run *run = run_between_steps();
     bool is_asked_for =
         check_is_wanted() ||
         (!has_node_times && atomic_load_explicit(&session_serializes, memory_order_relaxed));
-    return is_asked_for && run && run->library && run->library->call.graph_view &&
-           run->library->call.backend_graph_compute_async;
+    if (!is_asked_for || !run)
+        return false;
+    /* Backends return a status, not a flag, since just before the asynchronous call came. */
+    const struct functions *call = &run->library->call;
+    if (!run->library->at.graph_words || !call->backend_graph_compute_async) {
+        notice_add_unseen("Update ggml.", "this ggml cannot run its nodes one by one");
+        return false;
+    }
+    if (placement_is_spread(call->backend_name(backend))) {
+        notice_add_unseen(
+            "Run the model on one device, or split it by layers (llama.cpp: -sm layer).",
+            "the nodes on %s were neither timed one by one nor checked, since a "
+            "tensor-parallel split gives other results when it is cut",
+            call->backend_name(backend));
+        return false;
+    }
+    return true;
 }
 
-static void wait_for(struct backend_calls calls)
+/* Some consecutive nodes of a graph, as the scheduler makes its splits. */
+static struct cgraph_with_room part_of(const struct library *library, const struct cgraph *graph,
+                                       size_t first, int count)
 {
+    struct cgraph_with_room part = {0};
+    const struct tensor *const *nodes = graph_nodes(library, graph).items + first;
+    for (size_t word = 0; word < sizeof part.room / sizeof *part.room; word++)
+        if (library->at.graph_words >> word & 1)
+            part.room[word] = (uintptr_t)read_pointer(graph, word * sizeof(void *));
+    memcpy((char *)&part + library->at.graph_node_count, &count, sizeof count);
+    memcpy((char *)&part + library->at.graph_nodes, &nodes, sizeof nodes);
+    return part;
+}
+
+/* The node can be NULL. */
+static void wait_for(struct backend_calls calls, const struct tensor *node)
+{
+    const struct queue *queue = calls.synchronize ? queue_find(calls.backend) : NULL;
     if (calls.synchronize)
         calls.synchronize(calls.backend, NULL, 0, 0, 0, 0);
+    if (queue && queue->is_remote && node)
+        remote_read_byte(queue->library, node);
 }
 
 static size_t next_working(const struct run *run, size_t node, size_t end)
 {
-    while (node < end && !tensor_computes(run->library, run->nodes.items[node]))
+    while (node < end && !tensor_runs(run->library, run->nodes.items[node]))
         node++;
     return node;
 }
@@ -35,10 +69,9 @@ uintptr_t serialize_split(struct run *run, struct backend_calls calls, void *gra
     run_locate(run, graph, &first, &count);
     size_t end = first + count, node = next_working(run, first, end);
     uintptr_t status = 0;
-    wait_for(calls); /* copies that are still queued belong to no node */
     if (node == end || !run_node_times(run)) {
         status = calls.compute(calls.backend, graph, SPARE_ARGUMENTS);
-        wait_for(calls);
+        wait_for(calls, NULL);
         return status;
     }
     /* Each piece is one working node with the views around it. */
@@ -47,11 +80,11 @@ uintptr_t serialize_split(struct run *run, struct backend_calls calls, void *gra
     for (size_t begin = first; begin < end && (int)status == 0;) {
         size_t next = next_working(run, node + 1, end);
         struct cgraph_with_room piece =
-            run->library->call.graph_view(graph, (int)(begin - first), (int)(next - first));
+            part_of(run->library, graph, begin - first, (int)(next - begin));
         check_before(run, node, on_device);
         uint64_t start_ticks = clock_ticks();
         status = calls.compute(calls.backend, &piece, SPARE_ARGUMENTS);
-        wait_for(calls);
+        wait_for(calls, run->nodes.items[node]);
         run->times.items[node] =
             (struct node_time){TIMING_SERIALIZED, 0, clock_ticks() - start_ticks};
         if ((int)status == 0)
@@ -81,7 +114,7 @@ static uintptr_t compute_with_plan(void *planned, void *graph, SPARE_PARAMETERS)
 bool serialize_wants_cpu_call(const struct run *run, const struct cgraph *graph)
 {
     size_t first, count;
-    return check_is_wanted() && !run->is_cut && run->library->call.graph_view &&
+    return check_is_wanted() && !run->is_cut && run->library->at.graph_words &&
            run_locate(run, graph, &first, &count);
 }
 

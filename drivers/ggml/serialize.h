@@ -11,7 +11,7 @@ struct backend_calls {
 
 /* Whether the profile asks for it, and this thread's run allows it. A check of the values needs
  * it on every backend. */
-bool serialize_is_wanted(bool has_node_times);
+bool serialize_is_wanted(struct backend *backend, bool has_node_times);
 
 /* Stands in for the call of the split in progress. */
 uintptr_t serialize_split(struct run *run, struct backend_calls calls, void *graph,

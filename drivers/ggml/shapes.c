@@ -47,8 +47,8 @@ static bool add_buffer(struct sender *sender, struct buffer *buffer)
         return false;
     if (family->buffer_keys.items[record.slot] == seen.key)
         return true;
-    record.device =
-        span_of_text(placement_buffer_device(sender->run->library, buffer), BUFFER_NAME_MAX);
+    record.is_per_device = placement_buffer_is_spread(sender->run->library, buffer);
+    record.device = span_of_text(placement_buffer_device(sender->run, buffer), BUFFER_NAME_MAX);
     if (!publish_record(sender, record_ggml_buffer_put(shapes->record, &record)))
         return false;
     family->buffer_keys.items[record.slot] = seen.key;
@@ -113,7 +113,7 @@ static bool send_if_changed(struct sender *sender, size_t index, const struct sp
         index,    sizes[0], sizes[1], sizes[2], sizes[3],
         sizes[4], sizes[5], sizes[6], sizes[7], library->call.nbytes(tensor),
         slot,     offset,   ABSENT};
-    if (split && tensor_computes(library, tensor)) {
+    if (split && tensor_runs(library, tensor)) {
         row.tasks_planned = placement_planned_tasks(split, tensor);
         row.fallback = placement_fallback(library, &sender->others, split, tensor);
     }

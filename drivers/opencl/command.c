@@ -186,7 +186,9 @@ static void await_times(struct command *command, uint64_t sequence)
 void command_publish(struct command *command)
 {
     struct queue *queue = command->queue;
-    const struct node_origin origin = origin_tag_command();
+    bool has_node = origin_has_node();
+    if (has_node)
+        origin_add_commands(1);
     int kept_errno = errno;
     uint8_t short_waits[SHORT_ROWS_BYTES];
     uint8_t *long_waits = command->waits.count > SHORT_ROWS_BYTES / ROW_OPENCL_COMMAND_WAITS_MAX
@@ -206,8 +208,8 @@ void command_publish(struct command *command)
         .uses = span_between(command->uses, command->uses_end),
         .waits = list_waits(command->waits, sequence, long_waits ? long_waits : short_waits,
                             long_waits ? WAITS_BYTES : SHORT_ROWS_BYTES),
-        .run = origin.run,
-        .node = origin.node,
+        .run = has_node ? origin_current.run : 0,
+        .node = has_node ? origin_current.node : 0,
         .blocked_ns = command->blocked_ns,
     };
     note_program_event(command, sequence);

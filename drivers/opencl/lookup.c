@@ -1,27 +1,14 @@
-/* Wraps dlsym(), for programs that open a loader without layers at run time; and so that our own
- * exports are not found where there is no OpenCL. Every other look-up goes to the next definition
- * as if it had been called directly. */
+/* Answers dlsym(), for programs that open a loader without layers at run time; and so that our own
+ * exports are not found where there is no OpenCL. */
+#include "lib/process/lookup.h"
 #include "drivers/opencl/exports.h"
 #include "drivers/opencl/layer.h"
 #include "lib/stubs.h"
-#include "lib/symbols.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
 #ifdef HAS_STUBS
-
-/* Other libraries wrap dlsym() too, as some that limit a GPU's memory do. */
-static EARLY symbols_lookup next_dlsym(void)
-{
-    static _Atomic(symbols_lookup) known;
-    symbols_lookup found = atomic_load_explicit(&known, memory_order_relaxed);
-    if (!found) {
-        found = (symbols_lookup)symbols_libc_dlsym()(RTLD_NEXT, "dlsym");
-        atomic_store_explicit(&known, found, memory_order_relaxed);
-    }
-    return found;
-}
 
 /* These run in dlsym()'s place. The first fails, and leaves the error for dlerror(). */
 static void *find_behind_us(void *handle, const char *name)
@@ -34,7 +21,7 @@ static void *find_behind_us(void *handle, const char *name)
 
 static void *find_in_handle(void *handle, const char *name)
 {
-    void *found = next_dlsym()(handle, name);
+    void *found = lookup_next_dlsym()(handle, name);
     if (symbols_is_ours(found)) /* the handle is the program's own */
         return find_behind_us(NULL, name) ? found : NULL;
     if (found)
@@ -44,36 +31,24 @@ static void *find_in_handle(void *handle, const char *name)
 
 static void *find_in_layer(void *handle, const char *name)
 {
-    void *found = next_dlsym()(handle, name);
+    void *found = lookup_next_dlsym()(handle, name);
     if (found)
         layer_note_lookup(handle, found);
     return found;
 }
 
-static symbols_lookup choose_for_opencl(void *handle, const char *name, const void *caller)
+symbols_lookup lookup_for_opencl(void *handle, const char *name, const void *caller)
 {
     bool has_handle = handle != RTLD_DEFAULT && handle != RTLD_NEXT;
     if (!exports_include(name))
-        return has_handle && strstr(name, "Layer") ? find_in_layer : next_dlsym();
+        return has_handle && strstr(name, "Layer") ? find_in_layer : lookup_next_dlsym();
     if (has_handle)
         return find_in_handle;
     const char *path;
     bool exists = symbols_find(RTLD_NEXT, name) ||
                   symbols_find(symbols_open_object(caller, &path), name) ||
                   symbols_find(RTLD_DEFAULT, name);
-    return exists ? next_dlsym() : find_behind_us;
+    return exists ? lookup_next_dlsym() : find_behind_us;
 }
-
-static EARLY void *choose(struct gate *gate, const void *caller, void *const *arguments)
-{
-    (void)gate;
-    const char *name = arguments[1];
-    if (name && name[0] == 'c' && name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z')
-        return (void *)choose_for_opencl(arguments[0], name, caller);
-    return (void *)next_dlsym();
-}
-
-STUB_GATE struct gate gate_dlsym = {stub_ask, choose};
-STUB(dlsym, gate_dlsym);
 
 #endif

@@ -1,10 +1,11 @@
 #include "engine/analysis/devices.h"
 
 #include "engine/analysis/flow.h"
+#include "engine/analysis/weights.h"
 #include "engine/base/hash_table.h"
 #include "engine/base/scope.h"
 
-enum { UPLOADS_MIN = 3 };
+enum { UPLOADS_MIN = 3, RIVAL_PERCENT_MAX = 85, SATURATED_PERCENT = 80 };
 
 struct known_upload {
     UT_hash_handle hh;
@@ -12,61 +13,106 @@ struct known_upload {
     struct upload upload;
 };
 
-static struct device_use use_of_activity(uint64_t device, const struct activity *activity)
+static void add_activity(struct device_use *use, const struct activity *activity)
 {
-    struct device_use use = {.device = device,
-                             .activity = activity,
-                             .busy_ns = activity->busy_ns,
-                             .compute_ns = activity->kernels.sum,
-                             .transfer_ns = activity->transfers.time_ns,
-                             .transfers = activity->transfers.runs,
-                             .transferred_bytes = activity->transferred_bytes};
+    use->activity = activity;
+    use->transfers = activity->transfers.runs;
+    use->transferred_bytes = activity->transferred_bytes;
     uint64_t most_ns = 0;
     for (enum gap gap = 0; gap < GAP_PAUSE; gap++) {
         const struct histogram *gaps = &activity->gaps[gap];
         uint64_t typical_ns = gaps->count * histogram_quantile(gaps, 50);
-        use.idle_ns += gaps->sum;
+        use->idle_ns += gaps->sum;
         if (gap != GAP_AFTER_WAIT && gap != GAP_HOST_WORK)
             continue;
         typical_ns = typical_ns < gaps->sum ? typical_ns : gaps->sum;
-        use.starved_gaps += gaps->count;
-        use.starved_ns += typical_ns;
-        use.starved_by = typical_ns > most_ns ? gap : use.starved_by;
+        use->starved_gaps += gaps->count;
+        use->starved_ns += typical_ns;
+        use->starved_by = typical_ns > most_ns ? gap : use->starved_by;
         most_ns = typical_ns > most_ns ? typical_ns : most_ns;
     }
-    return use;
 }
 
-/* A graph in which a split of the device has no time says nothing of its idle time. */
-static void add_splits(struct device_use *use, const struct model *model,
+static bool is_made_by_opencl(const struct model *model, const struct node_details *details)
+{
+    return details->transfers.count &&
+           model->devices.items[details->transfers.items[0].device].traits->nodes_are_commands;
+}
+
+static void add_copies(struct device_use *by_device, const struct model *model,
                        const struct graph_totals *sums)
 {
     const struct graph *graph = sums->graph;
-    uint64_t busy_ns = 0;
-    bool is_used = false, is_timed = true;
-    for (size_t i = 0; i < graph->splits.count; i++) {
-        if (graph->splits.items[i].device != use->device)
+    for (size_t i = graph->nodes.count; i-- > 0 && graph->nodes.items[i].inserted;) {
+        uint64_t device = model_copying_device(model, graph, sums->shapes, i);
+        if (device == ABSENT || is_made_by_opencl(model, node_details_of(sums, i)))
             continue;
-        is_used = true;
-        is_timed &= sums->splits[i].time.runs == sums->runs;
-        busy_ns += sums->splits[i].time.time_ns;
+        by_device[device].transfers += sums->runs;
+        by_device[device].transferred_bytes += flow_copied_bytes(sums, i);
     }
-    if (!is_used)
-        return;
-    if (is_timed) {
-        use->busy_ns += busy_ns;
-        use->compute_ns += busy_ns;
-        use->idle_ns += excess_of(sums->time.time_ns, busy_ns);
+}
+
+static bool shares_graph(const struct totals *totals, uint64_t device, uint64_t other)
+{
+    EACH_ITEM (sums, totals->graphs) {
+        unsigned found = 0;
+        EACH_ITEM (split, (*sums)->graph->splits)
+            found |= (split->device == device) | (split->device == other) << 1;
+        if (found == 3 && (*sums)->runs)
+            return true;
     }
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        const struct node *node = &graph->nodes.items[i];
-        if (node->inserted &&
-            (node->device == use->device || !model_is_offload_device(model, node->device))) {
-            use->transfers += sums->runs;
-            use->transfer_ns += sums->nodes[i].time.time_ns;
-            use->transferred_bytes += flow_copied_bytes(sums, i);
+    return false;
+}
+
+/* Another device's splits without a time could take all the time that this one leaves. */
+static void find_bottleneck(const struct totals *totals, struct device_uses *uses)
+{
+    struct device_use *busiest = NULL;
+    EACH_ITEM (use, uses->devices)
+        if (model_is_offload_device(totals->model, use->device) &&
+            (!busiest || use->busy_ns > busiest->busy_ns))
+            busiest = use;
+    bool has_rival = false;
+    EACH_ITEM (use, uses->devices) {
+        if (!busiest || use == busiest || !shares_graph(totals, busiest->device, use->device))
+            continue;
+        has_rival |= model_is_offload_device(totals->model, use->device);
+        if (percent_of(use->busy_ns, busiest->busy_ns) > RIVAL_PERCENT_MAX ||
+            (use->untimed_splits &&
+             percent_of(busiest->busy_ns, busiest->busy_ns + busiest->idle_ns) < SATURATED_PERCENT))
+            return;
+    }
+    if (has_rival)
+        busiest->is_bottleneck = true;
+}
+
+static void list_devices(const struct totals *totals, struct device_uses *uses)
+{
+    const struct model *model = totals->model;
+    AUTO_FREE struct device_use *all = heap_new(model->devices.count, sizeof *all);
+    EACH_ITEM (sums, totals->graphs)
+        add_copies(all, model, *sums);
+    for (int is_cpu = 0; is_cpu <= 1; is_cpu++) {
+        for (size_t i = 0; i < model->devices.count; i++) {
+            const struct device_totals *sums = &totals->devices.items[i];
+            struct device_use *use = &all[i];
+            bool has_activity = sums->activity.kernels.count || sums->activity.transfers.runs;
+            if (is_cpu != (!has_activity && !model_is_offload_device(model, i)))
+                continue;
+            use->device = i;
+            use->compute_ns = sums->compute_ns;
+            use->transfer_ns = sums->transfer_ns;
+            use->busy_ns = sums->compute_ns + sums->transfer_ns;
+            use->untimed_splits = sums->untimed_splits;
+            if (has_activity)
+                add_activity(use, &sums->activity);
+            else
+                use->idle_ns = excess_of(sums->run_ns, use->busy_ns);
+            if (use->busy_ns || use->transfers || use->untimed_splits)
+                LIST_APPEND(uses->devices, *use);
         }
     }
+    find_bottleneck(totals, uses);
 }
 
 /* False if the node is no upload. */
@@ -101,8 +147,12 @@ static void add_uploads(struct known_upload **all, const struct model *model,
         if (!known) {
             known = heap_new(1, sizeof *known);
             memcpy(known->key, key, sizeof key);
-            known->upload = (struct upload){
-                .sums = sums, .node = i, .device = node->device, .is_constant = node->inserted};
+            known->upload = (struct upload){.sums = sums,
+                                            .node = i,
+                                            .device = node->device,
+                                            .is_kept_on_cpu = node->inserted &&
+                                                              weights_are_kept_on_cpu(model, sums),
+                                            .is_constant = node->inserted};
             HASH_ADD(hh, *all, key, sizeof key, known);
         }
         struct upload *upload = &known->upload;
@@ -122,17 +172,7 @@ struct device_uses device_uses_of(const struct totals *totals)
 {
     const struct model *model = totals->model;
     struct device_uses uses = {0};
-    for (size_t i = 0; i < model->devices.count; i++) {
-        const struct activity *activity = &totals->devices.items[i].activity;
-        struct device_use use = {.device = i};
-        if (activity->kernels.count || activity->transfers.runs)
-            use = use_of_activity(i, activity);
-        else if (model_is_offload_device(model, i))
-            EACH_ITEM (sums, totals->graphs)
-                add_splits(&use, model, *sums);
-        if (use.busy_ns || use.transfers)
-            LIST_APPEND(uses.devices, use);
-    }
+    list_devices(totals, &uses);
     struct known_upload *all = NULL;
     EACH_ITEM (sums, totals->graphs)
         add_uploads(&all, model, *sums);

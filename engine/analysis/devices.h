@@ -5,10 +5,11 @@
 
 struct device_use {
     uint64_t device;
-    const struct activity *activity; /* NULL for a device of which only splits are seen */
+    const struct activity *activity; /* NULL unless it is OpenCL's. */
     uint64_t busy_ns;
     uint64_t idle_ns; /* without pauses; without an activity, within the runs that use it */
-    uint64_t compute_ns, transfer_ns, transfers, transferred_bytes;
+    uint64_t compute_ns, transfer_ns, transfers, transferred_bytes, untimed_splits;
+    bool is_bottleneck; /* It shares runs with other devices, and clearly has the most work. */
 
     /* Gaps in which it had nothing to do because of the program. Each counts as their median, so
      * that a compilation or a preempted thread does not look like a habit. */
@@ -23,12 +24,13 @@ struct upload {
     uint64_t nodes; /* more than one for a scheduler's copies of weights, which are summed for each
                        device */
     uint64_t count, bytes, time_ns;
-    bool is_constant; /* so it is known to be the same each time */
+    bool is_kept_on_cpu; /* As weights_are_kept_on_cpu() tells. */
+    bool is_constant;    /* so it is known to be the same each time */
 };
 
 struct device_uses {
-    LIST_OF(struct device_use) devices;
-    LIST_OF(struct upload) uploads; /* the most bytes first */
+    LIST_OF(struct device_use) devices; /* Those that are no CPU come first. */
+    LIST_OF(struct upload) uploads;     /* the most bytes first */
 };
 
 struct device_uses device_uses_of(const struct totals *totals);

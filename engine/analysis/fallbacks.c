@@ -2,6 +2,7 @@
 
 #include "engine/analysis/flow.h"
 #include "engine/analysis/op_signature.h"
+#include "engine/analysis/weights.h"
 #include "engine/base/scope.h"
 
 enum { COSTS_MAX = 256 /* later kinds count in the last */ };
@@ -104,7 +105,7 @@ static void charge_stretch(struct search *search, size_t first, size_t end)
     const struct node *nodes = search->graph->nodes.items;
     uint64_t current = NOT_CHARGED, first_work = ABSENT;
     for (size_t i = first; i < end; i++) {
-        if (nodes[i].kind == NODE_VIEW)
+        if (!node_runs(&nodes[i]))
             continue;
         enum cause cause = cause_of(search, &nodes[i]);
         first_work = first_work == ABSENT ? i : first_work;
@@ -119,7 +120,7 @@ static void charge_stretch(struct search *search, size_t first, size_t end)
         current = search->charged[first_work] = cost_for(search, CAUSE_UNKNOWN, first_work);
     struct fallback_cost *costs = search->costs->items;
     for (size_t i = first; i < end && costs && current < BY_DESIGN; i++) {
-        if (nodes[i].kind == NODE_VIEW || search->charged[i] == BY_DESIGN)
+        if (!node_runs(&nodes[i]) || search->charged[i] == BY_DESIGN)
             continue;
         bool follows = search->charged[i] == NOT_CHARGED;
         current = search->charged[i] = follows ? current : search->charged[i];
@@ -189,6 +190,42 @@ static void search_graph(const struct model *model, const struct graph_totals *s
     charge_copies(&search);
 }
 
+static uint64_t size_of(const struct graph_totals *sums, size_t node)
+{
+    const struct node *own = &sums->graph->nodes.items[node];
+    return own->inputs.count ? zero_if_absent(graph_extent(sums, own->inputs.items[0])->bytes) : 0;
+}
+
+/* Nodes of the same graph are taken only for want of another graph's, since they play other parts.
+ * A node with the same shapes shows that the size is not the reason. */
+static void find_accepted(const struct totals *totals, struct fallback_cost *cost)
+{
+    struct op_signature refused = op_signature_shown(cost->sums, cost->node);
+    uint64_t best = 0;
+    EACH_ITEM (item, totals->graphs) {
+        const struct graph_totals *sums = *item;
+        bool is_namesake = sums != cost->sums &&
+                           strcmp(sums->graph->topology, cost->sums->graph->topology) == 0 &&
+                           sums->graph->batch == cost->sums->graph->batch;
+        for (size_t i = 0; sums->runs && i < sums->graph->nodes.count; i++) {
+            const struct node *node = &sums->graph->nodes.items[i];
+            if (!node_runs(node) || node->device != cost->device || !is_alike(cost, sums, i))
+                continue;
+            struct op_signature accepted = op_signature_shown(sums, i);
+            if (op_signature_same_shapes(&accepted, &refused)) {
+                cost->accepted = NULL;
+                return;
+            }
+            uint64_t rank = (uint64_t)is_namesake << 63 | size_of(sums, i) >> 1 | 1;
+            if (rank > best) {
+                best = rank;
+                cost->accepted = sums;
+                cost->accepted_node = i;
+            }
+        }
+    }
+}
+
 static int compare_costs(const void *left, const void *right)
 {
     const struct fallback_cost *a = left, *b = right;
@@ -206,6 +243,12 @@ struct fallback_costs fallbacks_find(const struct totals *totals)
                 device = split->device;
         if (device != ABSENT && (*sums)->runs)
             search_graph(model, *sums, device, &costs);
+    }
+    EACH_ITEM (cost, costs) {
+        cost->is_kept_on_cpu =
+            cost->cause == CAUSE_WEIGHTS_ON_CPU && weights_are_kept_on_cpu(model, cost->sums);
+        if (cost->cause == CAUSE_UNSUPPORTED)
+            find_accepted(totals, cost);
     }
     LIST_SORT(costs, compare_costs);
     return costs;

@@ -22,7 +22,11 @@ struct fallback_cost {
     enum cause cause;
     const struct graph_totals *sums; /* The graph of its most costly node. */
     uint64_t node, node_ns;
-    uint64_t device; /* that it did not run on */
+    uint64_t device;     /* that it did not run on */
+    bool is_kept_on_cpu; /* As weights_are_kept_on_cpu() tells. */
+    /* The largest node of the same op and types that the device did run; NULL if there is none. */
+    const struct graph_totals *accepted;
+    uint64_t accepted_node;
     struct numbers graphs;
     uint64_t nodes, followers;
     uint64_t time_ns, copy_ns, copied_bytes;

@@ -200,7 +200,10 @@ static void add_launch(struct launch_sums *launches, const struct command *comma
 static void add_commands(struct graph_totals *sums, const struct run *run)
 {
     EACH_ITEM (command, run->commands) {
+        if (command->node == ABSENT)
+            continue;
         struct node_details *details = details_for(sums, command->node);
+        sums->nodes[command->node].overlaps |= run->nodes[command->node].overlaps;
         if (!run->graph->traits->nodes_are_commands) {
             add_launch(command->kind == NODE_COMPUTE ? &details->kernels : &details->transfers,
                        command);

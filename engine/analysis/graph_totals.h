@@ -43,6 +43,7 @@ struct node_totals {
     uint64_t busy_ns, wait_ns, copied_bytes, fused_into;
     uint64_t threads, threads_active; /* In the run that is shown. */
     enum timing timing;
+    bool overlaps;                /* In any run. */
     struct node_details *details; /* NULL if it has none. */
 };
 

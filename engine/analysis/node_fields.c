@@ -78,6 +78,8 @@ static struct value of_node_totals(const struct graph_totals *sums, size_t index
                         value_share(node->time.time_ns, sums->time.time_ns));
     case FIELD_COPIED_BYTES:
         return value_number(node->copied_bytes);
+    case FIELD_OVERLAPS:
+        return value_only_if_true(node->overlaps);
     case FIELD_FUSED_INTO:
         return value_number(node->fused_into);
     case FIELD_FALLBACK:
@@ -133,6 +135,8 @@ static struct value of_node(struct subject subject, enum field field)
                         value_indices(node->may_write));
     case FIELD_AFTER:
         return value_if(node->after.count, value_indices(node->after));
+    case FIELD_UNSELECTED:
+        return value_only_if_true(node->unselected);
     case FIELD_OPAQUE:
         return value_only_if_true(node->opaque);
     default:

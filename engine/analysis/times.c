@@ -252,7 +252,7 @@ static void on_run(struct run_sink *sink, const struct run *run)
     if (run->at.time_ns != ABSENT)
         histogram_add(&phase->runs, time_ns);
     phase->time_ns += time_ns;
-    phase->unaccounted_ns += excess_of(time_ns, counted_ns);
+    phase->whole_ns += counted_ns;
 }
 
 static void on_retire(struct run_sink *sink, const struct graph *graph)
@@ -324,6 +324,8 @@ static void on_end(struct run_sink *sink)
     self->plans.count = 0;
     for (size_t i = 0; i < self->times.phases.count; i++) {
         struct phase *phase = &self->times.phases.items[i];
+        phase->unaccounted_ns = excess_of(phase->time_ns, phase->whole_ns);
+        phase->whole_ns = greatest_of(phase->whole_ns, phase->time_ns);
         sum_by_op(self, i);
         list_groups(&phase->blocks, ABSENT, self->blocks[i], PART_SEVERAL);
         if (phase->blocks.count == 1 && phase->blocks.items[0].number == PART_OTHER)

@@ -40,6 +40,7 @@ struct phase {
     struct numbers graphs;
     struct histogram runs;
     uint64_t time_ns;        /* A run that has no time of its own counts with that of its nodes. */
+    uint64_t whole_ns;       /* What shares are of: that, or the nodes' time where they overlap. */
     uint64_t unaccounted_ns; /* Time that lies in no node and in no split. */
     struct op_times_list ops, shapes;       /* The most time comes first. */
     struct group_times_list layers, blocks; /* The layers are in their order. */

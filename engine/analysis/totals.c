@@ -31,7 +31,6 @@ static void on_graph(struct run_sink *sink, const struct graph *graph)
 
 static void add_activity(struct activity *activity, const struct command *command)
 {
-    activity->busy_ns += command->busy_ns;
     if (command->kind == NODE_COMPUTE) {
         histogram_add(&activity->kernels, command->at.time_ns);
     } else {
@@ -43,6 +42,30 @@ static void add_activity(struct activity *activity, const struct command *comman
     histogram_add(&activity->gaps[command->gap], command->gap_ns);
     if (command->queue_delay_ns <= command->gap_ns)
         histogram_add(&activity->latency, command->queue_delay_ns);
+}
+
+static void add_command(struct device_totals *device, const struct command *command)
+{
+    *(command->kind == NODE_COMPUTE ? &device->compute_ns : &device->transfer_ns) +=
+        command->busy_ns;
+    if (command->is_launch)
+        device->launches++;
+    else
+        add_activity(&device->activity, command);
+}
+
+static void add_spans(struct totals *totals, const struct run *run)
+{
+    for (size_t i = 0; i < run->graph->splits.count; i++)
+        if (run->splits[i].is_untimed)
+            device_for(totals, run->graph->splits.items[i].device)->untimed_splits++;
+    EACH_ITEM (span, run->spans) {
+        struct device_totals *device = device_for(totals, span->device);
+        *(span->kind == DEVICE_SPAN_COMPUTE    ? &device->compute_ns
+          : span->kind == DEVICE_SPAN_TRANSFER ? &device->transfer_ns
+                                               : &device->run_ns) += span->busy_ns;
+        device->untimed_splits = excess_of(device->untimed_splits, span->earlier_splits);
+    }
 }
 
 static void on_run(struct run_sink *sink, const struct run *run)
@@ -57,8 +80,9 @@ static void on_run(struct run_sink *sink, const struct run *run)
     EACH_ITEM (command, run->commands) {
         totals->opaque_commands += command->opaque;
         if (command->at.time_ns != ABSENT && command->kind != NODE_SYNC)
-            add_activity(&device_for(totals, command->device)->activity, command);
+            add_command(device_for(totals, command->device), command);
     }
+    add_spans(totals, run);
 }
 
 static const char *keep_text(struct totals *totals, const char *text)

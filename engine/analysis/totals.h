@@ -6,9 +6,8 @@
 #include "engine/base/histogram.h"
 #include "engine/model/model.h"
 
-/* What a device's timed commands did, and the gaps before them. */
+/* What a device's timed OpenCL commands did, and the gaps before them. */
 struct activity {
-    uint64_t busy_ns; /* Commands that overlap count once. */
     struct histogram kernels, gaps[GAP_COUNT];
     struct histogram latency; /* From queued to started, for commands that found the device idle. */
     struct timed transfers;
@@ -16,6 +15,9 @@ struct activity {
 };
 
 struct device_totals {
+    uint64_t compute_ns, transfer_ns; /* No instant counts twice, in one or in both. */
+    uint64_t run_ns; /* The time during which a run with a split on it was in progress. */
+    uint64_t untimed_splits, launches;
     struct activity activity;
     uint64_t peak_bytes; /* The most that was allocated at once; 0 if that is not known. */
 };

@@ -33,11 +33,13 @@ struct trust trust_of(const struct totals *totals)
     }
     EACH_ITEM (device, totals->devices) {
         const struct activity *activity = &device->activity;
-        uint64_t span_ns = activity->busy_ns;
+        uint64_t span_ns = device->compute_ns + device->transfer_ns;
         for (enum gap gap = 0; gap < GAP_PAUSE; gap++)
             span_ns += activity->gaps[gap].sum;
         trust.recorded_ns = span_ns > trust.recorded_ns ? span_ns : trust.recorded_ns;
-        trust.own_cost_ns += (activity->kernels.count + activity->transfers.runs) * COMMAND_COST_NS;
+        trust.own_cost_ns +=
+            (activity->kernels.count + activity->transfers.runs + device->launches) *
+            COMMAND_COST_NS;
     }
     trust.is_disturbed = totals->checked_runs || trust.by_timing[TIMING_SERIALIZED].nodes;
     if (trust.is_disturbed || !trust.own_cost_ns)

@@ -38,6 +38,8 @@ static char *subject_of_change(const struct comparison *comparison, const struct
                     show_count(graph->nodes.count, "node").text);
     } else if (change->extent == EXTENT_REST) {
         heap_append(&text, "whole splits, copies and the time between nodes");
+    } else if (change->extent == EXTENT_DEVICE) {
+        heap_append(&text, "the splits on %s", change->device);
     } else if (change->count == 1) {
         heap_append(&text, "%s", words_for_node(graph, change->nodes[side]).text);
     } else {
@@ -74,6 +76,14 @@ static char *change_message(const struct diff *diff, const struct change *change
     const double *time_ns = change->time_ns;
     char *text = subject_of_change(&diff->comparisons.items[change->comparison], change);
     say_difference(&text, diff, change);
+    uint64_t device = change->kind <= CHANGE_FASTER && change->nodes[AFTER] != ABSENT
+                          ? diff->comparisons.items[change->comparison]
+                                .graphs[AFTER]
+                                ->graph->nodes.items[change->nodes[AFTER]]
+                                .device
+                          : ABSENT;
+    if (model_is_offload_device(diff->totals[AFTER]->model, device))
+        heap_append(&text, " on %s", words_for_device(diff->totals[AFTER]->model, device));
     if (change->kind <= CHANGE_FASTER) {
         AUTO_FREE char *growth = growth_of(time_ns);
         heap_append(&text, ", %s to %s a run", time_of(time_ns[BEFORE]).text,
@@ -109,9 +119,16 @@ static void fill_change(struct row *row, const struct table *table, size_t index
             change->nodes[present] == ABSENT
                 ? NO_VALUE
                 : value_text(graphs[present]->graph->nodes.items[change->nodes[present]].op));
+    row_put(
+        row, "device",
+        value_text(change->nodes[present] == ABSENT
+                       ? change->device
+                       : model_device_name(
+                             diff->totals[present]->model,
+                             graphs[present]->graph->nodes.items[change->nodes[present]].device)));
     row_put_copy(row, "message", value_text(message));
     row_put(row, "comparison", value_number(change->comparison));
-    row_put(row, "nodes", value_if(change->extent != EXTENT_REST, value_number(change->count)));
+    row_put(row, "nodes", value_if(change->extent < EXTENT_REST, value_number(change->count)));
     row_put(row, "before_ns", value_real(UNIT_NS, change->time_ns[BEFORE]));
     row_put(row, "after_ns", value_real(UNIT_NS, change->time_ns[AFTER]));
     row_put(row, "change_percent",

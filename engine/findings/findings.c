@@ -5,6 +5,7 @@
     ROW(finding_nan)               \
     ROW(finding_infinity)          \
     ROW(finding_loss)              \
+    ROW(finding_unseen)            \
     ROW(finding_fallback)          \
     ROW(finding_placement_changed) \
     ROW(finding_oversubscribed)    \

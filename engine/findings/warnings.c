@@ -13,6 +13,7 @@ static const char *const loss_causes[LOSS_COUNT] = {
     [LOSS_MODEL_LIMIT] = "because the capture has more graphs than fit in memory at once",
     [LOSS_UNWRITTEN] = "while the daemon could not write to its folder",
     [LOSS_UNREAD] = "with files or parts of files that are missing",
+    [LOSS_DEVICE] = "because a device did not give their times, or those were dropped",
 };
 
 static const char *work_noun(uint64_t count)

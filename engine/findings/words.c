@@ -69,6 +69,26 @@ struct words words_for_signature(const struct op_signature *signature)
     return words;
 }
 
+/* Of their inputs, the first whose shapes differ; else their results. */
+struct words words_for_refused_size(const struct model *model, const struct fallback_cost *cost)
+{
+    struct op_signature refused = op_signature_shown(cost->sums, cost->node),
+                        accepted = op_signature_shown(cost->accepted, cost->accepted_node);
+    size_t i = 0, count = least_of(refused.input_count, accepted.input_count);
+    while (i < count && refused.inputs[i].rank == accepted.inputs[i].rank &&
+           (!refused.inputs[i].rank ||
+            memcmp(refused.inputs[i].dimensions, accepted.inputs[i].dimensions,
+                   refused.inputs[i].rank * sizeof(uint64_t)) == 0))
+        i++;
+    struct words words = {""};
+    append(&words, "its %s is", i < count ? "input" : "result");
+    append_shape(&words, i < count ? &refused.inputs[i] : &refused.result);
+    append(&words, ", where");
+    append_shape(&words, i < count ? &accepted.inputs[i] : &accepted.result);
+    append(&words, " of the same types ran on %.120s", words_for_device(model, cost->device));
+    return words;
+}
+
 static const char *name_of(const struct operand *operand)
 {
     return operand->name ? operand->name : "unnamed";

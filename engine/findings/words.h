@@ -16,6 +16,9 @@ struct words words_for_graph(const struct graph *graph);
 struct words words_for_types(const struct op_signature *signature);
 /* "q8_0 288x768, f32 288x1 -> f32 768x1"; or "256 work-items" */
 struct words words_for_signature(const struct op_signature *signature);
+/* "its input is 512x1x4, where 256x1x4 ran on GPU0": a node that a device refused, and one like it
+ * that the device ran. */
+struct words words_for_refused_size(const struct model *model, const struct fallback_cost *cost);
 /* "kq-0 (f32 256x64x6, 384.0 KiB)" */
 struct words words_for_tensor(const struct graph_totals *sums, const struct alive *alive);
 /* "blk.0.ffn_up.weight: 32 NaN of 221184, the rest -0.25 to 0.27" */

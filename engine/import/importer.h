@@ -28,7 +28,7 @@ struct importer_type {
     void (*finish)(void *importer);
 };
 
-extern const struct importer_type importer_ggml, importer_opencl, importer_api;
+extern const struct importer_type importer_ggml, importer_opencl, importer_launches, importer_api;
 
 /* A record has this time, which can be ABSENT. */
 static inline void import_note_time(struct import *import, uint64_t at_ns)

@@ -7,7 +7,7 @@
 enum { NOTICES_MAX = 32, GAPS_MAX = 32 /* later ones count in the last */ };
 
 static const struct importer_type *const importer_types[] = {&importer_ggml, &importer_opencl,
-                                                             &importer_api};
+                                                             &importer_launches, &importer_api};
 enum { IMPORTER_COUNT = COUNT_OF(importer_types) };
 
 struct replay {
@@ -118,7 +118,9 @@ static void add_notice(struct model *model, const struct record_notice *record)
 {
     if (model->notices.count == NOTICES_MAX)
         return;
-    struct notice notice = {.text = model_text(model, record->message), .is_info = record->is_info};
+    struct notice notice = {.text = model_text(model, record->message),
+                            .remedy = model_text_or_null(model, record->remedy),
+                            .is_info = record->is_info};
     EACH_ITEM (known, model->notices)
         if (known->text == notice.text)
             return;

@@ -1,6 +1,7 @@
 #include "engine/import/run_assembler.h"
 
 #include "engine/base/clocks.h"
+#include "engine/import/device_times.h"
 #include "engine/import/node_times.h"
 #include "engine/import/run_queue.h"
 
@@ -22,7 +23,9 @@ struct held_run {
     struct run run;        /* first */
     UT_hash_handle hh;     /* It is in the table while it is not final. */
     struct held_run *next; /* It links the spare ones. */
-    uint64_t id, serial, expected_commands, stray_commands;
+    uint64_t id, serial;
+    struct run_parts missing;
+    bool has_stray_launches; /* They fit nowhere in its graph. */
     size_t bytes, node_capacity, split_capacity;
     bool is_final, is_overdue;
 };
@@ -39,7 +42,9 @@ struct run_assembler {
     struct model *model;
     struct run_sink *sink;
     bool keeps_order;
+    bool is_cut_off; /* The capture has ended while the program went on. */
     struct run_queue queue;
+    struct device_times device_times;
     struct held_run *unfinished, *spare;
     size_t spare_count, bytes, ordering_bytes;
     uint64_t serial, work, last_thread, last_shapes;
@@ -58,11 +63,11 @@ struct run_assembler *run_assembler_new(struct model *model, struct run_sink *si
     return assembler;
 }
 
-static void lose(struct run_assembler *assembler, uint64_t commands)
+static void lose(struct run_assembler *assembler, enum loss cause, uint64_t commands)
 {
     struct event event = {.kind = EVENT_LOSS,
                           .at_ns = assembler->model->latest_ns,
-                          .loss = {.cause = LOSS_UNREADABLE, .count = commands}};
+                          .loss = {.cause = cause, .count = commands}};
     if (commands)
         SINK_CALL(assembler->sink, event, &event);
 }
@@ -95,8 +100,9 @@ struct run *run_assembler_begin(struct run_assembler *assembler, struct graph_en
     run->at = INTERVAL_ABSENT;
     run->work = 1;
     run->cpus = run->cpu_quota = ABSENT;
-    run->is_checked = run->is_unfinished = held->is_overdue = false;
-    run->commands.count = run->arguments.count = run->threads.count = run->waits.count = 0;
+    run->is_checked = run->is_unfinished = run->has_queued_work = held->is_overdue = false;
+    run->commands.count = run->arguments.count = run->threads.count = run->waits.count =
+        run->spans.count = 0;
     return run;
 }
 
@@ -108,6 +114,7 @@ static void held_free(struct held_run *held)
     free(held->run.arguments.items);
     free(held->run.threads.items);
     free(held->run.waits.items);
+    free(held->run.spans.items);
     free(held);
 }
 
@@ -138,7 +145,7 @@ static void hand_on(struct run_assembler *assembler, struct held_run *held)
 
 static bool has_all_commands(const struct held_run *held)
 {
-    return held->run.commands.count + held->stray_commands >= held->expected_commands;
+    return !held->missing.commands && !held->missing.launches;
 }
 
 static bool awaits_work(const struct held_run *held)
@@ -146,13 +153,14 @@ static bool awaits_work(const struct held_run *held)
     for (size_t i = 0; i < held->run.graph->splits.count; i++)
         if (held->run.splits[i].is_outstanding)
             return true;
-    return !has_all_commands(held);
+    return held->missing.spans || !has_all_commands(held);
 }
 
 static void make_final(struct run_assembler *assembler, struct held_run *held)
 {
     held->is_final = true;
-    node_times_derive(&held->run, has_all_commands(held));
+    node_times_derive(&held->run, has_all_commands(held) && !held->has_stray_launches);
+    device_times_place(&assembler->device_times, assembler->model, &held->run);
     if (!assembler->keeps_order)
         hand_on(assembler, held);
 }
@@ -161,6 +169,8 @@ static void stop_waiting(struct run_assembler *assembler, struct held_run *held)
 {
     HASH_DEL(assembler->unfinished, held);
     held->run.is_unfinished = awaits_work(held);
+    if (!assembler->is_cut_off)
+        lose(assembler, LOSS_DEVICE, held->missing.launches);
     make_final(assembler, held);
 }
 
@@ -183,17 +193,34 @@ static void release_beyond(struct run_assembler *assembler, size_t bytes)
         stop_waiting(assembler, assembler->unfinished);
 }
 
+static bool fits(const struct graph *graph, const struct command *command)
+{
+    if (!command->is_launch)
+        return command->node < graph->nodes.count;
+    return (command->node < graph->nodes.count || command->node == ABSENT) &&
+           command->split < graph->splits.count && !graph->traits->nodes_are_commands &&
+           graph->splits.items[command->split].device != ABSENT;
+}
+
 static void give_command(struct run_assembler *assembler, struct held_run *held,
                          const struct command *command)
 {
-    if (command->node >= held->run.graph->nodes.count) {
-        held->stray_commands++;
-        lose(assembler, 1);
+    const struct graph *graph = held->run.graph;
+    uint64_t *missing = command->is_launch ? &held->missing.launches : &held->missing.commands;
+    *missing -= *missing != 0;
+    if (!fits(graph, command)) {
+        held->has_stray_launches |= command->is_launch;
+        lose(assembler, LOSS_UNREADABLE, 1);
         return;
     }
     LIST_APPEND(held->run.commands, *command);
-    held->run.work++;
-    assembler->work++;
+    if (command->is_launch) {
+        struct command *own = &held->run.commands.items[held->run.commands.count - 1];
+        own->device = graph->splits.items[command->split].device;
+        own->thread = held->run.thread;
+    }
+    held->run.work += !command->is_launch;
+    assembler->work += !command->is_launch;
     held->bytes += sizeof *command;
     assembler->bytes += sizeof *command;
 }
@@ -216,7 +243,7 @@ static void drop_waiting(struct run_assembler *assembler, struct waiting_command
 static void give_up_oldest_waiting(struct run_assembler *assembler)
 {
     if (assembler->waiting->expected == ABSENT)
-        lose(assembler, assembler->waiting->commands.count);
+        lose(assembler, LOSS_UNREADABLE, assembler->waiting->commands.count);
     drop_waiting(assembler, assembler->waiting);
 }
 
@@ -245,7 +272,8 @@ static bool was_waited_for_on(const struct run *run, uint64_t device)
 }
 
 /* A wait ends all earlier work of its queue, but is recorded only for the latest split. So the
- * earlier runs of that thread or that graph will get no wait of their own. */
+ * earlier runs of that thread or that graph will get no wait of their own. And spans and launches
+ * come in order, so what an earlier run of both still lacks has been dropped. */
 static void end_earlier_runs(struct run_assembler *assembler, const struct held_run *later)
 {
     for (struct held_run *held = assembler->unfinished, *next; held && held->serial < later->serial;
@@ -254,6 +282,12 @@ static void end_earlier_runs(struct run_assembler *assembler, const struct held_
         next = held->hh.next;
         if (run->thread != later->run.thread && run->graph != later->run.graph)
             continue;
+        if (run->graph == later->run.graph && run->thread == later->run.thread &&
+            (held->missing.spans || held->missing.launches) && !held->missing.commands &&
+            !awaits_work(later) && later->run.spans.count + later->run.commands.count) {
+            stop_waiting(assembler, held);
+            continue;
+        }
         for (size_t i = 0; i < run->graph->splits.count; i++)
             if (run->splits[i].is_outstanding &&
                 was_waited_for_on(&later->run, run->graph->splits.items[i].device))
@@ -273,6 +307,7 @@ static size_t bytes_of(struct run_assembler *assembler, const struct run *run)
            run->arguments.capacity * sizeof(struct argument) +
            run->threads.capacity * sizeof(struct thread_run) +
            run->waits.capacity * sizeof(struct interval) +
+           run->spans.capacity * sizeof(struct device_span) +
            (has_own_shapes ? shapes_bytes(run->shapes) : 0);
 }
 
@@ -290,7 +325,7 @@ static void take_waiting(struct run_assembler *assembler, struct held_run *held)
 }
 
 void run_assembler_add(struct run_assembler *assembler, struct run *run, uint64_t id,
-                       uint64_t commands)
+                       struct run_parts parts)
 {
     struct held_run *held = (struct held_run *)run;
     run->number = run->graph->entry->runs++;
@@ -300,9 +335,8 @@ void run_assembler_add(struct run_assembler *assembler, struct run *run, uint64_
     assembler->last_thread = run->thread;
     held->id = id;
     held->serial = assembler->serial++;
-    held->expected_commands = commands;
-    held->stray_commands = 0;
-    held->is_final = false;
+    held->missing = parts;
+    held->is_final = held->has_stray_launches = false;
     assembler->bytes += held->bytes = bytes_of(assembler, run);
     assembler->work += run->work;
     if (id)
@@ -330,9 +364,10 @@ void run_assembler_add_command(struct run_assembler *assembler, uint64_t id,
     struct held_run *held = (struct held_run *)run_assembler_find(assembler, id);
     if (held) {
         give_command(assembler, held, command);
-        if (has_all_commands(held) && !awaits_work(held))
-            stop_waiting(assembler, held);
-        release_beyond(assembler, assembler->ordering_bytes);
+        if (has_all_commands(held))
+            run_assembler_update(assembler, &held->run);
+        else
+            release_beyond(assembler, assembler->ordering_bytes);
         return;
     }
     struct waiting_commands *waiting = waiting_for(assembler, id);
@@ -356,6 +391,15 @@ void run_assembler_update(struct run_assembler *assembler, struct run *run)
     if (!awaits_work(held))
         stop_waiting(assembler, held);
     release_beyond(assembler, assembler->ordering_bytes);
+}
+
+void run_assembler_take_span(struct run_assembler *assembler, struct run *run)
+{
+    struct held_run *held = (struct held_run *)run;
+    held->missing.spans -= held->missing.spans != 0;
+    held->bytes += sizeof(struct device_span);
+    assembler->bytes += sizeof(struct device_span);
+    run_assembler_update(assembler, run);
 }
 
 void run_assembler_tick(struct run_assembler *assembler, uint64_t now_ns)
@@ -384,6 +428,8 @@ uint64_t run_assembler_held_work(const struct run_assembler *assembler)
 
 void run_assembler_finish(struct run_assembler *assembler)
 {
+    enum ending ending = assembler->model->ending;
+    assembler->is_cut_off = ending != ENDING_EXITED && ending != ENDING_DIED;
     while (assembler->unfinished)
         stop_waiting(assembler, assembler->unfinished);
     release_beyond(assembler, 0);
@@ -392,5 +438,6 @@ void run_assembler_finish(struct run_assembler *assembler)
     for (struct held_run *held; (held = assembler->spare); held_free(held))
         assembler->spare = held->next;
     run_queue_fini(&assembler->queue);
+    device_times_fini(&assembler->device_times);
     free(assembler);
 }

@@ -19,10 +19,15 @@ struct run *run_assembler_begin(struct run_assembler *assembler, struct graph_en
                                 const struct shapes *shapes);
 void run_assembler_discard(struct run_assembler *assembler, struct run *run);
 
-/* Numbers the run and takes it over. `id` is how later records name it, or 0 if none will. So many
- * `commands` belong to it, and come before or after through run_assembler_add_command(). */
+/* What belongs to a run, and comes in other records: before or after it through
+ * run_assembler_add_command(), or after it through run_assembler_take_span(). */
+struct run_parts {
+    uint64_t commands, launches, spans;
+};
+
+/* Numbers the run and takes it over. `id` is how later records name it, or 0 if none will. */
 void run_assembler_add(struct run_assembler *assembler, struct run *run, uint64_t id,
-                       uint64_t commands);
+                       struct run_parts parts);
 /* The run is not recorded, so its commands are dropped. */
 void run_assembler_skip(struct run_assembler *assembler, uint64_t id, uint64_t commands);
 void run_assembler_add_command(struct run_assembler *assembler, uint64_t id,
@@ -31,6 +36,8 @@ void run_assembler_add_command(struct run_assembler *assembler, uint64_t id,
 /* NULL unless the run is held and is not final. Call the second after a change to it. */
 struct run *run_assembler_find(struct run_assembler *assembler, uint64_t id);
 void run_assembler_update(struct run_assembler *assembler, struct run *run);
+/* The same where the change was one of the spans that it waits for. */
+void run_assembler_take_span(struct run_assembler *assembler, struct run *run);
 
 /* The capture has reached this time. */
 void run_assembler_tick(struct run_assembler *assembler, uint64_t now_ns);

@@ -63,7 +63,7 @@ static void find_traits(struct graph *graph)
         size_t place = hash_step(0, (uintptr_t)node->op) % KNOWN_OPS;
         if (known[place].op != node->op)
             known[place].traits = runtime_op_traits(graph->traits, known[place].op = node->op);
-        node->traits = known[place].traits;
+        node->traits = node->hinted ? 0 : known[place].traits;
     }
 }
 
@@ -72,7 +72,7 @@ static void find_only_workers(struct graph *graph)
     EACH_ITEM (split, graph->splits) {
         size_t workers = 0;
         for (size_t i = split->first; i < split->first + split->count; i++)
-            if (node_is_work(&graph->nodes.items[i]) && workers++ == 0)
+            if (node_runs(&graph->nodes.items[i]) && workers++ == 0)
                 split->only_worker = i;
         split->only_worker = workers == 1 ? split->only_worker : ABSENT;
     }

@@ -45,6 +45,8 @@ struct node {
     unsigned traits; /* Its op's `enum op_trait` bits. */
     bool inserted;   /* A scheduler added it, so it is no part of the topology. */
     bool opaque;     /* It uses memory that could not be seen. */
+    bool unselected; /* It is in the graph, but is not run. */
+    bool hinted;     /* A backend may compute it in a way that does less work. */
     const char *op, *name;
     uint64_t device, split, layer;
     struct index_list inputs, outputs, may_write;
@@ -60,6 +62,11 @@ struct node {
 static inline bool node_is_work(const struct node *node)
 {
     return node->kind != NODE_VIEW && !node->inserted;
+}
+
+static inline bool node_runs(const struct node *node)
+{
+    return node_is_work(node) && !node->unselected;
 }
 
 /* Consecutive nodes on one device. A scheduler's copies for it lie outside that range. */

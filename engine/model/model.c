@@ -1,8 +1,8 @@
 #include "engine/model/model.h"
 
-#include "engine/base/units.h"
-
 #include "engine/base/scope.h"
+#include "engine/base/units.h"
+#include "engine/model/shapes.h"
 
 /* Ops, types and devices are few in any real program. */
 enum { TEXT_BYTES_MAX = 64 << 20 };
@@ -79,6 +79,20 @@ uint64_t model_device_named(struct model *model, struct device wanted)
         return (uint64_t)(device - model->devices.items);
     }
     return model_add_device(model, wanted);
+}
+
+uint64_t model_copying_device(const struct model *model, const struct graph *graph,
+                              const struct shapes *shapes, size_t copy)
+{
+    const struct node *node = &graph->nodes.items[copy];
+    if (model_is_offload_device(model, node->device) || !node->inputs.count)
+        return node->device;
+    uint64_t producer = graph->operands.items[node->inputs.items[0]].producer;
+    const struct buffer *buffer = shapes->extents.items[node->inputs.items[0]].buffer;
+    uint64_t source = buffer && model_is_offload_device(model, buffer->device) ? buffer->device
+                      : producer != ABSENT ? graph->nodes.items[producer].device
+                                           : ABSENT;
+    return model_is_offload_device(model, source) ? source : node->device;
 }
 
 void model_set_started(struct model *model, uint64_t realtime_ns)

@@ -16,6 +16,7 @@ struct device {
 
 struct notice {
     const char *text;
+    const char *remedy; /* NULL unless it is about work that could not be seen. */
     bool is_info;
 };
 
@@ -81,6 +82,10 @@ static inline bool model_is_offload_device(const struct model *model, uint64_t d
 {
     return device != ABSENT && model->devices.items[device].is_offload;
 }
+
+/* The device whose time a scheduler's copy takes: its target, or else its source. */
+uint64_t model_copying_device(const struct model *model, const struct graph *graph,
+                              const struct shapes *shapes, size_t copy);
 
 /* Counts from the start of the process. */
 static inline uint64_t model_since_start(const struct model *model, uint64_t at_ns)

@@ -12,6 +12,8 @@ struct node_run {
     uint64_t copied_bytes;   /* What a copy moved. */
     uint32_t threads_active; /* 0 if it is not known. */
     uint8_t timing;          /* An `enum timing`. A fused node counts in the last timed one. */
+    bool overlaps;           /* Its time cannot be told from a neighbour's. */
+    bool has_spans;          /* It is a queued copy that the run has spans of. */
 };
 
 #define NODE_RUN_BLANK \
@@ -25,6 +27,25 @@ struct split_run {
     uint64_t submitted_ns; /* When the call began that queued its latest part. */
     bool is_outstanding;   /* Its work was queued, and has not been seen to end. */
     bool is_end_unknown;   /* The wait for it did not tell when it ended. */
+    bool has_spans;        /* The importer gives its spans. */
+    bool is_shared;        /* Its time is in one span with other splits'. */
+    bool is_in_commands;   /* Its work is on a timeline as commands. */
+    bool is_untimed;       /* It is on no timeline, or not all of it. */
+};
+
+enum device_span_kind {
+    DEVICE_SPAN_COMPUTE,
+    DEVICE_SPAN_TRANSFER,
+    DEVICE_SPAN_RUN, /* The whole run, for each device that it uses. */
+};
+
+/* A stretch of a device's timeline that is no single command. */
+struct device_span {
+    enum device_span_kind kind;
+    uint64_t device, split, node; /* The node is a copy, or ABSENT. */
+    struct interval at;
+    uint64_t earlier_splits; /* It also covers so many that were handed on as untimed. */
+    uint64_t busy_ns; /* The part of it that no earlier work, or no earlier run, has covered. */
 };
 
 /* Why a device stood still before a command. */
@@ -47,7 +68,7 @@ struct argument {
 
 /* One piece of work that was given to a device. */
 struct command {
-    uint64_t node; /* The node that it serves. */
+    uint64_t node; /* The node that it serves; ABSENT for a launch that serves its split. */
     const char *name;
     uint64_t device, queue, thread;
     struct interval at;
@@ -60,7 +81,10 @@ struct command {
     uint32_t first_argument, argument_count; /* These index the run's arguments. */
     enum node_kind kind;
     enum gap gap;
+    uint32_t split; /* That of a launch. */
     bool opaque;
+    bool is_launch;    /* It is Vulkan's or CUDA's, on the device of its split. */
+    bool is_unordered; /* No barrier parts it from the launch before. */
 };
 
 /* The moment so long before the command's start. */
@@ -79,19 +103,37 @@ struct run {
     const struct shapes *shapes;
     uint64_t number; /* It counts its graph's runs from 0, with those that the profile skips. */
     uint64_t thread;
-    struct interval at;       /* It lasts until its work has ended on every device. */
-    uint64_t order_ns;        /* Its start; or if that is not known, the latest time before it. */
-    uint64_t work;            /* How many of the capture's runs and commands it stands for. */
+    struct interval
+        at; /* From its call, or the end of a run that it queued behind, to the end of its work. */
+    uint64_t order_ns; /* Its call's start; or if that is not known, the latest time before it. */
+    uint64_t work;     /* How many of the capture's runs and commands it stands for. */
     uint64_t cpus, cpu_quota; /* What its threads could use; the quota is in thousandths. */
     bool is_checked;          /* Its values were searched for NaN. */
     bool is_unfinished;       /* It was handed on before all of its work was seen to end. */
+    bool has_queued_work;     /* A device went on with it after a call had returned. */
     struct node_run *nodes;
     struct split_run *splits;
     LIST_OF(struct command) commands;
     LIST_OF(struct argument) arguments;
     LIST_OF(struct thread_run) threads;
     LIST_OF(struct interval) waits; /* In these its thread was blocked on a device. */
+    LIST_OF(struct device_span) spans;
 };
+
+/* False for a node that does nothing, also because its result is empty in this run. */
+static inline bool run_computes_node(const struct run *run, size_t index)
+{
+    const struct node *node = &run->graph->nodes.items[index];
+    return node_runs(node) &&
+           (!node->outputs.count || run->shapes->extents.items[node->outputs.items[0]].bytes);
+}
+
+/* Work of the run has ended then. */
+static inline void run_last_until(struct run *run, uint64_t end_ns)
+{
+    if (run->at.start_ns != ABSENT && run->at.time_ns != ABSENT)
+        run->at.time_ns = greatest_of(run->at.time_ns, excess_of(end_ns, run->at.start_ns));
+}
 
 /* Gives each node of the run its interval. Nodes whose starts were not measured follow each other
  * without gaps, so they are laid end to end from their split's start, or else from the run's. */

@@ -23,14 +23,15 @@ static void write_command(struct tracer *tracer, const struct graph *graph,
 {
     struct timeline *timeline = &tracer->timeline;
     uint64_t queued_ns = command_time_before(command, command->queue_delay_ns);
-    struct slice slice = {.name = command->name,
-                          .category = graph->traits->nodes_are_commands ? "node"
-                                      : command->kind == NODE_COMPUTE   ? "kernel"
-                                                                        : "transfer",
-                          .at = command->at,
-                          .graph = graph->id,
-                          .index = command->node,
-                          .detail = graph->nodes.items[command->node].name};
+    struct slice slice = {
+        .name = command->name,
+        .category = graph->traits->nodes_are_commands ? "node"
+                    : command->kind == NODE_COMPUTE   ? "kernel"
+                                                      : "transfer",
+        .at = command->at,
+        .graph = graph->id,
+        .index = command->node,
+        .detail = command->node == ABSENT ? NULL : graph->nodes.items[command->node].name};
     uint64_t to = timeline_slice(timeline, GROUP_DEVICES, &slice, "queue %" PRIu64 " on %s",
                                  command->queue, device_name(tracer, command->device));
     slice.category = "launch";
@@ -57,6 +58,44 @@ static void write_wait(struct tracer *tracer, uint64_t thread, const char *call,
             .name = call, .category = "wait", .at = at, .graph = ABSENT, .index = ABSENT});
 }
 
+static bool is_off_thread(const struct tracer *tracer, uint64_t device)
+{
+    return model_is_offload_device(tracer->timeline.model, device);
+}
+
+/* A device's splits, and beside them its transfers. Its kernels are on the tracks of its queues. */
+static void write_spans(struct tracer *tracer, const struct run *run)
+{
+    const struct graph *graph = run->graph;
+    for (size_t i = 0; i < graph->splits.count; i++) {
+        const char *device = device_name(tracer, graph->splits.items[i].device);
+        struct slice slice = {.name = device,
+                              .category = "split",
+                              .at = run->splits[i].at,
+                              .graph = graph->id,
+                              .index = i};
+        if (!is_off_thread(tracer, graph->splits.items[i].device))
+            write_on_thread(tracer, run->thread, slice);
+        else if (run->splits[i].is_in_commands)
+            timeline_slice(&tracer->timeline, GROUP_DEVICES, &slice, "%s", device);
+    }
+    EACH_ITEM (span, run->spans) {
+        const char *device = device_name(tracer, span->device);
+        bool is_split = span->kind == DEVICE_SPAN_COMPUTE;
+        if (span->kind == DEVICE_SPAN_RUN || !is_off_thread(tracer, span->device))
+            continue;
+        const struct node *copy = is_split ? NULL : &graph->nodes.items[span->node];
+        timeline_slice(&tracer->timeline, GROUP_DEVICES,
+                       &(struct slice){.name = is_split ? device : copy->op,
+                                       .category = is_split ? "split" : "transfer",
+                                       .at = span->at,
+                                       .graph = graph->id,
+                                       .index = is_split ? span->split : span->node,
+                                       .detail = is_split ? NULL : copy->name},
+                       "%s%s", device, is_split ? "" : " transfers");
+    }
+}
+
 static void write_nodes(struct tracer *tracer, const struct run *run)
 {
     const struct graph *graph = run->graph;
@@ -64,13 +103,18 @@ static void write_nodes(struct tracer *tracer, const struct run *run)
     run_place_nodes(run, tracer->places.items);
     EACH_ITEM (index, graph->order) {
         const struct node *node = &graph->nodes.items[*index];
-        write_on_thread(tracer, run->thread,
-                        (struct slice){.name = node->op,
-                                       .category = "node",
-                                       .at = tracer->places.items[*index],
-                                       .graph = graph->id,
-                                       .index = *index,
-                                       .detail = node->name});
+        struct slice slice = {.name = node->op,
+                              .category = "node",
+                              .at = tracer->places.items[*index],
+                              .graph = graph->id,
+                              .index = *index,
+                              .detail = node->name};
+        if (!node->inserted && is_off_thread(tracer, node->device))
+            timeline_slice(&tracer->timeline, GROUP_DEVICES, &slice, "%s nodes",
+                           device_name(tracer, node->device));
+        else if (!run->nodes[*index].has_spans &&
+                 !(node->inserted && run->nodes[*index].timing == TIMING_DEVICE))
+            write_on_thread(tracer, run->thread, slice);
     }
     EACH_ITEM (work, run->threads) {
         struct slice slice = {
@@ -96,13 +140,7 @@ static void on_run(struct run_sink *sink, const struct run *run)
         tracer, run->thread,
         (struct slice){
             .name = name, .category = "run", .at = run->at, .graph = graph->id, .index = ABSENT});
-    for (size_t i = 0; i < graph->splits.count; i++)
-        write_on_thread(tracer, run->thread,
-                        (struct slice){.name = device_name(tracer, graph->splits.items[i].device),
-                                       .category = "split",
-                                       .at = run->splits[i].at,
-                                       .graph = graph->id,
-                                       .index = i});
+    write_spans(tracer, run);
     if (!graph->traits->nodes_are_commands)
         write_nodes(tracer, run);
     EACH_ITEM (command, run->commands)

@@ -42,7 +42,8 @@ bool handle_release(struct handle *entry)
 
 void handle_drop(struct handle *entry)
 {
-    atomic_store(&entry->key, &dropped);
+    if (entry)
+        atomic_store(&entry->key, &dropped);
 }
 
 void handle_visit(struct handle_table *table, void (*visit)(const struct handle *entry, void *data),

@@ -42,6 +42,6 @@ def test_links_lead_to_files():
 
 
 def test_each_guarantee_names_a_test_that_exists():
-    names = re.findall(r"\| `(\w+)` \|\n", (ROOT / "docs/guarantees.md").read_text())
+    names = re.findall(r"`([a-z]+(?:_[a-z]+){3,})`", (ROOT / "docs/guarantees.md").read_text())
     tests = "".join(file.read_text() for file in (ROOT / "tests").glob("*/test_*.py"))
     assert names and [name for name in names if f"def test_{name}(" not in tests] == []

@@ -29,6 +29,7 @@ SEEN = {
     "symbolic": ("hook", False),
     "static": ("hook", False),
     "may-2024": ("split", False),
+    "1.0": ("hook", True),
 }
 
 

@@ -35,6 +35,8 @@ def test_captures_and_dumps_are_private_and_the_metrics_are_the_groups(
 
 @pytest.mark.parametrize("allowed", ["", "argv,contents", "Arguments, logs"])
 def test_arguments_and_logs_need_consent_under_the_service(product, daemon, opencl_host, allowed):
+    if product.is_sanitized:
+        pytest.skip("PoCL 3.1 reads past its own block for a clone's local argument")
     env = product.preload(daemon.socket) | {"GRAPHTAP_ALLOW": allowed}
     for tour in ("arguments", "mistakes"):
         execute(opencl_host, f"tour={tour}", env=env, check=True)

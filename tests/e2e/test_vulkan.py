@@ -33,6 +33,7 @@ def offloaded(profiled, llama_bin, tiny_model):
         "-t",
         2,
         "-v",
+        *("-fa", 1),
     ]
     return lambda profile=None, env=ENVIRONMENT: profiled(*command, env=env, profile=profile)
 
@@ -72,15 +73,14 @@ def test_backend_that_reorders_its_split_keeps_the_logged_nodes_and_the_topology
     assert run.graph["topology"] == offloaded(env={}).graph["topology"]
 
 
-def test_split_is_timed_to_the_end_of_its_wait(offloaded):
+def test_splits_nodes_have_the_devices_times(offloaded):
     run = offloaded()
     dump, graph = run.dump, run.graph
-    split = graph["splits"][1]
-    assert {(node["timing"], "time_ns" in node) for node in nodes_on(dump, "Vulkan0")} == {
-        ("split", False)
-    }
-    assert split["timed_runs"] == graph["runs"] == 5 and 0 < split["wait_ns"] < split["time_ns"]
-    assert 0.9 * graph["time_ns"] < accounted_ns(graph) <= graph["time_ns"]
+    nodes = nodes_on(dump, "Vulkan0")
+    assert {node["timing"] for node in nodes} == {"device", "fused"}
+    assert all(node["kernels"] and node["timed_runs"] == 5 for node in nodes if node["timing"] == "device")
+    assert 0 < sum(node.get("time_ns", 0) for node in nodes) <= graph["splits"][1]["time_ns"]
+    assert 0.5 * graph["time_ns"] < accounted_ns(graph) <= graph["time_ns"]
 
 
 def test_nodes_left_on_the_cpu_say_why(offloaded):

@@ -62,7 +62,7 @@ def test_every_act_ends_as_it_does_bare_and_is_captured(product, daemon, acts, t
     chosen = [act for act in ACTS if not (product.is_sanitized and act.startswith(UNSANITIZED))]
     if acts.name == "acts_opencl":  # its loader reads the environment, and opens the driver, late
         chosen = [act for act in chosen if act != "clearenv early=1" and "call=access" not in act]
-    with ThreadPoolExecutor(8) as pool:
+    with ThreadPoolExecutor(1 if product.is_sanitized else 4) as pool:
         list(pool.map(compare, chosen))
     daemon.stop()
 
@@ -78,7 +78,7 @@ def test_every_act_ends_as_it_does_bare_and_is_captured(product, daemon, acts, t
 def test_no_child_hangs_that_is_forked_while_another_thread_works(
     product, daemon, acts, has_daemon
 ):
-    if acts.name != "acts_api" and product.is_sanitized:
+    if product.is_sanitized:
         pytest.skip("the sanitizer's allocator does not survive such a fork")
     env = product.preload(daemon.socket if has_daemon else daemon.socket.with_name("none"))
     assert outcome(acts, "act=fork", "size=40", env=env) == ("children that failed: 0\n", "", 0)
@@ -131,6 +131,8 @@ int main(int count, char **words) {
 
 @pytest.mark.parametrize("name", ["getuid", "clFinish"])
 def test_other_wrapper_of_dlsym_keeps_working(product, tmp_path, name):
+    if product.is_sanitized:
+        pytest.skip("the sanitizer cannot start behind such a wrapper")
     wrapper, user = tmp_path / "wrapper.so", tmp_path / "user"
     execute("cc", "-shared", "-fPIC", "-o", wrapper, "-xc", "-", input=WRAPPER, check=True)
     execute("cc", "-o", user, "-xc", "-", input=USER, check=True)

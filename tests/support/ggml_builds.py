@@ -9,7 +9,7 @@ from subprocess import DEVNULL, run
 TESTS = Path(__file__).parents[1]
 # These packages carry ggml's sources.
 CURRENT, MAY_2024 = "ggml-python==0.0.45", "ggml-python==0.0.37"
-OCTOBER_2024 = "llama-cpp-python==0.3.1"
+OCTOBER_2024, VERSION_1 = "llama-cpp-python==0.3.1", "llama-cpp-python==0.3.38"
 CLANG = ["-DCMAKE_C_COMPILER=clang-14", "-DCMAKE_CXX_COMPILER=clang++-14"]
 
 BUILDS = {
@@ -21,6 +21,7 @@ BUILDS = {
     "loadable": (CURRENT, ["-DGGML_BACKEND_DL=ON", "-DGGML_NATIVE=OFF"]),
     "may-2024": (MAY_2024, []),
     "october-2024": (OCTOBER_2024, []),
+    "1.0": (VERSION_1, []),
 }
 
 

@@ -75,3 +75,14 @@ def many_rounds(host, rounds):
     if host.name == "ggml_host":
         return [host, f"rounds={rounds // 100}", "repeats=100", "threads=1"]
     return [host, f"rounds={rounds}"]
+
+
+def kernel_sums(dump):
+    """The timed launches and their time, by the op of their node. ggml counts all GLUs as one op."""
+    launches, time_ns = Counter(), Counter()
+    for node in (node for graph in dump["graphs"] for node in graph["nodes"]):
+        op = "GLU" if node["op"].endswith("GLU") else node["op"]
+        for kernel in node.get("kernels", []):
+            launches[op] += kernel["timed_launches"]
+            time_ns[op] += kernel.get("time_ns", 0)
+    return launches, time_ns

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -81,7 +82,11 @@ class Product:
 
     @property
     def is_sanitized(self):
-        return "GRAPHTAP_SANITIZE:STRING=address" in (self.build / "CMakeCache.txt").read_text()
+        return "address" in self.setting("GRAPHTAP_SANITIZE")
+
+    def setting(self, name):
+        """One of the build's CMake variables."""
+        return re.search(rf"^{name}:\w+=(.*)", (self.build / "CMakeCache.txt").read_text(), re.M)[1]
 
     def program(self, name):
         return self.build / "tests" / name

@@ -43,3 +43,18 @@ def runs_of(product, capture, *filters, **options):
 def metric(text, series):
     """The sum over the series whose name and labels start so."""
     return sum(map(float, re.findall(rf"^graphtap_{series}.*}} (\S+)$", text, re.M)))
+
+
+def devices(report):
+    return {device["device"]: device for device in report["devices"]}
+
+
+def slices_by_track(trace):
+    """Of a parsed trace. Lanes of one name are one track."""
+    events = trace["traceEvents"]
+    names = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
+    tracks = {}
+    for event in events:
+        if event["ph"] == "X":
+            tracks.setdefault(names[event["tid"]], []).append(event)
+    return tracks

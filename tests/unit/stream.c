@@ -93,7 +93,7 @@ struct run *stream_begin_run(struct stream *stream, const struct graph *graph,
 
 void stream_add_run(struct stream *stream, struct run *run)
 {
-    run_assembler_add(stream->assembler, run, 0, 0);
+    run_assembler_add(stream->assembler, run, 0, (struct run_parts){0});
 }
 
 void stream_add_event(struct stream *stream, struct event event)

@@ -55,7 +55,7 @@ START_TEST(run_is_held_until_its_device_has_finished)
     enum { ID = 7 };
     struct run *run = run_at(begin(FILTER_NONE), 0);
     run->splits[0].is_outstanding = true;
-    run_assembler_add(stream.assembler, run, ID, 0);
+    run_assembler_add(stream.assembler, run, ID, (struct run_parts){0});
     run_assembler_tick(stream.assembler, _i == ENDS_LATE ? SECOND_NS : 60 * SECOND_NS);
     ck_assert_uint_eq(starts_ns.count, 0);
     if (_i != NEVER_ENDS) {

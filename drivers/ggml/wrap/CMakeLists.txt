@@ -1,5 +1,5 @@
 # The ggml driver as an archive for --wrap, with the same hooks that the preload exports.
-file(STRINGS ${PROJECT_SOURCE_DIR}/lib/exports.map hooked REGEX "^ *ggml_")
+file(STRINGS ${PROJECT_SOURCE_DIR}/lib/exports.map hooked REGEX "^ *ggml_[a-z_]+;")
 string(REGEX MATCHALL "ggml_[a-z_]+" hooked "${hooked}")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/exports.map)
 set(wrap_flags -Wl)
@@ -10,8 +10,9 @@ foreach(name ${hooked})
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*.c
-    ${PROJECT_SOURCE_DIR}/lib/graph/*.c ../*.c)
-list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/lib/symbols.c)
+    ${PROJECT_SOURCE_DIR}/lib/graph/*.c ${PROJECT_SOURCE_DIR}/lib/device/launches.c ../*.c)
+list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/lib/symbols.c
+    ${PROJECT_SOURCE_DIR}/drivers/ggml/wrap/../registry.c)
 add_library(wrap-objects OBJECT ${sources})
 add_library(wrap-symbols OBJECT symbols.c)
 file(CONFIGURE OUTPUT hooked.h CONTENT "#define HOOKED_FUNCTIONS(X) ${hooked_list}\n")

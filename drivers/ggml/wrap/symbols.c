@@ -64,6 +64,15 @@ void *symbols_find(void *handle, const char *name)
     return symbol ? (void *)symbol->address : NULL;
 }
 
+bool symbols_object_mentions(const void *address, const char *text)
+{
+    extern const char program_begin[] __asm__("__executable_start");
+    extern const char constants_end[] __asm__("__GNU_EH_FRAME_HDR") __attribute__((weak));
+    (void)address;
+    return constants_end &&
+           memmem(program_begin, (size_t)(constants_end - program_begin), text, strlen(text));
+}
+
 /* The program itself is never unloaded. */
 void symbols_clear_on_unload(const void *address, _Atomic uintptr_t *word)
 {

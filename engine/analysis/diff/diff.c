@@ -8,7 +8,8 @@ static const double GRAPH_SHARE_MIN = 0.05;
 
 const char *const change_names[CHANGE_KIND_COUNT] = {"slower", "faster",  "added",  "removed",
                                                      "moved",  "resized", "retyped"};
-const char *const change_extent_names[EXTENT_COUNT] = {"graph", "op", "shape", "node", "rest"};
+const char *const change_extent_names[EXTENT_COUNT] = {"graph", "op",   "shape",
+                                                       "node",  "rest", "device"};
 
 static double mean_of(const struct timed *time)
 {

@@ -33,7 +33,9 @@ enum change_extent {
     EXTENT_OP,
     EXTENT_SHAPE, /* the nodes of one op, with the same types and shapes */
     EXTENT_NODE,
-    EXTENT_REST, /* all time that is in no node with a time on both sides */
+    EXTENT_REST, /* all time that is in no node with a time on both sides, and in no changed device
+                  */
+    EXTENT_DEVICE, /* the splits of one device that were timed as wholes */
     EXTENT_COUNT
 };
 
@@ -44,6 +46,7 @@ struct change {
     enum change_extent extent;
     size_t comparison;
     uint64_t count;        /* of its nodes */
+    const char *device;    /* for EXTENT_DEVICE */
     uint64_t nodes[SIDES]; /* the one that changed most; ABSENT where there is none */
     double time_ns[SIDES]; /* NaN where it is not known */
     double noise;          /* for slower and faster */

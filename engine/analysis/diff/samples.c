@@ -32,7 +32,9 @@ static void on_run(struct run_sink *sink, const struct run *run)
     size_t nodes = run->graph->nodes.count, place = sample->count;
     uint64_t number = sample->seen++;
     if (number == sample->count && number < limit_for(all, run->graph)) {
-        LIST_APPEND(*sample, (struct sampled_run){.nodes_ns = heap_new(nodes, sizeof(float))});
+        LIST_APPEND(*sample,
+                    (struct sampled_run){
+                        .nodes_ns = heap_new(nodes + run->graph->splits.count, sizeof(float))});
         all->times += nodes;
     } else if ((place = hash_step(1, number) % (number + 1)) >= sample->count) {
         return;
@@ -43,6 +45,8 @@ static void on_run(struct run_sink *sink, const struct run *run)
     kept->time_ns = (float)run_time_ns(run);
     for (size_t i = 0; i < nodes; i++)
         kept->nodes_ns[i] = (float)zero_if_absent(run->nodes[i].at.time_ns);
+    for (size_t i = 0; i < run->graph->splits.count; i++)
+        kept->nodes_ns[nodes + i] = (float)zero_if_absent(run->splits[i].remainder_ns);
 }
 
 static void sample_free(struct run_sample *sample)

@@ -7,7 +7,7 @@
 struct sampled_run {
     uint64_t number, size_class;
     float time_ns;
-    float *nodes_ns; /* 0 for a node that had no time. */
+    float *nodes_ns; /* 0 for a node that had no time. Each split's remainder follows them. */
 };
 
 struct run_sample {

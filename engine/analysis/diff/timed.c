@@ -95,10 +95,11 @@ static bool has_reason(const struct verdicts *verdicts, struct matched_pairs pai
 static uint64_t key_at(const struct pairing *pairing, const struct matched_pair *pair,
                        enum change_extent extent)
 {
+    const struct node *leader = &pairing->graphs[BEFORE]->graph->nodes.items[pair->leader];
     if (extent == EXTENT_NODE)
         return pair->leader;
     if (extent == EXTENT_OP)
-        return (uintptr_t)pairing->graphs[BEFORE]->graph->nodes.items[pair->leader].op;
+        return hash_step((uintptr_t)leader->op, leader->device);
     struct op_signature signature = op_signature_shown(pairing->graphs[BEFORE], pair->leader);
     return op_signature_hash(&signature);
 }
@@ -216,6 +217,50 @@ static bool is_timed(const struct pairing *pairing, const struct matched_pair *p
     return node->time.runs || (node->fused_into != ABSENT && nodes[node->fused_into].time.runs);
 }
 
+/* A split's remainder has a place in the samples as a node has. */
+static void list_splits(const struct pairing *pairing, const char *device,
+                        struct matched_pairs *splits)
+{
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct graph *graph = pairing->graphs[side]->graph;
+        for (size_t i = 0; i < graph->splits.count; i++) {
+            const char *name = model_device_name(pairing->diff->totals[side]->model,
+                                                 graph->splits.items[i].device);
+            struct matched_pair pair = {.nodes = {ABSENT, ABSENT}};
+            pair.nodes[side] = graph->nodes.count + i;
+            if (name && strcmp(name, device) == 0)
+                LIST_APPEND(*splits, pair);
+        }
+    }
+}
+
+/* The splits of each device that has changed join `explained`. */
+static void judge_devices(struct verdicts *verdicts, struct matched_pairs *explained)
+{
+    const struct pairing *pairing = verdicts->pairing;
+    EACH_ITEM (device, pairing->diff->totals[BEFORE]->model->devices) {
+        if (device->traits != pairing->graphs[BEFORE]->graph->traits)
+            continue;
+        struct matched_pairs splits = {0};
+        list_splits(pairing, device->name, &splits);
+        struct shift shift = shift_of(pairing, splits);
+        struct change change = {.extent = EXTENT_DEVICE,
+                                .comparison = pairing->comparison,
+                                .device = device->name,
+                                .nodes = {ABSENT, ABSENT}};
+        if (shift.sides[BEFORE].time_ns > 0 && shift.sides[AFTER].time_ns > 0 &&
+            weigh(verdicts, &change, &shift,
+                  has_reason(verdicts, pairing->pairs, verdicts->comparison->time_ns)
+                      ? noise_limit_with_reason(&shift)
+                      : noise_limit(&shift, (struct shifts){0}),
+                  0)) {
+            confirm(verdicts, change);
+            LIST_EXTEND(*explained, splits.items, splits.count);
+        }
+        free(splits.items);
+    }
+}
+
 void changes_find_timed(const struct pairing *pairing)
 {
     struct comparison *comparison = &pairing->diff->comparisons.items[pairing->comparison];
@@ -247,6 +292,7 @@ void changes_find_timed(const struct pairing *pairing)
         matters(&verdicts, difference_ns(&lone_shift)) ? difference_ns(&lone_shift) : 0;
     EACH_ITEM (pair, lone)
         LIST_APPEND(timed, *pair);
+    judge_devices(&verdicts, &timed);
     if (run_changed && weigh_runs(&verdicts, &rest, timed))
         confirm(&verdicts, rest);
     double change_ns = run.time_ns[AFTER] - run.time_ns[BEFORE];

@@ -5,11 +5,22 @@
 /* docs/questions/devices.md repeats these. */
 enum { UPLOAD_PERCENT = 20, UPLOAD_MIN_BYTES = 65536 };
 
+static const char *advice_for(const struct upload *upload)
+{
+    if (!upload->is_constant)
+        return "What does not change can stay on the device.";
+    return upload->is_kept_on_cpu
+               ? "Keep fewer tensors on the CPU if the device has room (llama.cpp: -ot, --cpu-moe, "
+                 "--n-cpu-moe), or upload them less often with larger batches (-ub)."
+               : "Offload more layers if the device has room (llama.cpp: -ngl), or upload them "
+                 "less often with larger batches (-ub).";
+}
+
 static void add(struct findings *findings, const struct report *report,
                 const struct device_use *use, const struct upload *upload)
 {
-    struct finding *finding = findings_add(findings, upload->time_ns, use->busy_ns + use->idle_ns,
-                                           "What does not change can stay on the device.");
+    struct finding *finding =
+        findings_add(findings, upload->time_ns, use->busy_ns + use->idle_ns, advice_for(upload));
     finding->explains = use;
     if (upload->is_constant)
         heap_append(&finding->message, "the same weights were uploaded in every run, in %s",

@@ -5,7 +5,7 @@
 static void find(struct findings *findings, const struct report *report)
 {
     EACH_ITEM (use, report->devices.devices) {
-        if (findings_explain(findings, use) || !use->compute_ns ||
+        if (findings_explain(findings, use) || !use->compute_ns || use->untimed_splits ||
             use->transfer_ns <= use->compute_ns || use->transfer_ns < FINDING_TIME_MIN_NS)
             continue;
         struct finding *finding =

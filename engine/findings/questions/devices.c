@@ -1,6 +1,8 @@
 /* Is each device kept busy? */
 #include "engine/findings/questions/questions.h"
 
+enum { BRIEF_DEVICES = 4 };
+
 static const struct {
     const char *key, *reason;
 } gap_words[GAP_COUNT] = {
@@ -17,15 +19,22 @@ static void put_times(struct row *row, const char *key, const struct histogram *
         row_put_histogram(row_put_row(row, key), times);
 }
 
+static bool is_timed(const struct device_use *use)
+{
+    return use->compute_ns || (use->busy_ns && !use->untimed_splits);
+}
+
 void put_device_use(struct row *row, const struct report *report, const struct device_use *use)
 {
     put_device(row, "device", report->model, use->device);
-    row_put(row, "busy_ns", value_if(use->busy_ns, value_ns(use->busy_ns)));
-    row_put(row, "idle_ns", value_if(use->busy_ns, value_ns(use->idle_ns)));
-    row_put(row, "compute_ns", value_if(use->busy_ns, value_ns(use->compute_ns)));
+    row_put(row, "busy_ns", value_if(is_timed(use), value_ns(use->busy_ns)));
+    row_put(row, "idle_ns", value_if(use->busy_ns && !use->untimed_splits, value_ns(use->idle_ns)));
+    row_put(row, "compute_ns", value_if(is_timed(use), value_ns(use->compute_ns)));
     row_put(row, "transfers", value_number(use->transfers));
     row_put(row, "transfer_ns", value_ns(use->transfer_ns));
     row_put(row, "copied_bytes", value_bytes(use->transferred_bytes));
+    row_put(row, "untimed_splits", value_number(use->untimed_splits));
+    row_put(row, "bottleneck", value_if(use->is_bottleneck, value_flag(true)));
     if (!use->activity)
         return;
     put_times(row, "kernels", &use->activity->kernels);
@@ -87,12 +96,18 @@ static void say_gaps(struct texts *lines, const struct activity *activity, bool 
 static void say_use(struct texts *lines, const char *name, const struct device_use *use,
                     bool in_full)
 {
-    if (use->busy_ns)
+    if (!is_timed(use))
+        TEXTS_ADD(lines, "%s: its splits have no times", name);
+    else if (use->untimed_splits)
+        TEXTS_ADD(lines, "%s: busy for at least %s; the end of %s was not seen", name,
+                  show_time(use->busy_ns).text, show_count(use->untimed_splits, "split").text);
+    else
         TEXTS_ADD(lines, "%s: busy for %s, idle for %s", name, show_time(use->busy_ns).text,
                   show_time(use->idle_ns).text);
-    else
-        TEXTS_ADD(lines, "%s: its splits have no times", name);
-    if (use->transfers)
+    if (use->is_bottleneck)
+        TEXTS_ADD(lines, "  it is the bottleneck; give the other devices more of the layers "
+                         "(llama.cpp: --tensor-split)");
+    if (use->transfers && is_timed(use))
         TEXTS_ADD(lines, "  %s moved %s in %s, against %s of computing",
                   show_count(use->transfers, "transfer").text,
                   show_bytes(use->transferred_bytes).text, show_time(use->transfer_ns).text,
@@ -104,15 +119,19 @@ static void say_use(struct texts *lines, const char *name, const struct device_u
 static void say(struct texts *lines, const struct report *report, bool in_full)
 {
     const struct device_uses *uses = &report->devices;
-    for (size_t i = 0; i < uses->devices.count && i < (in_full ? FULL_ITEMS : BRIEF_ITEMS); i++)
-        say_use(lines, words_for_device(report->model, uses->devices.items[i].device),
-                &uses->devices.items[i], in_full);
+    size_t said = 0;
+    EACH_ITEM (use, uses->devices) {
+        bool is_cpu = !use->activity && !model_is_offload_device(report->model, use->device);
+        if ((!is_cpu || (in_full && said)) &&
+            (said++ < (in_full ? FULL_ITEMS : BRIEF_DEVICES) || use->is_bottleneck))
+            say_use(lines, words_for_device(report->model, use->device), use, in_full);
+    }
     for (size_t i = 0; in_full && i < uses->uploads.count && i < FULL_ITEMS; i++) {
         const struct upload *upload = &uses->uploads.items[i];
         TEXTS_ADD(lines, "uploaded again and again: %s, %s in %s", words_for_upload(upload).text,
                   show_bytes(upload->bytes).text, show_count(upload->count, "transfer").text);
     }
-    size_t paths = in_full ? BRIEF_ITEMS : uses->devices.count != 0;
+    size_t paths = in_full ? BRIEF_ITEMS : said != 0;
     for (size_t i = 0; i < report->paths.count && i < paths; i++) {
         const struct critical_path *path = &report->paths.items[i];
         TEXTS_ADD(lines, "the critical path of %s has %s, and takes %s of their %s",

@@ -17,6 +17,8 @@ void put_fallback(struct row *row, const struct report *report, const struct fal
     row_put(row, "copied_bytes", value_bytes(cost->copied_bytes));
     row_put(row, "graph", value_number(cost->sums->graph->id));
     put_node(row, "node", report->model, cost->sums, cost->node);
+    if (cost->accepted)
+        put_node(row, "accepted_node", report->model, cost->accepted, cost->accepted_node);
 }
 
 void put_placement_change(struct row *row, const struct report *report,

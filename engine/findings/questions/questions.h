@@ -40,5 +40,8 @@ void put_loss(struct row *row, const struct report *report);
         put(row, table->context, TABLE_ITEM(type, table, index));              \
     }
 
+/* What to try about nodes on the CPU. */
+const char *fallback_advice(const struct fallback_cost *cost);
+
 /* The sentence on the node that made the first NaN or infinity. The caller frees it. */
 char *bad_value_message(const struct bad_value *bad, const char *what, uint64_t count);

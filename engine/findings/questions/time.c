@@ -8,7 +8,7 @@ enum { DEVICE_NAME_MAX = 16 /* in a column for people */ };
 static void put_times(struct row *row, const struct phase *phase, const struct histogram *times)
 {
     row_put_histogram(row, times);
-    row_put(row, "share", value_share(times->sum, phase->time_ns));
+    row_put(row, "share", value_share(times->sum, phase->whole_ns));
 }
 
 static char *op_label(const struct op_times *op, bool with_signature)
@@ -115,10 +115,10 @@ static char *blocks_in_brief(const struct phase *phase)
     EACH_ITEM (block, phase->blocks) {
         if (block->number != ABSENT)
             time_ns[block->number] = block->times.sum;
-        else if (percent_of(block->times.sum, phase->time_ns) > 1)
+        else if (percent_of(block->times.sum, phase->whole_ns) > 1)
             return NULL; /* It cannot be divided, so the others would mislead. */
     }
-    return blocks_sentence(time_ns, phase->time_ns);
+    return blocks_sentence(time_ns, phase->whole_ns);
 }
 
 /* Of the graph whose layer took the most. Medians keep a warm-up out of it. */

@@ -158,7 +158,7 @@ static void take_run(struct api_importer *importer, struct description *descript
                                  description->record.timed_nodes + description->record.timed_splits)
         return;
     if (import_admits_run(importer->import, description->entry, description->record.start_ns)) {
-        run_assembler_add(importer->import->assembler, description->run, 0, 0);
+        run_assembler_add(importer->import->assembler, description->run, 0, (struct run_parts){0});
         description->run = NULL;
     }
     drop_run(importer, description);

@@ -8,7 +8,7 @@ enum { FAMILIES_MAX = 4096, GGML_RANK = 4 };
 
 struct tensor {
     const char *op, *name, *type;
-    bool is_view, is_input, is_output;
+    bool is_view, is_input, is_output, is_unselected, is_hinted;
     uint64_t storage;
     size_t first_source, source_count; /* These index the family's `sources`. */
     uint64_t operand;                  /* Its index in the family's graphs. */
@@ -91,6 +91,7 @@ void family_report_memory(struct ggml_importer *importer, const struct family *f
 /* Takes a run's first record or one of its pieces, and adds the run once it is whole. */
 void family_take_run(struct ggml_importer *importer, struct family *family,
                      const struct record *record);
+void ggml_take_span(struct import *import, const struct record_ggml_span *record);
 void ggml_take_late_wait(struct import *import, const struct record_ggml_wait *wait);
 
 void family_take_values(struct ggml_importer *importer, struct family *family,

@@ -101,6 +101,8 @@ static void add_nodes(struct graph *graph, const struct family *family)
         struct node node = NODE_BLANK;
         node.kind = tensor->is_view ? NODE_VIEW : NODE_COMPUTE;
         node.op = tensor->op;
+        node.unselected = tensor->is_unselected;
+        node.hinted = tensor->is_hinted;
         inputs.count = 0;
         for (size_t k = 0; k < tensor->source_count; k++)
             LIST_APPEND(inputs, input_for(graph, family, sources_of(family, tensor)[k]));

@@ -59,6 +59,10 @@ static void take(void *data, const struct record *record, struct span body)
         ggml_take_late_wait(importer->import, &record->ggml_wait);
         return;
     }
+    if (record->type == RECORD_GGML_SPAN) {
+        ggml_take_span(importer->import, &record->ggml_span);
+        return;
+    }
     uint64_t number;
     wire_get_uint(&body, &number); /* each of the others starts with its family */
     if (record->type == RECORD_GGML_FAMILY && number < FAMILIES_MAX) {
@@ -78,7 +82,7 @@ static void take(void *data, const struct record *record, struct span body)
 }
 
 const struct importer_type importer_ggml = {.first_record = RECORD_GGML_FAMILY,
-                                            .last_record = RECORD_GGML_VALUES,
+                                            .last_record = RECORD_GGML_SPAN,
                                             .create = create,
                                             .take = take,
                                             .interrupt = interrupt,

@@ -3,7 +3,7 @@
 
 enum { THREADS_MAX = 512, ROWS_MAX = 1 << 23 /* of threads' times or of waits, in one run */ };
 
-/* An asynchronous split's call tells only when it began; it lasts until the wait for it ends. */
+/* In a run without spans, an asynchronous split lasts from its call until the wait for it ends. */
 static void take_wait(struct run *run, size_t index, enum step_kind kind, struct interval wait)
 {
     struct split_run *split = &run->splits[index];
@@ -23,6 +23,10 @@ static void take_split_call(struct run *run, const struct family *family, size_t
                             struct interval call, uint64_t threads)
 {
     struct split_run *split = &run->splits[index];
+    split->has_spans = family->splits.items[index].asynchronous && family->record.spans != ABSENT;
+    run->has_queued_work |= family->splits.items[index].asynchronous;
+    if (split->has_spans)
+        return;
     split->at.start_ns = least_of(split->at.start_ns, call.start_ns);
     split->submitted_ns = call.start_ns;
     split->threads = threads;
@@ -40,6 +44,16 @@ static void take_split_call(struct run *run, const struct family *family, size_t
     split->is_outstanding = true;
 }
 
+/* A copy can be made in parts. */
+static void add_part(struct node_run *copy, struct interval at)
+{
+    if (at.time_ns == ABSENT)
+        return;
+    copy->at.start_ns = least_of(copy->at.start_ns, at.start_ns);
+    add_if_present(&copy->at.time_ns, at.time_ns);
+    copy->timing = TIMING_HOOK;
+}
+
 static void take_steps(struct run *run, const struct family *family, struct span rows)
 {
     for (struct row_ggml_steps_steps step; row_ggml_steps_steps_next(&rows, &step);) {
@@ -47,9 +61,8 @@ static void take_steps(struct run *run, const struct family *family, struct span
                               .time_ns = step.time_ns};
         if (step.kind == STEP_KIND_COPY && step.index < family->copies.count) {
             struct node_run *copy = &run->nodes[family->claimed.nodes + step.index];
-            copy->copied_bytes = step.bytes;
-            copy->at = at;
-            copy->timing = at.time_ns == ABSENT ? TIMING_NONE : TIMING_HOOK;
+            add_if_present(&copy->copied_bytes, step.bytes);
+            add_part(copy, at);
         }
         if (step.kind == STEP_KIND_COPY || step.index >= family->splits.count ||
             step.time_ns == ABSENT)
@@ -124,7 +137,10 @@ static void end_run(struct ggml_importer *importer, struct family *family)
     contents_give(importer, family);
     if (family->run) {
         family_report_memory(importer, family);
-        run_assembler_add(import->assembler, family->run, record->run, record->commands);
+        run_assembler_add(import->assembler, family->run, record->run,
+                          (struct run_parts){.commands = record->commands,
+                                             .launches = record->launches,
+                                             .spans = zero_if_absent(record->spans)});
         family->run = NULL;
         return;
     }
@@ -132,7 +148,7 @@ static void end_run(struct ggml_importer *importer, struct family *family)
         family_skip_run(importer, family);
     else
         import_lose(import, LOSS_MODEL_LIMIT, 1);
-    run_assembler_skip(import->assembler, record->run, record->commands);
+    run_assembler_skip(import->assembler, record->run, record->commands + record->launches);
 }
 
 void family_take_run(struct ggml_importer *importer, struct family *family,
@@ -167,7 +183,69 @@ void ggml_take_late_wait(struct import *import, const struct record_ggml_wait *w
     if (wait->kind == STEP_KIND_WAIT_END_UNKNOWN)
         run->at.time_ns += wait->time_ns;
     else
-        run->at.time_ns = greatest_of(run->at.time_ns,
-                                      excess_of(wait->start_ns + wait->time_ns, run->at.start_ns));
+        run_last_until(run, wait->start_ns + wait->time_ns);
     run_assembler_update(import->assembler, run);
+}
+
+/* An eval callback cuts a split into pieces. It has a time only if all of them have. */
+static void take_split_span(struct split_run *split, enum span_kind kind, struct interval at)
+{
+    split->is_shared |= kind == SPAN_KIND_SHARED_SPLIT;
+    split->is_end_unknown |= at.time_ns == ABSENT || split->is_shared;
+    split->at.start_ns = least_of(split->at.start_ns, at.start_ns);
+    add_if_present(&split->at.time_ns, at.time_ns);
+    if (split->is_end_unknown)
+        split->at = INTERVAL_ABSENT;
+}
+
+/* Copies come after the other nodes. ABSENT if there is no such copy. */
+static uint64_t node_of_copy(const struct graph *graph, uint64_t copy)
+{
+    size_t first = graph->nodes.count;
+    while (first && graph->nodes.items[first - 1].inserted)
+        first--;
+    return copy < graph->nodes.count - first ? first + copy : ABSENT;
+}
+
+static void add_span(struct run *run, const struct record_ggml_span *record, struct interval at)
+{
+    bool is_copy = record->kind == SPAN_KIND_COPY;
+    struct device_span span = {.kind = is_copy ? DEVICE_SPAN_TRANSFER : DEVICE_SPAN_COMPUTE,
+                               .device = run->graph->splits.items[record->split].device,
+                               .split = record->split,
+                               .node = is_copy ? node_of_copy(run->graph, record->copy) : ABSENT,
+                               .at = at,
+                               .earlier_splits = record->earlier_splits};
+    if (is_copy && span.node == ABSENT)
+        return;
+    if (is_copy) {
+        run->nodes[span.node].has_spans = true;
+        add_part(&run->nodes[span.node], at);
+    } else {
+        take_split_span(&run->splits[span.split], record->kind, at);
+    }
+    if (at.time_ns != ABSENT && span.device != ABSENT)
+        LIST_APPEND(run->spans, span);
+    if (record->end_ns != ABSENT)
+        run_last_until(run, record->end_ns);
+}
+
+void ggml_take_span(struct import *import, const struct record_ggml_span *record)
+{
+    struct run *run = run_assembler_find(import->assembler, record->run);
+    if (!run)
+        return;
+    struct interval at = INTERVAL_ABSENT;
+    if (record->end_ns != ABSENT && record->time_ns <= record->end_ns)
+        at = (struct interval){.start_ns = record->end_ns - record->time_ns,
+                               .time_ns = record->time_ns};
+    bool has_split = record->split < run->graph->splits.count;
+    if (record->kind != SPAN_KIND_WAIT) {
+        if (has_split)
+            add_span(run, record, at);
+        run_assembler_take_span(import->assembler, run);
+    } else if (has_split && run->waits.count < ROWS_MAX) {
+        add_if_present(&run->splits[record->split].wait_ns, at.time_ns);
+        LIST_APPEND(run->waits, at);
+    }
 }

@@ -1,4 +1,5 @@
 /* Keeps a family's shapes and buffers as the host last set them. */
+#include "engine/base/scope.h"
 #include "engine/import/ggml/family.h"
 
 enum { REPORTED_BUFFERS_MAX = 256 };
@@ -34,7 +35,13 @@ void family_set_buffer(struct ggml_importer *importer, struct family *family,
     if (record->slot > family->shapes->buffers.count || record->slot >= family->tensors.count)
         return;
     struct shapes *shapes = shapes_edit(&family->shapes);
-    struct buffer *buffer = buffer_new(runtime_ggml.name, record->key, record->name, record->bytes);
+    AUTO_FREE char *label =
+        record->is_per_device
+            ? heap_format("%s per device", model_text(importer->import->model, record->name))
+            : NULL;
+    struct buffer *buffer =
+        buffer_new(runtime_ggml.name, record->key,
+                   label ? span_of_text(label, SIZE_MAX) : record->name, record->bytes);
     buffer->use = record->use;
     buffer->may_be_state = record->use == BUFFER_USE_UNKNOWN; /* ggml gives a KV cache no use */
     buffer->device = device_of(importer->import, record->device);

@@ -39,7 +39,7 @@ static void add_for_split(const struct model *model, struct family *family, size
     for (size_t node = split->first; split->device != ABSENT && node < split->first + split->count;
          node++) {
         const struct tensor *tensor = &family->tensors.items[node];
-        for (size_t i = 0; i < tensor->source_count; i++) {
+        for (size_t i = 0; !tensor->is_unselected && i < tensor->source_count; i++) {
             uint64_t leaf = family->sources.items[tensor->first_source + i];
             if (leaf == ABSENT || leaf < family->claimed.nodes || is_known[leaf])
                 continue;

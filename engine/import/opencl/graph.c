@@ -256,7 +256,7 @@ void graphs_add_run(struct graphs *graphs, struct opencl_command *const *command
                 run_assembler_begin(import->assembler, entry, shapes_for(graphs, graph, commands));
             run->at = at;
             fill_run(run, commands);
-            run_assembler_add(import->assembler, run, 0, 0);
+            run_assembler_add(import->assembler, run, 0, (struct run_parts){0});
         }
     }
     for (size_t i = 0; i < count; i++)

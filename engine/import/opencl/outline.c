@@ -55,6 +55,19 @@ static void add_edge(struct outline *outline, size_t node, size_t use, uint64_t 
         hash_step(outline->signature, node << 44 ^ use << 28 ^ operand << 2 ^ kind);
 }
 
+/* NULL if it is before the run. A forged capture can give two commands one number, so the command
+ * that is found need not be the one that wrote. */
+static const struct use *writer_of(struct opencl_command *const *commands, size_t node,
+                                   const struct link *link)
+{
+    const struct opencl_command *writer =
+        link->distance && link->distance <= node ? commands[node - link->distance] : NULL;
+    return writer && link->writer_use < writer->uses.count &&
+                   use_writes(&writer->uses.items[link->writer_use])
+               ? &writer->uses.items[link->writer_use]
+               : NULL;
+}
+
 /* `reach` is how far back a writer counts as the round before. */
 static void add_inputs(struct outline *outline, struct opencl_command *const *commands, size_t node,
                        size_t reach)
@@ -69,13 +82,12 @@ static void add_inputs(struct outline *outline, struct opencl_command *const *co
         for (; next_link < command->links.count && command->links.items[next_link].use == i;
              next_link++) {
             const struct link *link = &command->links.items[next_link];
-            if (link->distance > node) {
+            const struct use *writer = writer_of(commands, node, link);
+            if (!writer) {
                 carried |= link->bytes && link->distance <= reach;
                 written_by = written_by ? written_by : link->op;
                 continue;
             }
-            const struct use *writer =
-                &commands[node - link->distance]->uses.items[link->writer_use];
             add_edge(outline, node, i, writer->output, EDGE_INPUT);
             bytes_from_within += link->bytes;
             has_certain_writer |= use_writes_for_certain(writer);

@@ -17,7 +17,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "ggml-backend-impl.h"
+#include "tests/support/devices/mock_api.h"
 
 enum { DEVICES_MAX = 8, ALIGNMENT = 64, MIB = 1 << 20, OFFLOAD_TOKENS = 32 };
 
@@ -43,6 +43,7 @@ struct job {
     const void *from;
     size_t bytes;
     struct mark awaited;
+    struct mock_work work; /* of a device API */
     size_t result_count;
     struct result results[];
 };
@@ -62,6 +63,7 @@ static struct gpu gpus[DEVICES_MAX];
 static size_t gpu_count;
 static uint64_t upload_ns_per_mib;
 static const char *nan_name, *refused_op, *refused_type;
+static const char *family_name = "GPU";
 static int64_t refused_above;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for all queues, events and accounts */
 
@@ -116,6 +118,14 @@ static void queue_add(struct gpu *gpu, struct job *job)
     pthread_mutex_unlock(&lock);
 }
 
+void mock_queue_work(struct gpu *gpu, struct mock_work work)
+{
+    struct job job = {.kind = work.nodes ? COMPUTE : UPLOAD,
+                      .cost_ns = work.nodes * gpu->node_ns + work.upload_ns,
+                      .work = work};
+    queue_add(gpu, job_new(job, 0));
+}
+
 static void result_write(const struct result *result)
 {
     memset(result->data, result->is_nan ? 0xff : 0, result->bytes);
@@ -151,8 +161,10 @@ static void *gpu_serve(void *context)
         job_run(job, start_ns);
         pthread_mutex_lock(&lock);
         end_ns = now_ns();
+        if (job->work.on_end)
+            job->work.on_end(job->work.data, start_ns, end_ns);
         if (job->kind == COMPUTE) {
-            gpu->graphs++;
+            gpu->graphs += !job->work.on_end;
             gpu->compute_ns += end_ns - start_ns;
         } else if (job->kind == UPLOAD) {
             gpu->uploaded_bytes += job->bytes;
@@ -270,6 +282,10 @@ static void stream_upload(ggml_backend_t stream, struct ggml_tensor *tensor, con
                       .from = from,
                       .bytes = bytes,
                       .cost_ns = bytes * upload_ns_per_mib / MIB};
+    if (mock_api_upload) {
+        mock_api_upload(stream->context, bytes, job.cost_ns);
+        job.cost_ns = 0;
+    }
     queue_add(stream->context, job_new(job, 0));
 }
 
@@ -298,22 +314,25 @@ static bool stream_copy(ggml_backend_t source, ggml_backend_t target,
     return true;
 }
 
-static bool node_works(const struct ggml_tensor *node)
+bool mock_node_works(const struct ggml_tensor *node)
 {
-    return node->op != GGML_OP_NONE && node->op != GGML_OP_VIEW && node->op != GGML_OP_RESHAPE &&
-           node->op != GGML_OP_PERMUTE && node->op != GGML_OP_TRANSPOSE && !ggml_is_empty(node);
+    return !ggml_is_empty(node) && node->flags & GGML_TENSOR_FLAG_COMPUTE &&
+           node->op != GGML_OP_NONE && node->op != GGML_OP_VIEW && node->op != GGML_OP_RESHAPE &&
+           node->op != GGML_OP_PERMUTE && node->op != GGML_OP_TRANSPOSE;
 }
 
 static enum ggml_status stream_compute(ggml_backend_t stream, struct ggml_cgraph *graph)
 {
     struct gpu *gpu = stream->context;
     int count = ggml_graph_n_nodes(graph);
+    if (mock_api_compute)
+        mock_api_compute(gpu, graph);
     struct job *job = job_new((struct job){.kind = COMPUTE}, count);
     for (int i = 0; i < count; i++) {
         const struct ggml_tensor *node = ggml_graph_node(graph, i);
-        if (!node_works(node))
+        if (!mock_node_works(node))
             continue;
-        job->cost_ns += gpu->node_ns;
+        job->cost_ns += mock_api_compute ? 0 : gpu->node_ns;
         if (!node->view_src)
             job->results[job->result_count++] = (struct result){
                 node->data, ggml_nbytes(node), node->op == GGML_OP_ARGSORT ? node->ne[0] : 0,
@@ -475,7 +494,7 @@ static void gpu_start(struct gpu *gpu, ggml_backend_reg_t registry, uint64_t nod
                         .node_ns = node_ns,
                         .has_work = PTHREAD_COND_INITIALIZER,
                         .progressed = PTHREAD_COND_INITIALIZER};
-    snprintf(gpu->name, sizeof gpu->name, "GPU%d", (int)(gpu - gpus));
+    snprintf(gpu->name, sizeof gpu->name, "%s%d", family_name, (int)(gpu - gpus));
     pthread_t thread;
     GGML_ASSERT(pthread_create(&thread, NULL, gpu_serve, gpu) == 0);
 }
@@ -519,6 +538,8 @@ ggml_backend_reg_t ggml_backend_init(void)
         if (ggml_backend_reg_by_name(rivals[i]))
             ggml_backend_unload(ggml_backend_reg_by_name(rivals[i]));
 
+    if (mock_api_start)
+        family_name = mock_api_start();
     nan_name = getenv("MOCK_NAN");
     refused_op = getenv("MOCK_REFUSE");
     refused_type = getenv("MOCK_IF_TYPE");
