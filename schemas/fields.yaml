@@ -74,8 +74,8 @@ fields:
   phase:
     type: text
     of: [graph]
-    doc: "What its runs are for: `prefill`, `decode` or `opencl`. With `graphtap.h`, the runtime's
-      name."
+    doc: "What its runs are for: `prefill`, `decode`, `shift`, `encode`, `train`, `ggml` or `opencl`.
+      With `graphtap.h`, the runtime's name."
   runs: {type: number, of: [graph], doc: Runs recorded.}
   runs_seen: {type: number, of: [graph], doc: Runs recorded or skipped by the profile.}
   disturbed: {type: flag, of: [graph], doc: "Its values were checked, so its times are not the program's own."}

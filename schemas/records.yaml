@@ -376,6 +376,8 @@ records:
       - {name: run, type: maybe, doc: "Its id, from 1. Where that is absent, `start_ns` is its id."}
       - {name: spans, type: maybe, doc: "The `ggml_span` records of splits and copies that will follow. Where that is absent, waits end the splits."}
       - {name: launches, type: uint, doc: Its Vulkan and CUDA commands.}
+      - {name: tokens, type: maybe, doc: The tokens that it takes in.}
+      - {name: sequences, type: maybe, doc: The sequences that they belong to.}
   ggml_steps:
     id: 39
     from: host

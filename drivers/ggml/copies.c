@@ -1,6 +1,11 @@
 #include "drivers/ggml/copies.h"
 
-enum { PREFETCH_NODES_MAX = 1024 /* in two splits that a prefetch spans */ };
+enum {
+    PREFETCH_NODES_MAX = 1024, /* in the two splits that a prefetch spans */
+    /* A smaller copy between devices counts in the split that reads it. It is over before a thread
+     * could be woken to see its end, and a late look would cost that split its time. */
+    MARKED_BYTES_MIN = 1 << 20,
+};
 
 /* The scheduler names its copies "backend#source#turn". Others are an eval callback's. */
 static bool is_schedulers(const struct library *library, const struct tensor *tensor)
@@ -30,6 +35,7 @@ static struct run *begin(struct run *run, struct copy_call call)
            index = copy_for(run, (struct copy){.split = run->splits.count + call.is_prefetch,
                                                .source = storage ? NULL : call.source,
                                                .target = storage ? storage : call.target});
+    tokens_note_copy(&run->tokens, library, call.source, call.target);
     if (run->queued_copy.copy != index || run->queued_copy.queue != call.queue)
         copies_close(run);
     if (run->out_of_memory)
@@ -56,13 +62,15 @@ struct run *copies_begin(struct copy_call call)
 
 static void note_queued(struct run *run, const struct copy_in_progress *copy)
 {
+    copy->queue->feeders |= copy->feeder && copy->feeder != copy->queue ? copy->feeder->bit : 0;
+    if (copy->feeder && copy->feeder != copy->queue && copy->bytes < MARKED_BYTES_MIN)
+        return;
     if (!run->queued_copy.queue)
         run->queued_copy = (struct queued_work){.queue = copy->queue,
                                                 .split = run->splits.count,
                                                 .copy = copy->index,
                                                 .called_ns = copy->start.ns};
     run->queued_copy.returned_ns = clock_now_ns();
-    copy->queue->feeders |= copy->feeder ? copy->feeder->bit : 0;
 }
 
 static void end(struct run *run, enum copy_outcome outcome)

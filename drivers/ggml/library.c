@@ -84,9 +84,11 @@ enum op_class library_classify(struct library *library, const struct tensor *ten
         const char *name;
         enum op_class class;
     } named[] = {
-        {"NONE", OP_LEAF},    {"VIEW", OP_VIEW},      {"RESHAPE", OP_VIEW},
-        {"PERMUTE", OP_VIEW}, {"TRANSPOSE", OP_VIEW}, {"RMS_NORM", OP_RMS_NORM},
-        {"MUL", OP_MUL},
+        {"NONE", OP_LEAF},        {"VIEW", OP_VIEW},          {"RESHAPE", OP_VIEW},
+        {"PERMUTE", OP_VIEW},     {"TRANSPOSE", OP_VIEW},     {"RMS_NORM", OP_RMS_NORM},
+        {"MUL", OP_MUL},          {"GET_ROWS", OP_LOOKUP},    {"MUL_MAT", OP_PRODUCT},
+        {"CONV_2D", OP_PRODUCT},  {"IM2COL", OP_PRODUCT},     {"FLASH_ATTN_EXT", OP_ATTENTION},
+        {"SOFT_MAX", OP_SOFTMAX}, {"SSM_CONV", OP_RECURRENT},
     };
     uint32_t op = read_u32(tensor, library->at.op);
     const char *name = library->call.op_name((int)op);

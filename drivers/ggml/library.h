@@ -150,7 +150,20 @@ struct layout {
 };
 
 /* What the driver must know about an operation. Their numbers shift, so it goes by their names. */
-enum op_class { OP_UNSEEN, OP_PLAIN, OP_LEAF, OP_VIEW, OP_FAMILY, OP_RMS_NORM, OP_MUL };
+enum op_class {
+    OP_UNSEEN,
+    OP_PLAIN,
+    OP_LEAF,
+    OP_VIEW,
+    OP_FAMILY,
+    OP_RMS_NORM,
+    OP_MUL,
+    OP_LOOKUP,
+    OP_PRODUCT,
+    OP_ATTENTION,
+    OP_SOFTMAX,
+    OP_RECURRENT
+};
 
 struct library {
     struct functions call;

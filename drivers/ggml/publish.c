@@ -112,7 +112,9 @@ static enum loss publish(struct recorder *recorder)
 
     enum batch batch = recorder->last_batch =
         trusted ? recorder->last_batch : family_batch(family, run);
-    bool wanted = sampler_wants_run(family->content + 2 * (uint64_t)batch, run->epoch);
+    uint64_t is_batched_decode = batch == BATCH_BATCH && run->tokens.sequences != ABSENT &&
+                                 run->tokens.sequences == run->tokens.count;
+    bool wanted = sampler_wants_run(family->content + 2 * (batch + is_batched_decode), run->epoch);
     if (!trusted && (!publish_definition(family, run->epoch) ||
                      (wanted && !shapes_publish(&recorder->shapes, family, run))))
         return LOSS_RING_FULL;
@@ -134,6 +136,7 @@ static enum loss publish(struct recorder *recorder)
                  .start_ns = run->start.ns, .time_ns = wanted ? time_ns : ABSENT,
                  .commands = atomic_load(&run->commands), .cpus = cpus_allowed(),
                  .cpu_quota = cpus_quota(), .checked_nodes = run->check.nodes, .run = run->id,
+                 .tokens = run->tokens.count, .sequences = run->tokens.sequences,
                  .spans = run->span_count, .launches = atomic_load(&run->launches));
     for (size_t i = 0; i < steps; i++)
         stage_steps(stage, run, family->number, i * STEPS_PER_PIECE, ns_per_tick);

@@ -56,6 +56,8 @@ struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t
     run->thread_times.count = run->span_count = 0;
     run->queued_copy.queue = run->queued_split.queue = NULL;
     stage_clear(&run->spans);
+    if (library)
+        run->tokens = tokens_find(library, run->nodes);
     run->start = library ? clock_mark_now() : (struct clock_mark){0};
     if (library && atomic_load_explicit(&session_contents_bytes, memory_order_relaxed))
         contents_publish(recorder);
@@ -148,7 +150,8 @@ static void queue_split(struct run *run, struct queue *queue, const struct cgrap
                                              .called_ns = clock_now_ns()};
     if (queue->is_remote)
         remote_watch_buffers(run->library, graph_nodes(run->library, graph));
-    marks_add(run, MARK_SPLIT_START, &run->queued_split);
+    if (!queue->feeders) /* Else it starts when its inputs have come, and their marks tell that. */
+        marks_add(run, MARK_SPLIT_START, &run->queued_split);
 }
 
 struct run *run_begin_split(struct backend *backend, const struct cgraph *graph, bool asynchronous)

@@ -5,6 +5,7 @@
 #include "drivers/ggml/cpu_pass.h"
 #include "drivers/ggml/marks.h"
 #include "drivers/ggml/node_tracker.h"
+#include "drivers/ggml/tokens.h"
 #include "lib/clock.h"
 #include "lib/stage.h"
 
@@ -53,6 +54,7 @@ struct run {
     struct thread_times thread_times;
     struct cpu_pass *pass;
     _Atomic uint64_t commands, launches; /* OpenCL's for its nodes; and Vulkan's or CUDA's */
+    struct tokens tokens;
     struct copy_in_progress copy;
     /* The copy that has no mark yet, and the split in progress. Their queues are NULL for none. */
     struct queued_work queued_copy, queued_split;

@@ -22,7 +22,7 @@ struct command_buffer {
     ARRAY_OF(VkQueryPool) query_pools;
 
     /* Vulkan lets only one thread record into it. */
-    bool can_stamp;    /* Its queue has timestamps, and it will be submitted only once. */
+    bool can_stamp; /* Its queue has timestamps, and it will be submitted only once. */
     VkPipeline pipeline;
     const void *stream;
     ARRAY_OF(struct launch) launches;

@@ -108,9 +108,11 @@ struct run {
     uint64_t order_ns; /* Its call's start; or if that is not known, the latest time before it. */
     uint64_t work;     /* How many of the capture's runs and commands it stands for. */
     uint64_t cpus, cpu_quota; /* What its threads could use; the quota is in thousandths. */
-    bool is_checked;          /* Its values were searched for NaN. */
-    bool is_unfinished;       /* It was handed on before all of its work was seen to end. */
-    bool has_queued_work;     /* A device went on with it after a call had returned. */
+    uint64_t tokens, sequences;
+    uint64_t kv_length;   /* The length that its attention ran over, padding included. */
+    bool is_checked;      /* Its values were searched for NaN. */
+    bool is_unfinished;   /* It was handed on before all of its work was seen to end. */
+    bool has_queued_work; /* A device went on with it after a call had returned. */
     struct node_run *nodes;
     struct split_run *splits;
     LIST_OF(struct command) commands;

@@ -4,7 +4,7 @@
 #include "engine/output/render/csv_writer.h"
 
 struct run_row {
-    uint64_t order_ns, graph, threads;
+    uint64_t order_ns, graph, tokens, sequences, kv_length, threads;
     struct interval at;
     const char *phase;
 };
@@ -23,6 +23,9 @@ static void on_run(struct run_sink *sink, const struct run *run)
     struct run_row row = {.order_ns = run->order_ns,
                           .graph = run->graph->id,
                           .at = run->at,
+                          .tokens = run->tokens,
+                          .sequences = run->sequences,
+                          .kv_length = run->kv_length,
                           .phase = run->graph->phase};
     for (size_t i = 0; i < run->graph->splits.count; i++)
         row.threads = greatest_of(row.threads, zero_if_absent(run->splits[i].threads));
@@ -67,14 +70,11 @@ struct run_sink *runs_sink_new(const struct model *model, const struct profile_d
 
 static void write_row(FILE *out, const struct model *model, const struct run_row *row)
 {
-    const struct value values[] = {value_number(row->graph),
-                                   value_ns(model_since_start(model, row->at.start_ns)),
-                                   value_ns(row->at.time_ns),
-                                   value_text(row->phase),
-                                   NO_VALUE,
-                                   NO_VALUE,
-                                   NO_VALUE,
-                                   value_number(absent_if_zero(row->threads))};
+    const struct value values[] = {
+        value_number(row->graph),     value_ns(model_since_start(model, row->at.start_ns)),
+        value_ns(row->at.time_ns),    value_text(row->phase),
+        value_number(row->tokens),    value_number(row->sequences),
+        value_number(row->kv_length), value_number(absent_if_zero(row->threads))};
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         csv_write_value(out, values[i]);
         fputc(i + 1 < COUNT_OF(values) ? ',' : '\n', out);

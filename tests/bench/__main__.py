@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from bench.answers import bench_diff, bench_page
+from bench.devices import bench_mock_gpu, bench_null_vulkan
 from bench.ggml import bench_ggml, bench_start
 from bench.load import bench_crowd, bench_idle, bench_large_dump, bench_turnover
 from bench.opencl import bench_null_icd, bench_opencl_daemon, bench_pocl
@@ -15,6 +16,8 @@ BENCHMARKS = {
     "135m": lambda folder: bench_ggml(folder, 600, "shape=135m", "burst=2"),
     "changing": lambda folder: bench_ggml(folder, 600, "shape=135m", "shapes=changing"),
     "start": bench_start,
+    "null-vulkan": bench_null_vulkan,
+    "mock-gpu": bench_mock_gpu,
     "pocl": bench_pocl,
     "null-icd": bench_null_icd,
     "opencl-daemon": bench_opencl_daemon,

@@ -1,6 +1,7 @@
 """What the benchmarks share. Every figure compares runs made in turn."""
 
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -42,6 +43,19 @@ def totals(daemon):
 def binary_only_daemon(folder, profile="binary"):
     folder.mkdir(exist_ok=True)
     return Daemon(PRODUCT, folder, "--config", profile)
+
+
+def under_callgrind(folder, *command):
+    return [
+        "valgrind",
+        "--tool=callgrind",
+        f"--callgrind-out-file={folder}/callgrind.out",
+        *command,
+    ]
+
+
+def instructions_in(log):
+    return int(re.search(r"Collected : (\d+)", log)[1])
 
 
 def cost_of(*command):

@@ -6,11 +6,18 @@ measured side by side.
 
 import os
 import random
-import re
 import subprocess
 import time
 
-from bench.measure import PRODUCT, binary_only_daemon, cost_of, print_comparison, totals
+from bench.measure import (
+    PRODUCT,
+    binary_only_daemon,
+    cost_of,
+    instructions_in,
+    print_comparison,
+    totals,
+    under_callgrind,
+)
 
 NULL_ICD = {"OCL_ICD_VENDORS": str(PRODUCT.program("libnull_icd.so"))}
 ARMED = "armed"
@@ -83,9 +90,8 @@ def bench_pocl(folder):
 
 
 def instructions(folder, name, environment, launches):
-    command = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={folder}/callgrind.out"]
-    command += [PRODUCT.program("opencl_launch"), f"launches={launches}", "settle=1500"]
-    return int(re.search(r"Collected : (\d+)", launch(folder, name, command, environment)[1])[1])
+    command = [PRODUCT.program("opencl_launch"), f"launches={launches}", "settle=1500"]
+    return instructions_in(launch(folder, name, under_callgrind(folder, *command), environment)[1])
 
 
 def bench_null_icd(folder):

@@ -52,7 +52,9 @@ def test_each_node_has_its_kernels_through_capture_replay_and_update(on_cuda, se
 def test_uploads_are_the_copies_transfers(on_cuda, experts_model):
     run = on_cuda("-ncmoe 4 -p 128 -ub 64 -n 0", model=experts_model, upload_us=8000)
     check_against_account(run)
-    copies = [node for graph in run.dump["graphs"] for node in graph["nodes"] if "transfers" in node]
+    copies = [
+        node for graph in run.dump["graphs"] for node in graph["nodes"] if "transfers" in node
+    ]
     assert {node["timing"] for node in copies} == {"device"}
     assert devices(run.report)["CUDA0"]["transfer_ns"] == pytest.approx(
         accounts(run.result.stderr)["CUDA0"]["upload_ns"], rel=0.1
@@ -68,7 +70,11 @@ def check_stepped_down(run, cause):
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [("taken", "another profiler"), ("silent", "none of the program's launches"), ("clock", "outside the split")],
+    [
+        ("taken", "another profiler"),
+        ("silent", "none of the program's launches"),
+        ("clock", "outside the split"),
+    ],
 )
 def test_tracing_that_fails_steps_down_to_events(on_cuda, fault, cause):
     run = on_cuda("-p 0 -n 20", fault)
@@ -78,7 +84,11 @@ def test_tracing_that_fails_steps_down_to_events(on_cuda, fault, cause):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"fault": "names"}, "kernels' names"), ({"update": "unknown"}, "not seen in its capture"), ({"fault": "missing"}, "fewer kernels")],
+    [
+        ({"fault": "names"}, "kernels' names"),
+        ({"update": "unknown"}, "not seen in its capture"),
+        ({"fault": "missing"}, "fewer kernels"),
+    ],
 )
 def test_account_that_fails_a_check_is_a_counted_loss(on_cuda, options, cause):
     run = on_cuda(**options)
@@ -91,8 +101,12 @@ def test_dropped_records_are_a_counted_loss(on_cuda):
     run = on_cuda(fault="drops")
     theirs = accounts(run.result.stderr)
     made = sum(account.get("launches", 0) for account in theirs.values())
-    assert made // 50 <= run.dump["lost"] == made - sum(kernel_sums(run.dump)[0].values()) < made / 20
-    assert devices(run.report)["CUDA0"]["compute_ns"] == pytest.approx(theirs["CUDA0"]["compute_ns"], rel=0.1)
+    assert (
+        made // 50 <= run.dump["lost"] == made - sum(kernel_sums(run.dump)[0].values()) < made / 20
+    )
+    assert devices(run.report)["CUDA0"]["compute_ns"] == pytest.approx(
+        theirs["CUDA0"]["compute_ns"], rel=0.1
+    )
 
 
 def test_missing_library_is_named(on_cuda, tmp_path):

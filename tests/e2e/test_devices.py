@@ -44,12 +44,16 @@ def test_each_device_is_as_busy_as_its_account_says(product, llama_bench, gpus, 
 
 
 @pytest.mark.parametrize(("shares", "slowest"), [("5/2", "GPU0"), ("1/5", "GPU1")])
-def test_full_pipeline_names_its_bottleneck_and_invents_nothing(product, llama_bench, shares, slowest):
+def test_full_pipeline_names_its_bottleneck_and_invents_nothing(
+    product, llama_bench, shares, slowest
+):
     env = mock_environment(product, gpus=2, us=NODE_US) | {"LLAMA_GRAPH_REUSE_DISABLE": 1}
     run = llama_bench(f"-p 512 -ub 32 -n 0 -ts {shares}", env)
     own, theirs = devices(run.report), accounts(run.result.stderr)
     assert sum(account["compute_ns"] for account in theirs.values()) > 1.1 * wall_ns(run)
-    assert own[slowest]["bottleneck"] and own[slowest]["busy_ns"] == near(theirs[slowest]["compute_ns"])
+    assert own[slowest]["bottleneck"] and own[slowest]["busy_ns"] == near(
+        theirs[slowest]["compute_ns"]
+    )
     for name, account in theirs.items():
         timed_part = 1 - own[name]["untimed_splits"] / account["graphs"]
         assert timed_part > 0.5 and own[name]["busy_ns"] == near(timed_part * account["compute_ns"])
@@ -57,7 +61,9 @@ def test_full_pipeline_names_its_bottleneck_and_invents_nothing(product, llama_b
 
 
 @pytest.mark.parametrize("profile", [None, "extends: serialized"])
-def test_queued_uploads_are_transfers_and_not_the_products(product, llama_bench, experts_model, profile):
+def test_queued_uploads_are_transfers_and_not_the_products(
+    product, llama_bench, experts_model, profile
+):
     env = mock_environment(product, upload_us=8000, us=NODE_US)
     run = llama_bench("-ncmoe 4 -p 128 -ub 64 -n 0", env, model=experts_model, profile=profile)
     device, account = devices(run.report)["GPU0"], accounts(run.result.stderr)["GPU0"]
@@ -77,7 +83,9 @@ def test_blocking_uploads_are_transfers(product, llama_bench):
 
 
 @pytest.mark.parametrize("work", [DECODE, f"{DECODE} -ngl 3", PREFILL])
-def test_server_over_rpc_is_as_busy_as_its_account_says(product, cache, llama_bench, llama_ggml, work):
+def test_server_over_rpc_is_as_busy_as_its_account_says(
+    product, cache, llama_bench, llama_ggml, work
+):
     backend, server = build_rpc(cache / "rpc-9222", *llama_ggml)
     with rpc_serving(server, mock_environment(product, us=2 * NODE_US)) as (address, finish):
         run = llama_bench(f"{work} -rpc {address}", {"GGML_BACKEND_PATH": backend})
@@ -103,7 +111,9 @@ def test_metrics_have_each_devices_busy_time(product, llama_bin, tiny_model, tmp
         log = execute(*command, env=env, check=True).stderr
     for name, account in accounts(log).items():
         series = f'device_busy_seconds_total{{program="llama-bench",device="{name}"'
-        assert metric((tmp_path / "m.prom").read_text(), series) * 1e9 == near(account["compute_ns"])
+        assert metric((tmp_path / "m.prom").read_text(), series) * 1e9 == near(
+            account["compute_ns"]
+        )
 
 
 def test_diff_names_the_device_that_has_changed(product, llama_bench):
@@ -117,7 +127,11 @@ def test_diff_names_the_device_that_has_changed(product, llama_bench):
 
 @pytest.mark.parametrize(
     ("placement", "wanted", "unwanted"),
-    [("-ot ffn_up=CPU", "-ot", "-ngl"), ("-ncmoe 4", "--cpu-moe", "-ngl"), ("-ngl 2", "-ngl", "-ot")],
+    [
+        ("-ot ffn_up=CPU", "-ot", "-ngl"),
+        ("-ncmoe 4", "--cpu-moe", "-ngl"),
+        ("-ngl 2", "-ngl", "-ot"),
+    ],
 )
 def test_advice_fits_the_reason_why_weights_are_on_the_cpu(
     product, llama_bench, tiny_model, experts_model, placement, wanted, unwanted

@@ -78,7 +78,9 @@ def test_devices_of_a_linked_in_scheduler_are_seen(profiled, case):
 @only_on_1
 def test_copies_through_short_lived_views_are_one_copy_of_one_graph(profiled, case):
     graph = profiled(*case("expert_cache")).graph
-    (copy,) = (node for node in graph["nodes"] if node["kind"] == "copy" and "experts" in node["name"])
+    (copy,) = (
+        node for node in graph["nodes"] if node["kind"] == "copy" and "experts" in node["name"]
+    )
     assert (graph["runs"], copy["copied_bytes"]) == (5, (1 + 2 + 3 + 4 + 5 + 5) * 1024)
 
 

@@ -78,7 +78,9 @@ def test_splits_nodes_have_the_devices_times(offloaded):
     dump, graph = run.dump, run.graph
     nodes = nodes_on(dump, "Vulkan0")
     assert {node["timing"] for node in nodes} == {"device", "fused"}
-    assert all(node["kernels"] and node["timed_runs"] == 5 for node in nodes if node["timing"] == "device")
+    assert all(
+        node["kernels"] and node["timed_runs"] == 5 for node in nodes if node["timing"] == "device"
+    )
     assert 0 < sum(node.get("time_ns", 0) for node in nodes) <= graph["splits"][1]["time_ns"]
     assert 0.5 * graph["time_ns"] < accounted_ns(graph) <= graph["time_ns"]
 

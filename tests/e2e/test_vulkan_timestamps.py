@@ -34,11 +34,18 @@ def with_fault(product, llama_bench, small_model, tmp_path):
         "api_version": "1.3.0",
         "implementation_version": "1",
         "description": "faults",
-        "functions": {"vkGetInstanceProcAddr": "layer_of_instance", "vkGetDeviceProcAddr": "layer_of_device"},
+        "functions": {
+            "vkGetInstanceProcAddr": "layer_of_instance",
+            "vkGetDeviceProcAddr": "layer_of_device",
+        },
     }
-    (tmp_path / "layer.json").write_text(json.dumps({"file_format_version": "1.0.0", "layer": layer}))
+    (tmp_path / "layer.json").write_text(
+        json.dumps({"file_format_version": "1.0.0", "layer": layer})
+    )
     env = LAVAPIPE | {"VK_LAYER_PATH": tmp_path, "VK_INSTANCE_LAYERS": layer["name"]}
-    return lambda fault, **options: llama_bench(DECODE, env | {"VULKAN_FAULT": fault}, model=small_model, **options)
+    return lambda fault, **options: llama_bench(
+        DECODE, env | {"VULKAN_FAULT": fault}, model=small_model, **options
+    )
 
 
 def logged_groups(log):
@@ -69,9 +76,13 @@ def test_launches_and_times_agree_with_ggmls_performance_logger(llama_bench, sma
 def test_results_barriers_and_validation_are_as_without(profiled, llama_bin, small_model):
     command = [llama_bin / "llama-embedding", "-m", small_model, "-ngl", 99, "-t", 1, "-fa", "on"]
     command += ["--pooling", "mean", "--no-warmup", "-p", "abc", "--log-verbosity", 0]
-    env = LAVAPIPE | {"GGML_VK_SYNC_LOGGER": 1, "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LOADER_DEBUG": "layer"}
+    env = LAVAPIPE | {
+        "GGML_VK_SYNC_LOGGER": 1,
+        "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+        "VK_LOADER_DEBUG": "layer",
+    }
     bare, run = execute(*command, env=env, check=True), profiled(*command, env=env)
-    assert "Insert instance layer \"VK_LAYER_KHRONOS_validation\"" in bare.stderr
+    assert 'Insert instance layer "VK_LAYER_KHRONOS_validation"' in bare.stderr
     assert "embedding 0:" in bare.stdout and run.result.stdout == bare.stdout
 
     def steps(result):
@@ -83,7 +94,10 @@ def test_results_barriers_and_validation_are_as_without(profiled, llama_bin, sma
 
     # The logger counts from the start of the split.
     first = min(node["index"] for node in run.graph["nodes"] if node["split"] == nodes[0]["split"])
-    groups = [[int(step.split()[0]) + first for step in group.strip().splitlines()] for group in "\n".join(steps(bare)).split("sync")]
+    groups = [
+        [int(step.split()[0]) + first for step in group.strip().splitlines()]
+        for group in "\n".join(steps(bare)).split("sync")
+    ]
     launched = {node["index"] for node in nodes}
     together = {index for group in groups if len(launched & set(group)) > 1 for index in group}
     overlapping = {node["index"] for node in nodes if node.get("overlaps")}
@@ -96,7 +110,10 @@ def test_clock_with_another_period_few_bits_and_no_calibration(with_fault):
     runs = next(slices for name, slices in tracks.items() if name.endswith(" runs"))
     assert run.dump["lost"] == 0 and len(runs) == len(tracks["Vulkan0"]) == TOKENS
     for whole, split in zip(runs, tracks["Vulkan0"], strict=True):
-        assert whole["ts"] < split["ts"] and split["ts"] + split["dur"] <= whole["ts"] + whole["dur"] + 0.01
+        assert (
+            whole["ts"] < split["ts"]
+            and split["ts"] + split["dur"] <= whole["ts"] + whole["dur"] + 0.01
+        )
     warm = report_of(run.product, run.folder, "--skip-runs", 1)
     assert devices(warm)["Vulkan0"]["busy_ns"] > 0.7 * warm["phases"][0]["time_ns"]
 
@@ -108,11 +125,18 @@ def test_queue_without_timestamps_steps_down_to_events(with_fault):
     assert "device" not in {node["timing"] for node in run.graph["nodes"]}
 
 
-@pytest.mark.parametrize(("fault", "status"), [("failed_query", 0), ("wild_times", 0), ("lost_device", -signal.SIGABRT)])
+@pytest.mark.parametrize(
+    ("fault", "status"), [("failed_query", 0), ("wild_times", 0), ("lost_device", -signal.SIGABRT)]
+)
 def test_times_that_a_device_does_not_give_are_a_counted_loss(with_fault, fault, status):
     run = with_fault(fault, status=status)
     assert run.report["trust"]["lost_by_cause"]["device"] == run.dump["lost"] > 0
-    assert 0 < sum(node.get("time_ns", 0) for node in run.graph["nodes"]) <= run.graph["time_ns"] < 1e11
+    assert (
+        0
+        < sum(node.get("time_ns", 0) for node in run.graph["nodes"])
+        <= run.graph["time_ns"]
+        < 1e11
+    )
 
 
 GAME = """import ctypes as c, os

@@ -6,6 +6,7 @@ import pytest
 
 from support.graphs import accounted_ns
 from support.product import execute
+from support.reports import runs_of
 
 pytestmark = pytest.mark.conda
 
@@ -56,6 +57,12 @@ def test_transcript_is_the_same_and_runs_and_weights_equal_the_log(
         sum(g["runs"] for g in dump["graphs"] if g["batch"] == "batch")
         == 3 * runs["encode"] + runs["batchd"] // 3
     )
+    phases = [row["phase"] for row in runs_of(run.product, run.folder)]
+    assert [phases.count(name) for name in ("encode", "prefill", "decode")] == [
+        3 * runs["encode"],
+        runs["batchd"] // 3,
+        runs["decode"],
+    ]
     (weights,) = (buffer for buffer in dump["buffers"] if buffer.get("use") == "weights")
     assert f"{weights['bytes'] / 1e6:.2f}" == re.search(r"CPU total size = +([\d.]+) MB", log)[1]
     assert all(0 < accounted_ns(graph) <= graph["time_ns"] for graph in dump["graphs"])

@@ -86,6 +86,15 @@ START_TEST(losses_add_up)
 }
 END_TEST
 
+START_TEST(notice_with_a_remedy_is_unseen_work)
+{
+    add_runs(begin(&runtime_ggml, on_cpu), (uint64_t[]){MS, MS});
+    LIST_APPEND(stream.analysis->model->notices,
+                ((struct notice){.text = "no timestamps", .remedy = IS_FAULTY ? "Update." : NULL}));
+    expect(IS_FAULTY, "unseen", ABSENT, "no timestamps");
+}
+END_TEST
+
 START_TEST(fallback_is_charged_with_the_node_that_follows_it)
 {
     uint64_t device = IS_FAULTY ? CPU : GPU;
@@ -217,6 +226,7 @@ TCase *findings_tests(void)
     const TTest *const all[] = {nan_is_found_and_an_infinity_after_it_is_not,
                                 infinity_is_found,
                                 losses_add_up,
+                                notice_with_a_remedy_is_unseen_work,
                                 fallback_is_charged_with_the_node_that_follows_it,
                                 placement_that_changes_costs_the_difference,
                                 too_many_threads_explain_their_waiting,

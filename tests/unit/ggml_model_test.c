@@ -43,7 +43,7 @@ static void add_run(struct sample *sample, uint64_t pieces)
     ROWS_ADD(states, ggml_nodes_states, TIMING_HOOK, 1);
     ROWS_ADD(times, ggml_nodes_times, 90, 80);
     SAMPLE_ADD(sample, ggml_run, .batch = BATCH_SINGLE, .pieces = pieces, .start_ns = START_NS,
-               .time_ns = CALL_NS, .run = RUN_ID);
+               .time_ns = CALL_NS, .run = RUN_ID, .spans = ABSENT);
     SAMPLE_ADD(sample, ggml_steps, .steps = ROWS(steps));
     SAMPLE_ADD(sample, ggml_nodes, .states = ROWS(states), .times = ROWS(times));
 }
@@ -163,7 +163,13 @@ START_TEST(scrambled_records_still_give_dumps)
         size_t size = (size_t)(capture_writer_room(sample.writer) - begin);
         for (uint64_t changes = 1 + random_below(&state, 3); changes; changes--)
             begin[random_below(&state, size)] = (uint8_t)random_below(&state, trial % 2 ? 6 : 256);
-        AUTO(analysis_release) struct analysis *analysis = sample_analysis(&sample);
+        sample_end(&sample);
+        AUTO(analysis_release) struct analysis *analysis = analysis_open(sample.path, false);
+        int error = analysis_run(analysis, FILTER_NONE, NULL);
+        close(sample.fd);
+        if (error == -EXDEV) /* A record has become the start of another capture's file. */
+            continue;
+        ck_assert_int_eq(error, 0);
         ck_assert_uint_gt(sample_dump_all(analysis), 0);
         graphs += analysis->totals->graphs.count;
     }

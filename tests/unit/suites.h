@@ -14,6 +14,7 @@ TCase *opencl_model_tests(void);
 TCase *statistics_tests(void);
 TCase *hash_tests(void);
 TCase *history_tests(void);
+TCase *busy_time_tests(void);
 TCase *stream_tests(void);
 TCase *findings_tests(void);
 

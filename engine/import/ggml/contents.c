@@ -31,7 +31,7 @@ void contents_give(struct ggml_importer *importer, struct family *family)
     struct waiting_file *file = find(importer, family->record.run);
     if (!file)
         return;
-    const struct graph_entry *entry = family_graph(importer, family, family->record.batch);
+    const struct graph_entry *entry = family_graph(importer, family, run_class_of(&family->record));
     if (entry && file->bytes.count && file->bytes.count == file->claimed_bytes)
         import_event(importer->import,
                      (struct event){.kind = EVENT_GRAPH_FILE,

@@ -15,10 +15,10 @@ void family_free(struct ggml_importer *importer, struct family *family)
     if (!family)
         return;
     run_assembler_discard(importer->import->assembler, family->run);
-    for (enum batch batch = 0; batch < BATCH_COUNT; batch++) {
-        if (family->graphs[batch].skipped_runs)
-            family_graph(importer, family, batch);
-        graph_entry_release(family->graphs[batch].entry);
+    for (enum run_class class = 0; class < RUN_CLASS_COUNT; class ++) {
+        if (family->graphs[class].skipped_runs)
+            family_graph(importer, family, class);
+        graph_entry_release(family->graphs[class].entry);
     }
     importer->family_items -= items_of(family);
     free(family->tensors.items);

@@ -21,7 +21,18 @@ struct family_split {
     bool asynchronous;
 };
 
-/* The family's graph for one batch class. Operands' roles depend on their buffers, which the host
+/* The first three are the values of `enum batch`. Captures store keys that are made from these. */
+enum run_class { RUN_UNKNOWN, RUN_SINGLE, RUN_BATCH, RUN_BATCHED_DECODE, RUN_CLASS_COUNT };
+
+static inline enum run_class run_class_of(const struct record_ggml_run *record)
+{
+    return record->batch == BATCH_BATCH && record->sequences != ABSENT &&
+                   record->sequences == record->tokens
+               ? RUN_BATCHED_DECODE
+               : (enum run_class)record->batch;
+}
+
+/* The family's graph for one class of run. Operands' roles depend on their buffers, which the host
  * sends only with a recorded run. So skipped runs wait here until the graph can be defined. */
 struct family_graph {
     struct graph_entry *entry;
@@ -39,7 +50,8 @@ struct family {
     struct arena names;
     size_t operand_count;
     struct shapes *shapes; /* Its list of buffers is indexed by the host's slots. */
-    struct family_graph graphs[BATCH_COUNT];
+    struct family_graph graphs[RUN_CLASS_COUNT];
+    uint64_t kv_length, kv_shapes; /* The first is of the shapes with this version. */
 
     /* The latest run. */
     struct record_ggml_run record;
@@ -77,7 +89,10 @@ void family_number_operands(struct family *family);
 /* Defines the graph if need be, and hands on the skipped runs that waited for it. NULL if there is
  * no room for it. */
 struct graph_entry *family_graph(struct ggml_importer *importer, struct family *family,
-                                 enum batch batch);
+                                 enum run_class class);
+const char *family_phase(const struct family *family, enum run_class class);
+/* In its present shapes; ABSENT if it has no attention over a cache. */
+uint64_t family_kv_length(struct family *family);
 /* Counts the family's latest run, which the profile has skipped. */
 void family_skip_run(struct ggml_importer *importer, struct family *family);
 

@@ -202,11 +202,11 @@ static void append_to_order(size_t node, void *graph)
     LIST_APPEND(((struct graph *)graph)->order, node);
 }
 
-static struct graph *build(const struct family *family, enum batch batch)
+static struct graph *build(const struct family *family, enum run_class class)
 {
     struct graph *graph = graph_new(&runtime_ggml);
-    graph->batch = batch;
-    graph->phase = batch == BATCH_SINGLE ? "decode" : batch == BATCH_BATCH ? "prefill" : "ggml";
+    graph->batch = class == RUN_BATCHED_DECODE ? BATCH_BATCH : (enum batch) class;
+    graph->phase = family_phase(family, class);
     graph->shapes = shapes_keep(family->shapes);
     for (size_t i = 0; i < family->tensors.count; i++)
         LIST_APPEND(graph->operands, OPERAND_BLANK);
@@ -227,11 +227,11 @@ static struct graph *build(const struct family *family, enum batch batch)
 /* The host numbers families as it pleases, and defines one again after it has forgotten it. So a
  * graph's key is its definition's hash. Captures store these keys. */
 static struct family_graph *hold(struct ggml_importer *importer, struct family *family,
-                                 enum batch batch)
+                                 enum run_class class)
 {
-    struct family_graph *own = &family->graphs[batch];
+    struct family_graph *own = &family->graphs[class];
     if (!own->entry)
-        own->entry = graph_store_hold(&importer->import->model->graphs, family->content + batch);
+        own->entry = graph_store_hold(&importer->import->model->graphs, family->content + class);
     return own;
 }
 
@@ -245,11 +245,11 @@ static bool fits(const struct graph *graph, const struct family *family)
 }
 
 struct graph_entry *family_graph(struct ggml_importer *importer, struct family *family,
-                                 enum batch batch)
+                                 enum run_class class)
 {
-    struct family_graph *own = hold(importer, family, batch);
+    struct family_graph *own = hold(importer, family, class);
     struct graph_entry *entry = own->entry;
-    bool is_usable = (entry->graph || graph_store_define(entry, build(family, batch))) &&
+    bool is_usable = (entry->graph || graph_store_define(entry, build(family, class))) &&
                      fits(entry->graph, family);
     if (own->skipped_runs && is_usable)
         import_event(importer->import, (struct event){.kind = EVENT_SKIPPED_RUNS,
@@ -267,10 +267,10 @@ struct graph_entry *family_graph(struct ggml_importer *importer, struct family *
 
 void family_skip_run(struct ggml_importer *importer, struct family *family)
 {
-    struct family_graph *own = hold(importer, family, family->record.batch);
+    struct family_graph *own = hold(importer, family, run_class_of(&family->record));
     own->skipped_runs++;
     own->checked_runs += family->record.checked_nodes != 0;
     own->skipped_at_ns = family->record.start_ns;
     if (own->entry->graph)
-        family_graph(importer, family, family->record.batch);
+        family_graph(importer, family, run_class_of(&family->record));
 }

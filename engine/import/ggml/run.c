@@ -119,12 +119,15 @@ static void begin_run(struct ggml_importer *importer, struct family *family,
     family->pieces_missing = record->pieces;
     import_note_time(importer->import, record->start_ns);
     struct graph_entry *entry =
-        record->time_ns == ABSENT ? NULL : family_graph(importer, family, record->batch);
+        record->time_ns == ABSENT ? NULL : family_graph(importer, family, run_class_of(record));
     if (!entry)
         return;
     struct run *run = family->run = run_assembler_begin(assembler, entry, family->shapes);
     run->thread = record->thread;
     run->at = (struct interval){.start_ns = record->start_ns, .time_ns = record->time_ns};
+    run->tokens = record->tokens;
+    run->sequences = record->sequences;
+    run->kv_length = record->tokens == ABSENT ? ABSENT : family_kv_length(family);
     run->cpus = record->cpus;
     run->cpu_quota = record->cpu_quota;
     run->is_checked = record->checked_nodes != 0;

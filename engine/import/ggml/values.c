@@ -27,11 +27,11 @@ void family_take_values(struct ggml_importer *importer, struct family *family,
                         struct record_ggml_values record)
 {
     struct row_ggml_values_tensors row;
-    if (!family->graphs[family->record.batch].entry || family->pieces_missing ||
+    if (!family->graphs[run_class_of(&family->record)].entry || family->pieces_missing ||
         record.run != family->record.run || record.node >= family->claimed.nodes ||
         !row_ggml_values_tensors_next(&record.tensors, &row))
         return;
-    const struct graph_entry *entry = family_graph(importer, family, family->record.batch);
+    const struct graph_entry *entry = family_graph(importer, family, run_class_of(&family->record));
     if (!entry)
         return;
     const struct node *node = &entry->graph->nodes.items[record.node];
