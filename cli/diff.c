@@ -9,29 +9,35 @@
 
 #include <math.h>
 
-enum { EXIT_SLOWER = 3, CHANGE_DEPTH = 2 };
+enum { EXIT_SLOWER = 3, EXIT_CANNOT_TELL = 4, CHANGE_DEPTH = 2, CAPTURES_MAX = 16 };
 
 static const char command[] = "graphtap diff";
 
 static const char help[] =
-    "usage: graphtap diff BEFORE AFTER [--all | --json | --csv TABLE] [--fail-above PERCENT] "
-    "[FILTER...]\n"
+    "usage: graphtap diff BEFORE AFTER [MORE...] [--all | --json | --csv TABLE] [--fail-above "
+    "PERCENT] [FILTER...]\n"
     "\n"
-    "Matches the nodes of two captures, and lists what was added, removed, moved, resized, "
-    "retyped,\n"
-    "slower or faster, the greatest effect first. Changes within the noise are left out.\n"
+    "Says for each phase whether it is slower or faster, and what differs between the set-ups. "
+    "Then it\n"
+    "lists the nodes that were added, removed, moved, resized, retyped, slower or faster, the "
+    "greatest\n"
+    "effect first. Changes within the noise are left out. Several captures are each held against "
+    "the\n"
+    "first, in one table.\n"
     "\n"
     "  -a, --all                 every change, not only the first 20\n"
     "      --json                everything, for programs\n"
-    "      --csv TABLE           changes or comparisons\n"
-    "      --fail-above PERCENT  exit with 3 if the runs are slower by more than this\n"
+    "      --csv TABLE           phases, differences, changes or comparisons\n"
+    "      --fail-above PERCENT  exit with 3 if a phase is slower by more than this, and with 4 "
+    "if\n"
+    "                            one reads so but cannot be told from noise\n"
     "\n" FILTER_HELP "\n"
     "example:\n"
     "  graphtap diff main/llama-bench-4711 branch/llama-bench-4802 --fail-above 10\n";
 
 struct request {
     struct answer_options options;
-    struct filter filter; /* It applies to both captures. */
+    struct filter filter; /* It applies to all captures. */
     double limit_percent; /* NaN for none */
 };
 
@@ -45,39 +51,75 @@ static bool percent_option(double *percent)
     return false;
 }
 
-/* A gate that has nothing to compare must not pass. */
-static int gate(const struct diff *diff, double limit_percent)
+/* The one with that verdict that is furthest above the limit; or NULL. */
+static const struct phase_change *worst_of(struct diffs diffs, bool is_certain,
+                                           double limit_percent)
 {
-    if (isnan(limit_percent) || (diff->has_pairs && diff->slower_percent <= limit_percent))
-        return 0;
-    fflush(stdout);
-    if (diff->has_pairs)
-        log_line("slower by %.1f%%, which is above the limit of %g%%", diff->slower_percent,
-                 limit_percent);
-    else
-        log_line("nothing to hold against the limit: the captures have no timed graph in common");
-    return diff->has_pairs ? EXIT_SLOWER : 1;
+    const struct phase_change *worst = NULL;
+    EACH_ITEM (diff, diffs)
+        EACH_ITEM (phase, diff->phases)
+            if ((phase->verdict == VERDICT_SLOWER) == is_certain &&
+                100 * phase->change > limit_percent && (!worst || phase->change > worst->change))
+                worst = phase;
+    return worst;
 }
 
-static int compare(char *const *arguments, const struct request *request)
+/* A gate that has nothing to compare must not pass. */
+static int gate(struct diffs diffs, double limit_percent)
 {
-    AUTO(analysis_release)
-    struct analysis *before = locate_and_open(arguments[BEFORE], &request->filter),
-                    *after = before ? locate_and_open(arguments[AFTER], &request->filter) : NULL;
-    if (!after)
-        return 1;
-    analysis_need(before, NEEDS_SAMPLES);
-    analysis_need(after, NEEDS_SAMPLES);
-    if (analysis_run(before, request->filter, NULL) < 0 ||
-        analysis_run(after, request->filter, NULL) < 0)
-        return 1;
-    AUTO(diff_fini) struct diff diff = diff_of(before, after);
-    AUTO(row_fini) struct row answer = diff_answer_of(&diff);
+    const struct phase_change *slower = worst_of(diffs, true, limit_percent),
+                              *doubtful = worst_of(diffs, false, limit_percent);
+    fflush(stdout);
+    if (slower) {
+        log_line("%s is slower by %.1f%%, which is above the limit of %g%%", slower->phase,
+                 100 * slower->change, limit_percent);
+        return EXIT_SLOWER;
+    }
+    EACH_ITEM (diff, diffs) {
+        if (!diff->phases.count) {
+            log_line(
+                "nothing to hold against the limit: the captures have no timed graph in common");
+            return 1;
+        }
+    }
+    if (doubtful)
+        log_line("%s reads %.1f%% slower, which is above the limit of %g%% but cannot be told from "
+                 "noise; capture more runs of it "
+                 "(llama-bench: -r), use a quieter machine, or choose another phase with --phase",
+                 doubtful->phase, 100 * doubtful->change, limit_percent);
+    return doubtful ? EXIT_CANNOT_TELL : 0;
+}
+
+static int answer(struct diffs diffs, const struct request *request)
+{
+    AUTO(row_fini) struct row data = diff_answer_of(&diffs);
     if (answer_is_for_people(&request->options))
-        diff_write_text(terminal_style(stdout, request->options.in_full), &diff, &answer);
-    else if (answer_write_data(&answer, &request->options, CHANGE_DEPTH))
+        diff_write_text(terminal_style(stdout, request->options.in_full), diffs, &data);
+    else if (answer_write_data(&data, &request->options, CHANGE_DEPTH))
         return EXIT_USAGE;
-    return gate(&diff, request->limit_percent);
+    return isnan(request->limit_percent) ? 0 : gate(diffs, request->limit_percent);
+}
+
+static int compare(char *const *arguments, size_t count, const struct request *request)
+{
+    struct analysis *analyses[CAPTURES_MAX] = {0};
+    struct diff each[CAPTURES_MAX];
+    struct diffs diffs = {.items = each};
+    size_t opened = 0, read = 0;
+    while (opened < count &&
+           (analyses[opened] = locate_and_open(arguments[opened], &request->filter)))
+        analysis_need(analyses[opened++], NEEDS_SAMPLES | NEEDS_COURSES);
+    while (opened == count && read < count &&
+           analysis_run(analyses[read], request->filter, NULL) == 0)
+        read++;
+    for (; read == count && diffs.count + 1 < count; diffs.count++)
+        each[diffs.count] = diff_of(analyses[0], analyses[diffs.count + 1]);
+    int status = diffs.count ? answer(diffs, request) : 1;
+    EACH_ITEM (diff, diffs)
+        diff_fini(diff);
+    while (opened)
+        analysis_free(analyses[--opened]);
+    return status;
 }
 
 int verb_diff(int argc, char **argv)
@@ -94,7 +136,8 @@ int verb_diff(int argc, char **argv)
                                 !filter_option_take(command, option, &request.filter))
             return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
     }
-    if (argc - optind != SIDES)
-        return options_misuse(command, "it takes two captures, not %d", argc - optind);
-    return compare(argv + optind, &request);
+    if (argc - optind < SIDES || argc - optind > CAPTURES_MAX)
+        return options_misuse(command, "it takes two captures, or up to %d, not %d", CAPTURES_MAX,
+                              argc - optind);
+    return compare(argv + optind, (size_t)(argc - optind), &request);
 }

@@ -11,7 +11,7 @@ enum { ROW_DEPTH = 4 };
 static const char command[] = "graphtap report";
 
 static const char help[] =
-    "usage: graphtap report CAPTURE|PID [--all | --json | --csv TABLE] [FILTER...]\n"
+    "usage: graphtap report CAPTURE|PID [--all | --json | --csv TABLE] [--by KEY,...] [FILTER...]\n"
     "\n"
     "Says why a program is slow: the findings first, then where its time and memory go, what its\n"
     "threads and devices do, and how far the capture can be trusted. CAPTURE is a .gtap file, or\n"
@@ -21,42 +21,69 @@ static const char help[] =
     "  -a, --all        also the tables by shape, layer and block, and longer lists\n"
     "      --json       everything, for programs\n"
     "      --csv TABLE  one of the JSON's tables, such as findings, ops, shapes or layers\n"
+    "      --by KEY,... divide the time by threads, tokens, kv_length, layer or kernel\n"
     "\n" FILTER_HELP "\n"
     "example:\n"
     "  graphtap report out/llama-bench-4711\n"
     "  graphtap report 4711 --from 03:00 --to 03:10\n";
 
 static int report_on(const char *argument, struct filter filter,
-                     const struct answer_options *options)
+                     const struct answer_options *options, unsigned keys)
 {
     AUTO(analysis_release) struct analysis *analysis = locate_and_open(argument, &filter);
     if (!analysis)
         return 1;
-    analysis_need(analysis, NEEDS_TIMES | NEEDS_MINUTES);
+    analysis_need(analysis, NEEDS_FINDINGS | NEEDS_MINUTES);
+    if (keys)
+        analysis_need_groups(analysis, keys);
     if (analysis_run(analysis, filter, NULL) < 0)
         return 1;
     AUTO(answers_release)
-    struct answers *answers =
-        answers_new(analysis->totals, analysis->times, analysis->minutes, options->in_full);
+    struct answers *answers = answers_new(analysis, options->in_full);
     if (!answer_is_for_people(options))
         return answer_write_data(&answers->data, options, ROW_DEPTH);
     report_write_text(terminal_style(stdout, options->in_full), answers);
     return 0;
 }
 
+static bool take_keys(unsigned *keys)
+{
+    AUTO_FREE char *list = heap_text(optarg);
+    for (char *rest = list, *word; (word = strsep(&rest, ","));) {
+        enum group_key key = 0;
+        word += strspn(word, " ");
+        while (key < KEY_COUNT && strcasecmp(word, group_key_names[key]) != 0)
+            key++;
+        if (key == KEY_COUNT) {
+            options_misuse(command,
+                           "--by takes threads, tokens, kv_length, layer and kernel, not \"%s\"",
+                           word);
+            return false;
+        }
+        *keys |= 1U << key;
+    }
+    return true;
+}
+
 int verb_report(int argc, char **argv)
 {
-    static const struct option known[] = {
-        ANSWER_OPTIONS, FILTER_OPTIONS, {"help", no_argument, NULL, 'h'}, {0}};
+    static const struct option known[] = {ANSWER_OPTIONS,
+                                          FILTER_OPTIONS,
+                                          {"by", required_argument, NULL, 'B'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
     struct answer_options options = {0};
     struct filter filter = FILTER_NONE;
+    unsigned keys = 0;
     for (int option; (option = options_next(argc, argv, ":ah", known, command)) != -1;)
-        if (!answer_option_take(option, &options) && !filter_option_take(command, option, &filter))
+        if (option == 'B' ? !take_keys(&keys)
+                          : !answer_option_take(option, &options) &&
+                                !filter_option_take(command, option, &filter))
             return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
     if (optind == argc)
         return options_misuse(command, "no capture was given");
     if (optind + 1 < argc)
         return options_misuse(command, "one capture at a time, but \"%s\" is a second",
                               argv[optind + 1]);
-    return report_on(argv[optind], filter, &options);
+    return report_on(argv[optind], filter, &options, keys);
 }

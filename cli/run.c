@@ -38,9 +38,10 @@ static void write_paths(FILE *out, const char *folder, const char *names)
     fputc('\n', out);
 }
 
-static void describe(FILE *out, const char *folder, const struct totals *totals, const char *names)
+static void describe(FILE *out, const char *folder, const struct analysis *analysis,
+                     const char *names)
 {
-    summary_write_brief(out, totals, terminal_style(stderr, false).in_colour);
+    summary_write_brief(out, analysis, terminal_style(stderr, false).in_colour);
     if (strstr(names, ".gtap\n"))
         fputs("\n  `graphtap report` says more, and `graphtap dump -f html` makes one page of it.",
               out);

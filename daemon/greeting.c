@@ -86,7 +86,8 @@ static struct record_settings settings_for(const struct process *process)
                                         ~wanted & (RUNTIME_GGML | RUNTIME_OPENCL | RUNTIME_OTHER),
                                     .argv = capture->argv,
                                     .contents_bytes = contents_bytes,
-                                    .check_values = capture->check_values};
+                                    .check_values = capture->check_values,
+                                    .experts = capture->experts};
 }
 
 /* Such a library tries again every second. */

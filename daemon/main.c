@@ -52,9 +52,10 @@ static void on_opened(const char *folder, const char *capture)
     log_line("capturing into %s", folder);
 }
 
-static void on_dumped(const char *folder, const struct totals *totals, const char *names)
+static void on_dumped(const char *folder, const struct analysis *analysis, const char *names)
 {
     (void)names;
+    const struct totals *totals = analysis->totals;
     const struct model *model = totals->model;
     AUTO_FREE char *deleted = heap_text("");
     if (model->lacks_start && model->before_start.work != ABSENT)

@@ -96,7 +96,8 @@ void metrics_apply(struct metrics_source *source, const struct record_metric_cha
     if (!source->metrics || change->metric >= METRIC_COUNT)
         return;
     AUTO_FREE char *first = label_from(change->first_label),
-                   *second = label_from(change->second_label);
+                   *second = label_from(change->second_label),
+                   *third = label_from(change->third_label);
     struct series_change sums = {.amount = change->amount};
     struct span rows = change->buckets;
     for (size_t i = 0; i <= RUN_BUCKETS && wire_get_uint(&rows, &sums.buckets[i]); i++)
@@ -106,7 +107,7 @@ void metrics_apply(struct metrics_source *source, const struct record_metric_cha
         set_memory(source, first, change->amount);
     else
         series_add(kept, kept, (enum metric)change->metric,
-                   (const char *const[LABELS_MAX]){source->program, first, second}, &sums);
+                   (const char *const[LABELS_MAX]){source->program, first, second, third}, &sums);
 }
 
 static void add_gauge(struct series_set *gauges, const struct metrics_source *source,

@@ -49,6 +49,7 @@ static inline uint64_t recording_unwritten(const struct recording *recording)
 uint8_t *recording_room(struct recording *recording);
 void recording_take(struct recording *recording, struct span batch, uint64_t work);
 void recording_add_loss(struct recording *recording, enum loss cause, uint64_t count);
+void recording_add_unfinished(struct recording *recording, const struct record_unfinished *run);
 
 /* Puts what has been taken on disk. Unless `now_ns` is 0, it starts the dumps that are due. */
 void recording_flush(struct recording *recording, uint64_t now_ns);

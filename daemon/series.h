@@ -7,6 +7,7 @@
 
 enum metric {
     METRIC_RUN_SECONDS,
+    METRIC_TOKENS,
     METRIC_OP_SECONDS,
     METRIC_FALLBACK_SECONDS,
     METRIC_COPIED_BYTES,
@@ -17,7 +18,7 @@ enum metric {
     METRIC_COUNT
 };
 
-enum { LABELS_MAX = 3, RUN_BUCKETS = 12, SERIES_OF_A_METRIC_MAX = 256 };
+enum { LABELS_MAX = 4, RUN_BUCKETS = 12, SERIES_OF_A_METRIC_MAX = 256 };
 
 struct series_set {
     struct series *by_metric[METRIC_COUNT];

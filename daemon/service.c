@@ -305,8 +305,12 @@ static void stop(struct service *service)
     if (options->socket_path) /* a new daemon can take the path while this one makes its dumps */
         unlink(options->socket_path);
     close(options->listen_fd);
+    /* A command's child that was killed together with it can take a moment longer to go. */
+    uint64_t limit_ns = options->is_private ? monotonic_ns() + SECOND_NS : 0;
     for (struct connection *connection; (connection = service->clients.all);) {
         enum ending cause = connection_receive(connection);
+        if (cause == ENDING_UNKNOWN && connection->session.memory)
+            session_await_run(&connection->session, limit_ns);
         if (cause == ENDING_UNKNOWN)
             cause = connection->session.memory && session_check_host(&connection->session)
                         ? ENDING_EXITED

@@ -13,6 +13,7 @@ enum {
     NOTICE_BYTES_MAX = 512,
     NOTICES_MAX = 16, /* that one host can put in the log */
     RETRY_NS = 1000000000,
+    RUN_POLL_US = 2000,
     RATE_NS = 900000000,
     FREE_BYTES_MIN = 1 << 19, /* before writing is tried again */
 };
@@ -231,6 +232,22 @@ bool session_check_host(struct session *session)
     return session->is_gone;
 }
 
+static uint64_t first_run_in_progress(const struct session *session)
+{
+    uint64_t first_ns = ABSENT;
+    for (size_t i = 0; i < RING_RUN_SLOTS; i++)
+        first_ns = least_of(first_ns, absent_if_zero(session->rings.untrusted->runs[i].start_ns));
+    return first_ns;
+}
+
+void session_await_run(struct session *session, uint64_t limit_ns)
+{
+    uint64_t start_ns = first_run_in_progress(session);
+    while (start_ns != ABSENT && start_ns == first_run_in_progress(session) &&
+           !session_check_host(session) && monotonic_ns() < limit_ns)
+        usleep(RUN_POLL_US);
+}
+
 static bool can_write(const struct session *session)
 {
     struct statvfs disk;
@@ -291,6 +308,21 @@ void session_steer(struct session *session, struct capture_order order)
     }
 }
 
+/* Returns whether there were any. */
+static bool note_unfinished_runs(const struct session *session)
+{
+    bool has_any = false;
+    for (size_t i = 0; session->recording && !session->awaits_epoch && i < RING_RUN_SLOTS; i++) {
+        const struct ring_run *run = &session->rings.untrusted->runs[i];
+        struct record_unfinished record = {
+            .start_ns = run->start_ns, .nodes = run->nodes, .tokens = run->tokens};
+        if (record.start_ns)
+            recording_add_unfinished(session->recording, &record);
+        has_any |= record.start_ns != 0;
+    }
+    return has_any;
+}
+
 /* A host attaches at its first call of a runtime. */
 static void tell_of_early_death(const struct session *session)
 {
@@ -310,7 +342,7 @@ void session_end(struct session *session, enum ending cause)
                  session->process.program, session->process.pid);
     if (cause == ENDING_EXITED && !ring_reader_saw_exit(&session->rings))
         cause = ENDING_DIED;
-    if (cause == ENDING_DIED)
+    if (cause == ENDING_DIED && !note_unfinished_runs(session))
         tell_of_early_death(session);
     write_out(session, 0);
     end_recording(session, cause, SESSION_ARMED);

@@ -56,6 +56,8 @@ int session_drain_some(struct session *session, size_t bytes);
 int session_drain(struct session *session);
 /* Sets and returns `is_gone`. */
 bool session_check_host(struct session *session);
+/* Waits until the run in progress has ended, or the host has, but not beyond that time. */
+void session_await_run(struct session *session, uint64_t limit_ns);
 /* About twice a second. */
 void session_flush(struct session *session, uint64_t now_ns);
 

@@ -43,6 +43,7 @@ void consent_apply(struct record_settings *settings)
 {
     refuse(&settings->argv, CONSENT_ARGV, "argv");
     refuse(&settings->contents_bytes, CONSENT_CONTENTS, "contents");
+    refuse(&settings->experts, CONSENT_CONTENTS, "contents");
 }
 
 void consent_publish_command_line(uint32_t epoch)

@@ -10,19 +10,27 @@
 
 enum { MASK_WORDS = 64, GROUPS_BYTES = 4096 };
 
-static _Atomic uint64_t mask[MASK_WORDS], allowed, quota = ABSENT;
-static atomic_bool has_seen_worker, pins_threads;
-static THREAD_LOCAL bool is_noted;
+static _Atomic uint64_t masks[2][MASK_WORDS], allowed, quota = ABSENT;
+static atomic_uint period; /* 0 before the first. */
+static atomic_bool has_seen_worker, pins_threads, is_period_used = true;
+static THREAD_LOCAL unsigned noted_period;
 
-static void add_own_affinity(void)
+static __attribute__((noinline)) void add_own_affinity(void)
 {
     uint64_t own[MASK_WORDS] = {0};
-    is_noted = true;
+    noted_period = atomic_load(&period);
+    atomic_store(&is_period_used, true);
     if (!sandbox_allows(SANDBOX_AFFINITY) || sched_getaffinity(0, sizeof own, (cpu_set_t *)own) < 0)
         return;
     for (size_t i = 0; i < MASK_WORDS; i++)
-        if (own[i] & ~atomic_load_explicit(&mask[i], memory_order_relaxed))
-            allowed += (uint64_t)__builtin_popcountll(own[i] & ~atomic_fetch_or(&mask[i], own[i]));
+        if (own[i])
+            atomic_fetch_or(&masks[noted_period % 2][i], own[i]);
+    atomic_store(&allowed, 0);
+}
+
+static bool is_noted(void)
+{
+    return noted_period == atomic_load_explicit(&period, memory_order_relaxed);
 }
 
 static bool asks_for_pinning(void)
@@ -37,7 +45,7 @@ static bool asks_for_pinning(void)
 
 void cpus_note_caller(void)
 {
-    if (LIKELY(is_noted))
+    if (LIKELY(is_noted()))
         return;
     KEEPING_ERRNO(add_own_affinity());
     atomic_store(&pins_threads, asks_for_pinning());
@@ -45,7 +53,7 @@ void cpus_note_caller(void)
 
 void cpus_note_worker(void)
 {
-    if (LIKELY(is_noted))
+    if (LIKELY(is_noted()))
         return;
     KEEPING_ERRNO(add_own_affinity());
     atomic_store(&has_seen_worker, true);
@@ -55,6 +63,11 @@ void cpus_note_worker(void)
 uint64_t cpus_allowed(void)
 {
     uint64_t count = atomic_load_explicit(&allowed, memory_order_relaxed);
+    if (!count) {
+        for (size_t i = 0; i < MASK_WORDS; i++)
+            count += (uint64_t)__builtin_popcountll(masks[0][i] | masks[1][i]);
+        atomic_store(&allowed, count);
+    }
     return !count || (atomic_load(&pins_threads) && !atomic_load(&has_seen_worker)) ? ABSENT
                                                                                     : count;
 }
@@ -105,7 +118,7 @@ static bool names_cpu(char *controllers)
     return false;
 }
 
-void cpus_read_quota(void)
+static void read_quota(void)
 {
     static char text[GROUPS_BYTES];
     uint64_t least = ABSENT;
@@ -121,4 +134,14 @@ void cpus_read_quota(void)
         least = own < least ? own : least;
     }
     atomic_store(&quota, least);
+}
+
+void cpus_refresh(void)
+{
+    if (!atomic_exchange(&is_period_used, false))
+        return;
+    read_quota();
+    for (size_t i = 0; i < MASK_WORDS; i++)
+        atomic_store(&masks[(atomic_load(&period) + 1) % 2][i], 0);
+    period++;
 }

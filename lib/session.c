@@ -6,6 +6,7 @@
 #include "lib/link.h"
 #include "lib/lock.h"
 #include "lib/notice.h"
+#include "lib/pause.h"
 #include "lib/sandbox.h"
 #include "lib/unseen.h"
 
@@ -22,7 +23,8 @@
 enum { CPU_CLOCK_KIND_BITS = 3 }; /* Below a thread's inverted id in the id of its CPU clock. */
 
 _Atomic uint64_t session_skip_runs, session_every, session_left_out, session_contents_bytes;
-atomic_bool session_serializes, session_times_threads, session_checks_values, session_was_attached;
+atomic_bool session_serializes, session_times_threads, session_checks_values,
+    session_counts_experts, session_was_attached;
 atomic_uint session_pulses;
 
 static THREAD_LOCAL uint32_t thread_id;
@@ -45,11 +47,11 @@ static void apply(struct record_settings *settings)
     atomic_store(&session_serializes, settings->serialize);
     atomic_store(&session_times_threads, settings->thread_times);
     atomic_store(&session_checks_values, settings->check_values);
+    atomic_store(&session_counts_experts, settings->experts);
     sends_argv = settings->argv;
     if (!has_clock) /* a run in progress must keep its kind of ticks */
         clock_init();
     has_clock = true;
-    cpus_read_quota();
     atomic_store(&session_was_attached, true);
 }
 
@@ -58,6 +60,7 @@ static void follow_daemon(void)
     if (rings_follow_turn() && sends_argv)
         consent_publish_command_line(atomic_load(&rings_epoch));
     notice_publish_pending();
+    cpus_refresh();
     atomic_fetch_add_explicit(&session_pulses, 1, memory_order_relaxed);
 }
 
@@ -241,6 +244,7 @@ static void start_over_in_child(void)
     pause_ns = PAUSE_MAX_NS;
     atomic_store(&next_attempt_ns, 0);
     rings_forget();
+    pause_forget();
     link_close();
     lock = (struct lock){0};
     errno = kept_errno;
@@ -251,6 +255,7 @@ __attribute__((destructor)) static void note_exit(void)
 {
     if (rings_have_uncounted_work())
         attend_alone(true);
+    pause_end(NULL);
     rings_note_exit();
 }
 

@@ -76,6 +76,7 @@ fields:
     of: [graph]
     doc: "What its runs are for: `prefill`, `decode`, `shift`, `encode`, `train`, `ggml` or `opencl`.
       With `graphtap.h`, the runtime's name."
+  model: {type: text, of: [graph], doc: The name of the file that its weights were loaded from.}
   runs: {type: number, of: [graph], doc: Runs recorded.}
   runs_seen: {type: number, of: [graph], doc: Runs recorded or skipped by the profile.}
   disturbed: {type: flag, of: [graph], doc: "Its values were checked, so its times are not the program's own."}

@@ -57,6 +57,11 @@ sections:
         doc: Run each ggml node alone and search its result for NaN. This slows the program a lot,
           and turns off fusion. The inputs' ranges are recorded if the process has `contents` in
           `GRAPHTAP_ALLOW`.
+      experts:
+        type: flag
+        default: "false"
+        doc: Count the experts that each layer of a mixture chooses. Each ggml node then runs alone, which
+          slows the program and turns off fusion. The process must have `contents` in `GRAPHTAP_ALLOW`.
       thread_times:
         type: flag
         default: "false"
@@ -72,7 +77,7 @@ sections:
       times_median:
         type: integer
         default: "0"
-        doc: A run takes more than so many times the median of its graph's latest runs of about its size; 0 for never.
+        doc: A run takes more than so many times the median of its graph's latest runs of about its size; 0 for never. With any other number, it also fires when that median has grown threefold.
       margin:
         type: duration
         max: 86400000000000

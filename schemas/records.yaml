@@ -76,6 +76,7 @@ records:
       - {name: argv, type: uint, doc: 1 to send the command line.}
       - {name: contents_bytes, type: uint, doc: Room for ggml files; 0 for none.}
       - {name: check_values, type: uint, doc: 1 to look for NaN in each ggml node's result.}
+      - {name: experts, type: uint, doc: 1 to count the experts that each layer chooses.}
   attach:
     id: 3
     from: link
@@ -121,6 +122,7 @@ records:
       - {name: metric, type: uint, doc: Which one.}
       - {name: first_label, type: text, doc: The label after `program`.}
       - {name: second_label, type: text, doc: The label after that.}
+      - {name: third_label, type: text, doc: The last one.}
       - {name: amount, type: uint, doc: "In nanoseconds, bytes or things."}
       - name: buckets
         type: rows
@@ -264,6 +266,24 @@ records:
     doc: It follows a `clock` if a thread has by then waited for a device for a second or more.
     fields:
       - {name: since_ns, type: uint, doc: Monotonic clock when the wait began.}
+  pause:
+    id: 26
+    from: host
+    role: event
+    doc: A stretch between a runtime's work. Those of less than 100 µs are left out, except a capture's first.
+    fields:
+      - {name: start_ns, type: uint, doc: Monotonic clock when the work before it ended.}
+      - {name: time_ns, type: uint, doc: Its length.}
+      - {name: idle_ns, type: uint, doc: The part of it in which the program was on no CPU.}
+  unfinished:
+    id: 27
+    from: daemon
+    role: event
+    doc: A run that was in progress when its process died.
+    fields:
+      - {name: start_ns, type: uint, doc: Monotonic clock at its call.}
+      - {name: nodes, type: uint, doc: Its graph's nodes.}
+      - {name: tokens, type: maybe, doc: The tokens that it took in.}
 
   ggml_family:
     id: 32
@@ -278,6 +298,11 @@ records:
       - {name: tensors, type: uint, doc: Nodes and leaves.}
       - {name: splits, type: uint, doc: Number of splits.}
       - {name: copies, type: uint, doc: Number of copies.}
+      - {name: model, type: text, doc: "The name of the file that its weights came from, or empty."}
+      - {name: build, type: text, doc: "ggml's version and commit, or empty."}
+      - {name: cpu_library, type: text, doc: "The name of the file that has its CPU code, or empty."}
+      - {name: cpu_offers, type: text, doc: "The CPU's vector instructions, with a space after each."}
+      - {name: runtime_uses, type: text, doc: Those that its CPU code was built for.}
   ggml_tensor:
     id: 33
     from: host
@@ -378,6 +403,11 @@ records:
       - {name: launches, type: uint, doc: Its Vulkan and CUDA commands.}
       - {name: tokens, type: maybe, doc: The tokens that it takes in.}
       - {name: sequences, type: maybe, doc: The sequences that they belong to.}
+      - {name: host_ns, type: maybe, doc: Time on a CPU in the pause before it.}
+      - {name: descheduled_ns, type: maybe, doc: Time in which one of its CPU threads was kept from running.}
+      - {name: faults, type: maybe, doc: The process's page faults during the call.}
+      - {name: major_faults, type: maybe, doc: Those that had to read from a disk.}
+      - {name: fault_ns, type: maybe, doc: "Time in the kernel, or waiting for the disk, for each CPU thread. 0 without faults."}
   ggml_steps:
     id: 39
     from: host
@@ -411,6 +441,10 @@ records:
         doc: One for each node whose timing is `hook` or `serialized`. The wait is summed over its
           threads.
         columns: {time_ns: uint, wait_ns: maybe}
+      - name: starts
+        type: rows
+        doc: The start within the run of each timed node that did not begin as the one before it ended.
+        columns: {node: uint, start_ns: uint}
   ggml_wait:
     id: 41
     from: host
@@ -475,6 +509,18 @@ records:
       - {name: end_ns, type: maybe, doc: Monotonic clock at its end; absent if that was not seen.}
       - {name: time_ns, type: maybe, doc: Its length; absent unless both ends were seen.}
       - {name: earlier_splits, type: uint, doc: "Those that a `shared_split` covers, which had no time of their own."}
+  ggml_experts:
+    id: 46
+    from: host
+    role: piece
+    doc: The experts that a layer chose in a run. It follows that run's other pieces.
+    fields:
+      - {name: run, type: uint, doc: The run's id.}
+      - {name: node, type: uint, doc: The first product that used them.}
+      - name: counts
+        type: rows
+        doc: How many tokens chose each expert.
+        columns: {count: uint}
 
   opencl_device:
     id: 64
@@ -612,6 +658,7 @@ records:
       - {name: time_ns, type: maybe, doc: Length of the call; absent if the build outlasted it.}
       - {name: kernels, type: text, doc: The names of its kernels.}
       - {name: log, type: text, doc: The start of the compiler's log if it failed.}
+      - {name: end_ns, type: maybe, doc: Monotonic clock when the call returned.}
   opencl_failure:
     id: 73
     from: host

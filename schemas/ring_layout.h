@@ -21,10 +21,13 @@ enum {
     RING_BUFFER_MAX = 1 << 30,
     RING_BATCH_MAX = WIRE_RECORD_MAX,
     RING_LOSS_SLOTS = 16,
+    RING_RUN_SLOTS = 64,
     /* A batch starts with 64 bits: its sequence number above 16 bits of length. */
     RING_STAMP_BYTES = 8,
     RING_STAMP_SHIFT = 16,
 };
+
+enum { PAUSE_RECORDED_MIN_NS = 100000 };
 
 /* The bits of the settings' `left_out`. */
 enum runtime { RUNTIME_GGML = 1, RUNTIME_OPENCL = 2, RUNTIME_OTHER = 4 };
@@ -33,6 +36,12 @@ enum runtime { RUNTIME_GGML = 1, RUNTIME_OPENCL = 2, RUNTIME_OTHER = 4 };
 struct ring_cursors {
     alignas(64) _Atomic uint64_t head; /* written by the host */
     alignas(64) _Atomic uint64_t tail; /* written by the daemon */
+};
+
+/* A run in progress, of which the daemon tells if the host dies. */
+struct ring_run {
+    alignas(64) _Atomic uint64_t start_ns; /* 0 while there is none. */
+    _Atomic uint64_t nodes, tokens;
 };
 
 /* The header's `owner` is a robust futex with the daemon's thread id, so the kernel sets
@@ -58,6 +67,7 @@ struct ring_header {
     _Atomic uint32_t
         exiting; /* Set when the program calls exit(), which tells that from a death. */
     alignas(64) _Atomic uint64_t blocked_since_ns; /* The start of a wait for a device; else 0. */
+    struct ring_run runs[RING_RUN_SLOTS];
     struct ring_cursors rings[RING_COUNT_MAX];
 };
 

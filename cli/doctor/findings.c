@@ -62,8 +62,10 @@ static void write_device(FILE *out, const struct device *device, const struct co
                                               : " and buffers");
 }
 
-void findings_write(FILE *out, const char *folder, const struct totals *totals, const char *names)
+void findings_write(FILE *out, const char *folder, const struct analysis *analysis,
+                    const char *names)
 {
+    const struct totals *totals = analysis->totals;
     const struct model *model = totals->model;
     (void)folder, (void)names;
     escape_write(out, model->program ? model->program : "", ESCAPE_PLAIN);

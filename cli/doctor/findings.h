@@ -1,7 +1,8 @@
 /* What was found in a process, what its capture shows for each device, and how to see more. */
 #pragma once
 
-#include "engine/analysis/totals.h"
+#include "engine/analysis/analysis.h"
 
 /* An outcome_describer. */
-void findings_write(FILE *out, const char *folder, const struct totals *totals, const char *names);
+void findings_write(FILE *out, const char *folder, const struct analysis *analysis,
+                    const char *names);

@@ -104,6 +104,6 @@ int process_check(uint64_t pid)
         return !is_attached;
     }
     putchar('\n');
-    findings_write(stdout, NULL, analysis->totals, NULL);
+    findings_write(stdout, NULL, analysis, NULL);
     return 0;
 }

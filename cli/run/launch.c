@@ -44,7 +44,8 @@ static char *preload_setting(const char *library, const struct private_daemon *d
 /* Who runs a command has agreed to what its profile asks for, and gets the files alone. */
 static char *allow_setting(const struct profile *profile)
 {
-    bool contents = profile_contents_bytes(profile) || profile->capture.check_values;
+    bool contents = profile_contents_bytes(profile) || profile->capture.check_values ||
+                    profile->capture.experts;
     return heap_format("GRAPHTAP_ALLOW=arguments,logs%s%s", profile->capture.argv ? ",argv" : "",
                        contents ? ",contents" : "");
 }

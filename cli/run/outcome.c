@@ -47,12 +47,12 @@ static void on_opened(const char *folder, const char *capture)
     append(OPENED, folder, capture);
 }
 
-static void on_dumped(const char *folder, const struct totals *totals, const char *names)
+static void on_dumped(const char *folder, const struct analysis *analysis, const char *names)
 {
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *out = heap_stream(&text, &size);
-    describe(out, folder, totals, names);
+    describe(out, folder, analysis, names);
     fclose(out);
     append(DUMPED, folder, text);
 }
@@ -63,7 +63,7 @@ static void on_noticed(const char *program, uint64_t pid, const char *message)
     append(NOTICED, process, message);
 }
 
-const struct observer outcome_observer = {on_opened, on_dumped, on_noticed};
+const struct observer outcome_observer = {on_opened, on_dumped, on_noticed, NEEDS_FINDINGS};
 
 static struct happenings read_events(void)
 {

@@ -6,7 +6,7 @@
 extern const struct observer outcome_observer;
 
 /* Its text starts with "PROGRAM (PID)". */
-typedef void (*outcome_describer)(FILE *out, const char *folder, const struct totals *totals,
+typedef void (*outcome_describer)(FILE *out, const char *folder, const struct analysis *analysis,
                                   const char *names);
 
 /* Call it before the daemon is forked. Returns the descriptor that the observer needs. */

@@ -40,12 +40,15 @@ static void note_written(const char *folder, const struct dump_request *request,
 }
 
 /* One reading serves all the dumps that are due. */
-static struct analysis *analyse(const char *capture, const struct dump_request *request)
+static struct analysis *analyse(const char *capture, const struct dump_request *request,
+                                unsigned needs)
 {
     struct analysis *analysis = analysis_open(capture, !request->is_snapshot);
     const struct profile *profile = analysis ? analysis->model->profile : NULL;
     if (analysis && !profile)
         log_line("no dumps from %s: it ends before its profile", capture);
+    if (profile)
+        analysis_need(analysis, needs);
     for (size_t i = 0; profile && i < profile->dumps.count; i++)
         if (request->is_final || request->due[i])
             dump_prepare(analysis, profile_dump_at(profile, i));
@@ -58,7 +61,8 @@ static struct analysis *analyse(const char *capture, const struct dump_request *
 int dumping_run(const char *folder, const char *capture, const struct dump_request *request,
                 const struct observer *observer)
 {
-    AUTO(analysis_release) struct analysis *analysis = analyse(capture, request);
+    AUTO(analysis_release)
+    struct analysis *analysis = analyse(capture, request, request->is_final ? observer->needs : 0);
     if (!analysis) {
         if (request->is_final)
             store_clear_pending(folder);
@@ -93,7 +97,7 @@ int dumping_run(const char *folder, const char *capture, const struct dump_reque
         file_set_remove(analysis->files);
         rmdir(folder); /* if all went elsewhere */
     }
-    observer->dumped(folder, analysis->totals, names);
+    observer->dumped(folder, analysis, names);
     return result;
 }
 

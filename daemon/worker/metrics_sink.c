@@ -7,12 +7,12 @@
 #include "engine/analysis/ranking.h"
 #include "schemas/message.h"
 
-enum { LABEL_BYTES_MAX = 128, CHANGE_BYTES_MAX = 512 };
+enum { LABEL_BYTES_MAX = 128, CHANGE_BYTES_MAX = 640 };
 
 /* Equal labels have one address, since they are the model's texts or constants. */
 struct change_key {
     uint64_t metric;
-    const char *labels[2];
+    const char *labels[3];
 };
 
 struct pending_change {
@@ -30,10 +30,8 @@ struct metrics_sink {
     struct pending_change *changes;
 };
 
-static struct series_change *change_for(struct metrics_sink *self, enum metric metric,
-                                        const char *first, const char *second)
+static struct series_change *change_at(struct metrics_sink *self, struct change_key key)
 {
-    struct change_key key = {.metric = metric, .labels = {first, second}};
     struct pending_change *change;
     HASH_FIND(hh, self->changes, &key, sizeof key, change);
     if (!change) {
@@ -42,6 +40,12 @@ static struct series_change *change_for(struct metrics_sink *self, enum metric m
         HASH_ADD(hh, self->changes, key, sizeof key, change);
     }
     return &change->sums;
+}
+
+static struct series_change *change_for(struct metrics_sink *self, enum metric metric,
+                                        const char *first, const char *second)
+{
+    return change_at(self, (struct change_key){.metric = metric, .labels = {first, second}});
 }
 
 static void add_graph(struct metrics_sink *self, const struct graph_totals *sums)
@@ -93,6 +97,7 @@ static uint8_t *put_change(uint8_t *at, const struct pending_change *change)
                 .metric = change->key.metric,
                 .first_label = span_of_text(labels[0] ? labels[0] : "", LABEL_BYTES_MAX),
                 .second_label = span_of_text(labels[1] ? labels[1] : "", LABEL_BYTES_MAX),
+                .third_label = span_of_text(labels[2] ? labels[2] : "", LABEL_BYTES_MAX),
                 .amount = change->sums.amount,
                 .buckets = span_between(rows, end)});
 }
@@ -122,10 +127,15 @@ static void on_run(struct run_sink *sink, const struct run *run)
     if (!self->is_counting)
         return;
     SINK_CALL(&self->recent->sink, run, run);
+    const struct graph *graph = run->graph;
+    if (run->tokens != ABSENT)
+        change_for(self, METRIC_TOKENS, graph->phase, graph->model)->amount += run->tokens;
     if (run->at.time_ns == ABSENT)
         return;
-    struct series_change *runs =
-        change_for(self, METRIC_RUN_SECONDS, run->graph->runtime, batch_names[run->graph->batch]);
+    struct series_change *runs = change_at(
+        self,
+        (struct change_key){.metric = METRIC_RUN_SECONDS,
+                            .labels = {graph->runtime, batch_names[graph->batch], graph->phase}});
     runs->amount += run->at.time_ns;
     runs->buckets[series_bucket_of(run->at.time_ns)]++;
 }

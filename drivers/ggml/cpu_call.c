@@ -15,7 +15,7 @@ void cpu_call_begin(struct cpu_call *call, struct library *library, const struct
     if (split->threads == ABSENT || (uint64_t)plan->n_threads > split->threads)
         split->threads = (uint64_t)plan->n_threads;
     if (library->at.plan_has_tick && run_node_times(run) &&
-        cpu_pass_begin(run->pass, plan, call->count))
+        cpu_pass_begin(run->pass, library, plan, call->count))
         call->run = run;
 }
 
@@ -29,16 +29,16 @@ void cpu_call_end(const struct cpu_call *call)
     if (pass->threads && pass->threads < pass->thread_limit) /* OpenMP or the pool gave fewer */
         run_last_split(run)->threads = pass->threads;
 
-    uint64_t elapsed_ns;
     struct collection collection = {
         .library = call->library,
         .nodes = {run->nodes.items + call->first, call->count},
         .first_node = call->first,
-        .ns_per_tick = clock_scale_since(run->start, &elapsed_ns),
         .times = run->times.items + call->first,
         .thread_times = atomic_load(&session_times_threads) ? &run->thread_times : NULL,
     };
-    cpu_pass_collect(pass, &collection);
+    struct collected sums = cpu_pass_collect(pass, &collection);
+    run->wait_ticks += sums.wait_ticks;
+    run_last_split(run)->checksum += sums.checksum;
 }
 
 uintptr_t cpu_call_by_backend(struct library *library, forwarded compute, struct backend *backend,

@@ -6,19 +6,21 @@
 #include "schemas/records.h"
 
 enum {
-    /* A thread with nothing to do still walks through the operation's dispatch and checks. It
-     * counts as active if it is the busiest, or is well above that cost and not far below it. */
-    IDLE_NS_MAX = 750,
+    /* A thread with nothing to do still walks through the operation's dispatch and checks. That
+     * takes a few cache misses, as passing a barrier does. So a thread counts as active if it is
+     * the busiest, or works for several barriers' time and not far less than the busiest. */
+    IDLE_BARRIERS_MAX = 4,
+    BARRIER_RISE_DIVISOR = 16,
     ACTIVE_SHARE_DIVISOR = 20,
     PREFETCHED_PHASES_MAX = 16384, /* what a core's cache holds with ease */
 };
 
 struct collector {
-    const struct cpu_pass *pass;
+    struct cpu_pass *pass;
     struct library *library;
     struct node_list nodes;
     const struct collection *out;
-    uint64_t idle_ticks;
+    struct collected sums;
     /* Workers join at the first node that has a start, so their logs lack the phases before it.
      * SIZE_MAX if their logs cannot be used. */
     size_t unlogged;
@@ -82,6 +84,15 @@ static uint64_t busy_ticks(const struct collector *collector, size_t thread, siz
     return ticks;
 }
 
+/* The estimate falls at once and rises slowly, so a thread that was preempted hardly moves it. */
+static uint64_t note_barrier(struct cpu_pass *pass, uint64_t ticks)
+{
+    uint64_t risen = pass->barrier_ticks + pass->barrier_ticks / BARRIER_RISE_DIVISOR + 1;
+    return pass->barrier_ticks = !ticks                                  ? pass->barrier_ticks
+                                 : !pass->barrier_ticks || ticks < risen ? ticks
+                                                                         : risen;
+}
+
 /* Gives a node the strides from `first` up to `end`. */
 static void time_node(struct collector *collector, size_t node, size_t first, size_t end)
 {
@@ -92,6 +103,7 @@ static void time_node(struct collector *collector, size_t node, size_t first, si
     uint64_t to = collector->next_start_ticks = boundary(collector, end);
     collector->next_stride = end;
     time->timing = TIMING_HOOK;
+    time->start_ticks = from;
     time->ticks = to > from ? to - from : 0;
 
     size_t begin_phase = phase_begin(pass, first), end_phase = phase_begin(pass, end);
@@ -109,14 +121,18 @@ static void time_node(struct collector *collector, size_t node, size_t first, si
             each->items[each->count++] =
                 (struct thread_time){collector->out->first_node + node, thread, busy[thread]};
 
-    uint64_t enough = most / ACTIVE_SHARE_DIVISOR;
-    enough = enough > collector->idle_ticks ? enough : collector->idle_ticks;
+    uint64_t enough = most / ACTIVE_SHARE_DIVISOR,
+             idle_ticks =
+                 IDLE_BARRIERS_MAX *
+                 note_barrier(collector->pass, time->ticks > most ? time->ticks - most : 0);
+    enough = enough > idle_ticks ? enough : idle_ticks;
     uint16_t active = 0;
     for (size_t thread = 0; thread < pass->threads; thread++)
         active += busy[thread] >= enough;
     time->threads_active = active ? active : 1;
     uint64_t available = pass->threads * time->ticks;
     time->wait_ticks = available > total ? available - total : 0;
+    collector->sums.wait_ticks += time->wait_ticks;
 }
 
 static bool is_empty(const struct library *library, const struct tensor *node)
@@ -144,6 +160,8 @@ static void time_group(struct collector *collector, size_t node, size_t node_end
     for (bool timed = false; node < node_end; node++) {
         if (!does_work(collector, node))
             continue;
+        collector->sums.checksum = tensor_checksum(collector->library, collector->nodes.items[node],
+                                                   collector->sums.checksum);
         if (timed)
             collector->out->times[node].timing = TIMING_FUSED;
         else
@@ -238,18 +256,24 @@ static void prefetch(const struct collector *collector)
     }
 }
 
-void cpu_pass_collect(const struct cpu_pass *pass, const struct collection *collection)
+struct collected cpu_pass_collect(struct cpu_pass *pass, const struct collection *collection)
 {
     struct library *library = collection->library;
     struct node_list nodes = collection->nodes;
-    uint64_t idle_ticks =
-        collection->ns_per_tick > 0 ? (uint64_t)(IDLE_NS_MAX / collection->ns_per_tick) : 0;
-    struct collector collector = {
-        pass, library, nodes, collection, idle_ticks, count_unlogged(pass), SIZE_MAX};
-    if (!pass->threads) { /* this build shows no starts, only ticks */
-        if (!pass->aborted)
+    struct collector collector = {.pass = pass,
+                                  .library = library,
+                                  .nodes = nodes,
+                                  .out = collection,
+                                  .sums.checksum = pass->checksum,
+                                  .unlogged = count_unlogged(pass),
+                                  .next_stride = SIZE_MAX};
+    /* This build shows no starts. A tick comes before its node's barrier, so with ticks alone a
+     * node's wait for its slowest thread would count toward the next node. */
+    if (!pass->threads) {
+        if (!pass->aborted && (pass->thread_limit == 1 || pass->barriers_seen ||
+                               pass->next_nodes_seen || pass->strides.count == 1))
             time_by_count(&collector, 0, nodes.count, 0, pass->strides.count);
-        return;
+        return collector.sums;
     }
 
     prefetch(&collector);
@@ -260,7 +284,7 @@ void cpu_pass_collect(const struct cpu_pass *pass, const struct collection *coll
             continue;
         size_t node = find_node(nodes, next_node, started);
         if (node == nodes.count)
-            return;
+            return (struct collected){.wait_ticks = collector.sums.wait_ticks};
         if (next_stride < stride)
             time_unstarted(&collector, next_node, node, next_stride, stride);
         if (library->at.compute_flag ||
@@ -271,4 +295,5 @@ void cpu_pass_collect(const struct cpu_pass *pass, const struct collection *coll
     }
     if (next_stride < pass->strides.count && !pass->aborted)
         time_unstarted(&collector, next_node, nodes.count, next_stride, pass->strides.count);
+    return collector.sums;
 }

@@ -3,6 +3,7 @@
 
 #include "lib/clock.h"
 #include "lib/cpus.h"
+#include "lib/session.h"
 
 /* The start of ggml_compute_params since the node hook exists. Under another layout no worker
  * finds its pass, and the split is timed as a whole. */
@@ -35,7 +36,7 @@ static bool is_current(const struct worker *worker)
 static void join(struct cpu_pass *pass, size_t thread, void *pool)
 {
     uint64_t generation = atomic_load_explicit(&pass->generation, memory_order_relaxed);
-    pass->lanes[thread] = (struct lane){generation, 0};
+    pass->lanes[thread] = (struct lane){.generation = generation, .thread = session_thread()};
     cpu_worker = (struct worker){
         .pass = pass,
         .generation = generation,
@@ -86,6 +87,7 @@ static void start_node(struct worker *worker, const struct parameters *parameter
             pass->start_ticks = worker->resumed_ticks = clock_ticks();
     }
     pass->node = node;
+    pass->checksum = tensor_checksum(pass->library, node, pass->checksum);
 }
 
 void cpu_on_node(const void *raw_parameters, const struct tensor *node)
@@ -96,6 +98,16 @@ void cpu_on_node(const void *raw_parameters, const struct tensor *node)
         find_pass(parameters);
     else if (worker->is_caller)
         start_node(worker, parameters, node);
+}
+
+void cpu_on_next_node(void)
+{
+    struct cpu_pass *pass = cpu_worker.pass;
+    cpu_worker.awaits_start = false;
+    if (is_current(&cpu_worker) && pass->ticked) {
+        pass->next_nodes_seen = true;
+        close_stride(pass, clock_ticks());
+    }
 }
 
 static void prefetch_for_writing(const void *address)
@@ -142,6 +154,7 @@ static bool on_tick(void *data)
         if (!pass->barriers_seen)
             pass->tick_ticks = clock_ticks();
         pass->ticked = true;
+        cpu_worker.awaits_start = !pass->barriers_seen && !pass->threads;
     }
     if (pass->saved.abort_callback && pass->saved.abort_callback(pass->saved.abort_callback_data))
         return pass->aborted = true;
@@ -171,7 +184,8 @@ static bool reserve(struct cpu_pass *pass, size_t threads, size_t node_count)
     return true;
 }
 
-bool cpu_pass_begin(struct cpu_pass *pass, struct cplan *plan, size_t node_count)
+bool cpu_pass_begin(struct cpu_pass *pass, const struct library *library, struct cplan *plan,
+                    size_t node_count)
 {
     /* A plan that still has our callback was left by an exception, or is in use elsewhere. */
     if (plan->abort_callback == on_tick || plan->n_threads < 1 || plan->n_threads > THREADS_MAX ||
@@ -179,6 +193,8 @@ bool cpu_pass_begin(struct cpu_pass *pass, struct cplan *plan, size_t node_count
         return false;
     pass->plan = plan;
     pass->saved = *plan;
+    pass->library = library;
+    pass->checksum = 0;
     if (!plan->work_size)
         plan->work_data = pass; /* never used, but unique */
     plan->abort_callback = on_tick;
@@ -186,7 +202,7 @@ bool cpu_pass_begin(struct cpu_pass *pass, struct cplan *plan, size_t node_count
 
     pass->strides.count = pass->threads = 0;
     pass->node = NULL;
-    pass->ticked = pass->barriers_seen = pass->aborted = false;
+    pass->ticked = pass->barriers_seen = pass->next_nodes_seen = pass->aborted = false;
     atomic_store_explicit(&pass->key, plan->work_data, memory_order_relaxed);
     atomic_fetch_add_explicit(&pass->generation, 1, memory_order_relaxed);
     /* Pairs with the acquire in find_pass(). */

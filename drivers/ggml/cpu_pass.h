@@ -23,7 +23,8 @@ struct phase {
 /* Written by one thread during a pass. */
 struct lane {
     alignas(64) uint64_t generation;
-    size_t count; /* of barriers; beyond the capacity they are counted but not logged */
+    uint32_t thread; /* The kernel's id for it. */
+    size_t count;    /* of barriers; beyond the capacity they are counted but not logged */
 };
 
 /* What the calling thread did between two ticks. */
@@ -45,10 +46,13 @@ struct cpu_pass {
     /* The calling thread's own. */
     alignas(64) struct cplan *plan;
     struct cplan saved;
+    const struct library *library;
     size_t threads; /* that ggml really used; 0 until a node has started */
     uint64_t start_ticks, tick_ticks;
     const struct tensor *node;
-    bool ticked, barriers_seen, aborted;
+    bool ticked, barriers_seen, next_nodes_seen, aborted;
+    uint64_t checksum;      /* Of the nodes that have started. */
+    uint64_t barrier_ticks; /* The least that passing a barrier has lately taken. */
     ARRAY_OF(struct stride) strides;
     ARRAY_OF(struct phase) phase_memory;
     ARRAY_OF(uint64_t) busy_ticks; /* Scratch for cpu_pass_collect(): one for each thread. */
@@ -64,6 +68,7 @@ struct worker {
     struct phase *phases;
     uint64_t resumed_ticks;
     bool is_caller;
+    bool awaits_start; /* A node is done, and no hook will tell when its barrier has been passed. */
 };
 
 extern THREAD_LOCAL struct worker cpu_worker;
@@ -72,7 +77,8 @@ extern THREAD_LOCAL struct worker cpu_worker;
 struct cpu_pass *cpu_pass_at(unsigned index);
 
 /* Chains to the plan's callback until cpu_pass_end(). False if nodes cannot be timed. */
-bool cpu_pass_begin(struct cpu_pass *pass, struct cplan *plan, size_t node_count);
+bool cpu_pass_begin(struct cpu_pass *pass, const struct library *library, struct cplan *plan,
+                    size_t node_count);
 void cpu_pass_end(struct cpu_pass *pass);
 /* For a pass that an exception has left. Its plan may be gone. */
 void cpu_pass_abandon(struct cpu_pass *pass);
@@ -86,12 +92,14 @@ static inline bool cpu_is_watched(void)
 }
 
 void cpu_on_node(const void *parameters, const struct tensor *node);
+/* The thread that awaits a start has come to ggml_is_empty(), with which every node begins. */
+void cpu_on_next_node(void);
 void cpu_on_barrier(void *pool, void (*barrier)(void *pool));
 
 struct node_time {
     uint8_t timing;          /* enum timing */
     uint16_t threads_active; /* 0 if the threads' times are not known */
-    uint64_t ticks, wait_ticks;
+    uint64_t ticks, wait_ticks, start_ticks;
 };
 
 struct thread_time {
@@ -108,11 +116,16 @@ struct thread_times {
 struct collection {
     struct library *library;
     struct node_list nodes;
-    size_t first_node; /* their place in the run */
-    double ns_per_tick;
+    size_t first_node;                 /* their place in the run */
     struct node_time *times;           /* one for each of them, zeroed */
     struct thread_times *thread_times; /* NULL if they are not wanted */
 };
 
+/* Sums over the nodes that were timed. */
+struct collected {
+    uint64_t wait_ticks;
+    uint64_t checksum; /* For steady.h. 0 unless it covers all of the pass's nodes. */
+};
+
 /* Turns the logs of an ended pass into times. */
-void cpu_pass_collect(const struct cpu_pass *pass, const struct collection *collection);
+struct collected cpu_pass_collect(struct cpu_pass *pass, const struct collection *collection);

@@ -1,10 +1,11 @@
 /* Encodes a family's definition: its tensors by number, its splits and its copies. */
 #include "drivers/ggml/family.h"
+#include "drivers/ggml/models.h"
 #include "drivers/ggml/placement.h"
 
 #include <ctype.h>
 
-enum { TEXT_MAX = 256 };
+enum { TEXT_MAX = 256, VERSION_MAX = 40 };
 
 static struct tensor_slot *slot_for(const struct families *families, const struct tensor *tensor)
 {
@@ -131,13 +132,36 @@ static void encode_split(const struct functions *call, const struct split *split
                  .kind = placement_kind(call, split->backend), .asynchronous = split->asynchronous);
 }
 
+static void encode_head(const struct families *families, const struct run *run, uint32_t number,
+                        struct stage *stage)
+{
+    const struct functions *call = &run->library->call;
+    const struct library *cpu = NULL;
+    for (size_t i = 0; i < run->splits.count && !cpu; i++)
+        cpu = run->splits.items[i].cpu;
+    char build[2 * VERSION_MAX + 2] = "";
+    if (call->version && call->commit) {
+        struct span version = span_of_text(call->version(), VERSION_MAX),
+                    commit = span_of_text(call->commit(), VERSION_MAX);
+        memcpy(stpcpy(mempcpy(build, version.data, version.size), " "), commit.data, commit.size);
+    }
+    const char *model = models_find(run->library, families->leaves.items, families->leaves.count);
+    STAGE_RECORD(stage, ggml_family, .family = number, .nodes = run->nodes.count,
+                 .tensors = run->nodes.count + families->leaves.count, .splits = run->splits.count,
+                 .copies = run->copies.count, .model = span_of_text(model, TEXT_MAX),
+                 .build = span_of_text(build, sizeof build),
+                 .cpu_library =
+                     span_of_text(cpu && cpu->path ? basename(cpu->path) : NULL, TEXT_MAX),
+                 .cpu_offers = span_of_text(cpu ? cpu->features.offered : NULL, TEXT_MAX),
+                 .runtime_uses = span_of_text(cpu ? cpu->features.used : NULL, TEXT_MAX));
+}
+
 void family_encode(const struct families *families, const struct run *run, uint32_t number,
                    struct stage *stage)
 {
     size_t tensors = run->nodes.count + families->leaves.count;
     stage_clear(stage);
-    STAGE_RECORD(stage, ggml_family, .family = number, .nodes = run->nodes.count,
-                 .tensors = tensors, .splits = run->splits.count, .copies = run->copies.count);
+    encode_head(families, run, number, stage);
     for (size_t i = 0; i < tensors; i++)
         encode_tensor(families, run, number, i, stage);
     for (size_t i = 0; i < run->splits.count; i++)

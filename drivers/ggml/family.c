@@ -1,5 +1,7 @@
 #include "drivers/ggml/family.h"
 
+#include "drivers/ggml/models.h"
+
 #include <xxhash.h>
 
 enum { TENSORS_AHEAD = 8 };
@@ -40,7 +42,9 @@ static uint64_t hash_tensors(struct library *library, const struct tensor *const
 
 static uint64_t hash_placed(const struct run *run)
 {
-    uint64_t hash = hash_tensors(run->library, run->nodes.items, run->nodes.count);
+    /* Another model can be loaded to the same addresses. */
+    uint64_t hash = hash_tensors(run->library, run->nodes.items, run->nodes.count) +
+                    atomic_load(&models_changes);
     for (size_t i = 0; i < run->splits.count; i++) {
         const struct split *split = &run->splits.items[i];
         const char *name = split->backend ? run->library->call.backend_name(split->backend) : "";

@@ -3,6 +3,7 @@
 #include "drivers/ggml/backend_table.h"
 #include "drivers/ggml/copies.h"
 #include "drivers/ggml/cpu_call.h"
+#include "drivers/ggml/models.h"
 #include "drivers/ggml/placement.h"
 #include "drivers/ggml/remote.h"
 #include "drivers/ggml/serialize.h"
@@ -87,6 +88,16 @@ CHANGE_HOOK(ggml_backend_sched_reset)
 CHANGE_HOOK(ggml_backend_sched_alloc_graph)
 CHANGE_HOOK(ggml_backend_sched_reserve)
 CHANGE_HOOK(ggml_backend_sched_free)
+
+EXPORT uintptr_t ggml_backend_buffer_set_usage(void *buffer, void *usage, SPARE_PARAMETERS);
+uintptr_t ggml_backend_buffer_set_usage(void *buffer, void *usage, SPARE_PARAMETERS)
+{
+    static struct hook hook = {"ggml_backend_buffer_set_usage"};
+    const struct route *route = route_for(&hook, CALLER);
+    if ((int)(uintptr_t)usage == USAGE_WEIGHTS)
+        KEEPING_ERRNO(models_note_weights(buffer));
+    return route ? ((forwarded)route->target)(buffer, usage, SPARE_ARGUMENTS) : 0;
+}
 
 EXPORT uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS);
 uintptr_t ggml_graph_compute(void *graph, void *plan, SPARE_PARAMETERS)
@@ -213,6 +224,8 @@ typedef bool (*tensor_question)(const struct tensor *tensor);
 static __attribute__((noinline)) bool on_is_empty(const struct tensor *tensor, const void *caller)
 {
     const struct route *route = hook_route(&empty_hook, caller);
+    if (cpu_worker.awaits_start)
+        cpu_on_next_node();
     if (node_tracker_run)
         KEEPING_ERRNO(node_tracker_step(node_tracker_run, tensor, route));
     return route && ((tensor_question)route->target)(tensor);
@@ -222,8 +235,9 @@ EXPORT bool ggml_is_empty(const struct tensor *tensor);
 bool ggml_is_empty(const struct tensor *tensor)
 {
     const struct route *route = hook_known_route(&empty_hook, CALLER);
-    return route && !node_tracker_run ? ((tensor_question)route->target)(tensor)
-                                      : on_is_empty(tensor, CALLER);
+    return route && !node_tracker_run && !cpu_worker.awaits_start
+               ? ((tensor_question)route->target)(tensor)
+               : on_is_empty(tensor, CALLER);
 }
 
 /* The operations of the CLBlast backend, until June 2024. The third argument is the node. */

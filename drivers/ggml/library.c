@@ -36,6 +36,7 @@ static struct library *load(const void *function)
     if (!library)
         return NULL;
     library->handle = handle;
+    library->path = path;
     library->is_loaded = true;
     symbols_clear_on_unload(function, &library->is_loaded);
     const char *missing = find_functions(library);
@@ -43,6 +44,7 @@ static struct library *load(const void *function)
         library_is_probing = true;
         missing = probe_layout(library);
         library_is_probing = false;
+        features_find(&library->features, handle);
     }
     library->usable = !missing;
     if (missing)

@@ -4,6 +4,7 @@
  * headers. Every offset here was found by building objects with the host's own ggml (probe.c). */
 #pragma once
 
+#include "drivers/ggml/features.h"
 #include "lib/symbols.h"
 
 #include <string.h>
@@ -75,6 +76,8 @@ typedef uintptr_t (*forwarded)(void *a, void *b, SPARE_PARAMETERS);
     X(size_t, backend_buffer_get_size, (struct buffer *))
 
 #define OPTIONAL_FUNCTIONS(X)                                                                  \
+    X(const char *, version, (void))                                                           \
+    X(const char *, commit, (void))                                                            \
     X(void, graph_export, (void))                                                              \
     X(void, im2col_back, (void))                                                               \
     X(void, cl_mul_mat, (void))                                                                \
@@ -170,6 +173,8 @@ struct library {
     struct layout at;
     bool usable;
     void *handle;
+    const char *path;
+    struct features features;
     _Atomic uintptr_t is_loaded; /* Once it is not, another library can have its addresses. */
     _Atomic uint8_t op_classes[OPS_MAX];
     struct library *next;
@@ -265,6 +270,26 @@ static inline bool tensor_is_selected(const struct library *library, const struc
 static inline bool tensor_runs(struct library *library, const struct tensor *node)
 {
     return tensor_computes(library, node) && tensor_is_selected(library, node);
+}
+
+static inline uint64_t sizes_checksum(const uint64_t *sizes)
+{
+    return sizes[0] + (sizes[1] << 20) + (sizes[2] << 36) + (sizes[3] << 52);
+}
+
+/* Adds what a node computes, and from what, by the words that ggml reads as it runs it. */
+static inline uint64_t tensor_checksum(const struct library *library, const struct tensor *node,
+                                       uint64_t sum)
+{
+    const uint64_t factor = 0x9e3779b97f4a7c15U;
+    const struct tensor *const *sources = tensor_sources(library, node);
+    sum = sum * factor + sizes_checksum(tensor_sizes(library, node));
+    sum = sum * factor + ((uint64_t)read_u32(node, library->at.op) << 32) +
+          read_u32(node, library->at.type);
+    for (size_t i = 0; i < library->at.source_count && sources[i]; i++)
+        sum = sum * factor + (uintptr_t)sources[i] +
+              sizes_checksum(tensor_sizes(library, sources[i]));
+    return sum;
 }
 
 /* The one that holds its bytes; NULL if it has none. */

@@ -1,7 +1,5 @@
 #include "drivers/ggml/placement.h"
 
-enum { USAGE_WEIGHTS = 1, USAGE_COMPUTE = 2 };
-
 /* ggml keeps no count for each node, but its planner reports one for a graph of that node alone. */
 uint64_t placement_planned_tasks(const struct split *split, const struct tensor *node)
 {

@@ -3,6 +3,8 @@
 
 #include "drivers/ggml/run.h"
 
+enum { USAGE_WEIGHTS = 1, USAGE_COMPUTE = 2 }; /* ggml's words for what a buffer holds. */
+
 /* ABSENT unless the split ran on the CPU. */
 uint64_t placement_planned_tasks(const struct split *split, const struct tensor *node);
 

@@ -2,14 +2,15 @@
 #include "drivers/ggml/recorder.h"
 #include "lib/cpus.h"
 #include "lib/graph/sampler.h"
+#include "lib/pause.h"
 #include "lib/session.h"
 
-enum { STEPS_PER_PIECE = 128, NODES_PER_PIECE = 192, THREADS_PER_PIECE = 256 };
+enum { STEPS_PER_PIECE = 128, NODES_PER_PIECE = 128, THREADS_PER_PIECE = 256 };
 
 _Static_assert(STEPS_PER_PIECE *ROW_GGML_STEPS_STEPS_MAX < WIRE_RECORD_MAX - 64,
                "a piece must fit");
-_Static_assert(NODES_PER_PIECE *(ROW_GGML_NODES_STATES_MAX + ROW_GGML_NODES_TIMES_MAX) <
-                   WIRE_RECORD_MAX - 64,
+_Static_assert(NODES_PER_PIECE *(ROW_GGML_NODES_STATES_MAX + ROW_GGML_NODES_TIMES_MAX +
+                                 ROW_GGML_NODES_STARTS_MAX) < WIRE_RECORD_MAX - 64,
                "a piece must fit");
 
 _Static_assert(THREADS_PER_PIECE *ROW_GGML_THREADS_TIMES_MAX < WIRE_RECORD_MAX - 64,
@@ -57,6 +58,9 @@ static void stage_nodes(struct stage *stage, const struct run *run, uint32_t fam
     uint8_t *states = stage->rows.items, *states_end = states;
     uint8_t *times = states + (size_t)NODES_PER_PIECE * ROW_GGML_NODES_STATES_MAX,
             *times_end = times;
+    uint8_t *starts = times + (size_t)NODES_PER_PIECE * ROW_GGML_NODES_TIMES_MAX,
+            *starts_end = starts;
+    uint64_t next_ticks = 0;
     for (size_t i = first; i < first + NODES_PER_PIECE && i < run->times.count; i++) {
         const struct node_time *time = &run->times.items[i];
         struct row_ggml_nodes_states state = {time->timing,
@@ -64,6 +68,11 @@ static void stage_nodes(struct stage *stage, const struct run *run, uint32_t fam
         states_end = row_ggml_nodes_states_put(states_end, &state);
         if (time->timing != TIMING_HOOK && time->timing != TIMING_SERIALIZED)
             continue;
+        if (time->start_ticks != next_ticks)
+            starts_end = row_ggml_nodes_starts_put(
+                starts_end, &(struct row_ggml_nodes_starts){
+                                i, to_ns(time->start_ticks - run->start.ticks, ns_per_tick)});
+        next_ticks = time->start_ticks + time->ticks;
         struct row_ggml_nodes_times row = {
             to_ns(time->ticks, ns_per_tick),
             time->threads_active ? to_ns(time->wait_ticks, ns_per_tick) : ABSENT};
@@ -71,7 +80,8 @@ static void stage_nodes(struct stage *stage, const struct run *run, uint32_t fam
     }
     STAGE_RECORD(stage, ggml_nodes, .family = family, .first = first,
                  .states = span_between(states, states_end),
-                 .times = span_between(times, times_end));
+                 .times = span_between(times, times_end),
+                 .starts = span_between(starts, starts_end));
 }
 
 static void stage_threads(struct stage *stage, const struct run *run, uint32_t family, size_t first,
@@ -98,7 +108,10 @@ static enum loss publish(struct recorder *recorder)
     const struct run *run = &recorder->run;
     struct stage *stage = &recorder->stage;
     uint64_t time_ns;
+    struct usage end = usage_now(); /* A preemption in it is the run's doing. */
     double ns_per_tick = clock_scale_since(run->start, &time_ns);
+    pause_begin(&end, true);
+    struct hindrance hindrance = hindrance_of(run, &end, &recorder->delays, ns_per_tick);
 
     struct family *last = recorder->last_family;
     enum steadiness steadiness = steady_judge(&recorder->steady, run);
@@ -137,7 +150,10 @@ static enum loss publish(struct recorder *recorder)
                  .commands = atomic_load(&run->commands), .cpus = cpus_allowed(),
                  .cpu_quota = cpus_quota(), .checked_nodes = run->check.nodes, .run = run->id,
                  .tokens = run->tokens.count, .sequences = run->tokens.sequences,
-                 .spans = run->span_count, .launches = atomic_load(&run->launches));
+                 .host_ns = run->host_ns, .descheduled_ns = hindrance.descheduled_ns,
+                 .faults = hindrance.faults, .major_faults = hindrance.major_faults,
+                 .fault_ns = hindrance.fault_ns, .spans = run->span_count,
+                 .launches = atomic_load(&run->launches));
     for (size_t i = 0; i < steps; i++)
         stage_steps(stage, run, family->number, i * STEPS_PER_PIECE, ns_per_tick);
     for (size_t i = 0; i < nodes; i++)
@@ -145,6 +161,7 @@ static enum loss publish(struct recorder *recorder)
     for (size_t i = 0; i < threads; i++)
         stage_threads(stage, run, family->number, i * THREADS_PER_PIECE, ns_per_tick);
     check_stage(run, family->number, stage);
+    stage_append(stage, wanted ? stage_span(&run->experts.records) : (struct span){0});
     if (stage->failed || run->spans.failed)
         return LOSS_HOST_LIMIT;
     if (rings_publish_work(run->epoch, stage_span(stage)) < stage->bytes.count)

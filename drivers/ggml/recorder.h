@@ -2,6 +2,7 @@
  * run, so runs on several threads share nothing, and a thread that ends leaves nothing behind. */
 #pragma once
 
+#include "drivers/ggml/hindrance.h"
 #include "drivers/ggml/shapes.h"
 #include "drivers/ggml/steady.h"
 
@@ -9,6 +10,7 @@ struct recorder {
     struct run run; /* first, for recorder_of() */
     unsigned index;
     struct steady steady;
+    struct delays delays;
     struct family *last_family; /* NULL unless the daemon has all of its shapes as they last were */
     enum batch last_batch;
     struct families families;

@@ -6,15 +6,43 @@
 #include "drivers/ggml/remote.h"
 #include "lib/notice.h"
 #include "lib/origin.h"
+#include "lib/pause.h"
 #include "lib/session.h"
 
 THREAD_LOCAL struct run *run_current;
 
+_Static_assert((int)PASSES_MAX <= (int)RING_RUN_SLOTS, "each recorder needs a slot");
+
+static struct ring_run *slot_of(struct run *run)
+{
+    return &rings_header()->runs[recorder_of(run)->index];
+}
+
 static void leave(struct run *run)
 {
+    if (run->library)
+        atomic_store_explicit(&slot_of(run)->start_ns, 0, memory_order_relaxed);
     node_tracker_leave(run);
     run_current = NULL;
     recorder_release(recorder_of(run));
+}
+
+static void start_recording(struct recorder *recorder)
+{
+    struct run *run = &recorder->run;
+    struct ring_run *slot = slot_of(run);
+    stage_clear(&run->experts.records);
+    run->experts.last_choice = NULL;
+    run->wait_ticks = 0;
+    run->tokens = tokens_find(run->library, run->nodes);
+    run->usage = usage_now();
+    run->host_ns = pause_end(&run->usage);
+    run->start = clock_mark_now();
+    atomic_store_explicit(&slot->nodes, run->nodes.count, memory_order_relaxed);
+    atomic_store_explicit(&slot->tokens, run->tokens.count, memory_order_relaxed);
+    atomic_store_explicit(&slot->start_ns, run->start.ns, memory_order_relaxed);
+    if (atomic_load_explicit(&session_contents_bytes, memory_order_relaxed))
+        contents_publish(recorder);
 }
 
 struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t frame)
@@ -57,10 +85,7 @@ struct run *run_begin(struct route *route, const struct cgraph *graph, uintptr_t
     run->queued_copy.queue = run->queued_split.queue = NULL;
     stage_clear(&run->spans);
     if (library)
-        run->tokens = tokens_find(library, run->nodes);
-    run->start = library ? clock_mark_now() : (struct clock_mark){0};
-    if (library && atomic_load_explicit(&session_contents_bytes, memory_order_relaxed))
-        contents_publish(recorder);
+        start_recording(recorder);
     node_tracker_enter(run);
     return run_current = run;
 }

@@ -3,11 +3,13 @@
 
 #include "drivers/ggml/check.h"
 #include "drivers/ggml/cpu_pass.h"
+#include "drivers/ggml/experts.h"
 #include "drivers/ggml/marks.h"
 #include "drivers/ggml/node_tracker.h"
 #include "drivers/ggml/tokens.h"
 #include "lib/clock.h"
 #include "lib/stage.h"
+#include "lib/usage.h"
 
 struct split {
     struct backend *backend; /* NULL if the program called the CPU code directly */
@@ -15,6 +17,7 @@ struct split {
     bool asynchronous;
     struct library *cpu; /* the CPU library, if it ran the split */
     uint64_t threads;
+    uint64_t checksum; /* Of its nodes, if that was taken as they ran; else 0. */
 };
 
 struct copy {
@@ -43,8 +46,11 @@ struct run {
     const void *scheduler; /* NULL if it has none */
     uint64_t id;
     uint32_t epoch;
-    uintptr_t frame; /* of the hook that began it */
+    uintptr_t frame;    /* of the hook that began it */
+    struct usage usage; /* At its start. */
     struct clock_mark start;
+    uint64_t host_ns;    /* The program's own work since the last run; or ABSENT. */
+    uint64_t wait_ticks; /* Of all nodes and threads. */
     bool in_split, in_copy, out_of_memory;
     bool is_cut; /* the split in progress is being computed node by node */
     ARRAY_OF(struct split) splits;
@@ -62,6 +68,7 @@ struct run {
     struct stage spans;  /* Those that were seen before its end. */
     struct node_tracker tracker;
     struct check check;
+    struct experts experts;
 };
 
 /* The run that this thread is in, or NULL. */

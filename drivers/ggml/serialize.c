@@ -10,7 +10,7 @@ bool serialize_is_wanted(struct backend *backend, bool has_node_times)
 {
     const struct run *run = run_between_steps();
     bool is_asked_for =
-        check_is_wanted() ||
+        check_is_wanted() || experts_are_wanted() ||
         (!has_node_times && atomic_load_explicit(&session_serializes, memory_order_relaxed));
     if (!is_asked_for || !run)
         return false;
@@ -81,12 +81,14 @@ uintptr_t serialize_split(struct run *run, struct backend_calls calls, void *gra
         size_t next = next_working(run, node + 1, end);
         struct cgraph_with_room piece =
             part_of(run->library, graph, begin - first, (int)(next - begin));
+        KEEPING_ERRNO(experts_count(run, node));
         check_before(run, node, on_device);
         uint64_t start_ticks = clock_ticks();
         status = calls.compute(calls.backend, &piece, SPARE_ARGUMENTS);
         wait_for(calls, run->nodes.items[node]);
-        run->times.items[node] =
-            (struct node_time){TIMING_SERIALIZED, 0, clock_ticks() - start_ticks};
+        run->times.items[node] = (struct node_time){.timing = TIMING_SERIALIZED,
+                                                    .ticks = clock_ticks() - start_ticks,
+                                                    .start_ticks = start_ticks};
         if ((int)status == 0)
             check_after(run, node, on_device);
         begin = node = next;
@@ -114,8 +116,8 @@ static uintptr_t compute_with_plan(void *planned, void *graph, SPARE_PARAMETERS)
 bool serialize_wants_cpu_call(const struct run *run, const struct cgraph *graph)
 {
     size_t first, count;
-    return check_is_wanted() && !run->is_cut && run->library->at.graph_words &&
-           run_locate(run, graph, &first, &count);
+    return (check_is_wanted() || experts_are_wanted()) && !run->is_cut &&
+           run->library->at.graph_words && run_locate(run, graph, &first, &count);
 }
 
 uintptr_t serialize_cpu_call(struct run *run, struct route *route, void *graph, void *plan,

@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 /* The second run of a graph is read too, which catches a program that changes it at every run. */
-enum { READ_EVERY = 64 };
+enum { READ_EVERY = 64, NODES_AHEAD = 8 };
 
 static _Atomic uint64_t changes;
 static atomic_bool distrusted;
@@ -18,6 +18,17 @@ void steady_distrust(void)
     atomic_store(&distrusted, true);
 }
 
+static uint64_t checksum_of(const struct run *run, const struct split *split)
+{
+    uint64_t sum = 0;
+    for (size_t i = split->first, end = split->first + split->count; i < end; i++) {
+        if (i + NODES_AHEAD < end)
+            tensor_prefetch(run->nodes.items[i + NODES_AHEAD], run->library->at.sources);
+        sum = tensor_checksum(run->library, run->nodes.items[i], sum);
+    }
+    return sum;
+}
+
 static uint64_t key_of(const struct run *run, uint64_t change_count)
 {
     const uint64_t whole[] = {change_count, run->epoch, (uintptr_t)run->scheduler,
@@ -26,7 +37,8 @@ static uint64_t key_of(const struct run *run, uint64_t change_count)
     for (size_t i = 0; i < run->splits.count; i++) {
         const struct split *split = &run->splits.items[i];
         const uint64_t part[] = {(uintptr_t)split->backend, split->first, split->count,
-                                 split->threads};
+                                 split->threads,
+                                 split->checksum ? split->checksum : checksum_of(run, split)};
         key = XXH3_64bits_withSeed(part, sizeof part, key);
     }
     return XXH3_64bits_withSeed(run->copies.items, run->copies.count * sizeof *run->copies.items,

@@ -3,6 +3,7 @@
 #include "drivers/ggml/copies.h"
 #include "drivers/ggml/remote.h"
 #include "drivers/ggml/trampolines.h"
+#include "lib/pause.h"
 
 static void close_queued_copy(void)
 {
@@ -28,6 +29,8 @@ static void end_wait(const struct wait *wait)
     marks_end_wait(wait, end_ns,
                    wait->queue->is_remote ? remote_was_blocked(wait->queue, time_ns)
                                           : time_ns >= REAL_WAIT_NS);
+    if (!run_current)
+        pause_begin_now(true);
 }
 
 static void note_idle(struct queue *queue)

@@ -1,5 +1,6 @@
 #include "drivers/opencl/build_log.h"
 
+#include "lib/clock.h"
 #include "lib/consent.h"
 #include "lib/notice.h"
 #include "lib/session.h"
@@ -66,6 +67,7 @@ static void tell(const char *call, const char *log)
 void build_log_publish(const char *call, cl_program program, cl_int code, uint64_t time_ns)
 {
     static atomic_bool told;
+    uint64_t end_ns = clock_now_ns();
     uint32_t epoch = session_epoch();
     if (!epoch)
         return;
@@ -77,9 +79,10 @@ void build_log_publish(const char *call, cl_program program, cl_int code, uint64
     char *names = has_kernels ? text_of(program, NULL) : NULL;
     char *log = failed && consent_allows(CONSENT_LOGS) ? text_of(program, failed) : NULL;
 
-    struct record_opencl_build record = {span_of_text(call, NAMES_MAX), code,
-                                         running ? ABSENT : time_ns, span_of_text(names, NAMES_MAX),
-                                         span_of_text(log, LOG_MAX)};
+    struct record_opencl_build record = {
+        span_of_text(call, NAMES_MAX), code,
+        running ? ABSENT : time_ns,    span_of_text(names, NAMES_MAX),
+        span_of_text(log, LOG_MAX),    end_ns};
     if (!RINGS_PUBLISH_LONG(rings_publish, epoch, opencl_build, &record))
         notice_add(NOTICE_PROBLEM, "the daemon fell behind, and some program builds were dropped");
     if (failed && !atomic_exchange(&told, true))

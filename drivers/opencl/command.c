@@ -6,6 +6,7 @@
 #include "lib/device/inventory.h"
 #include "lib/notice.h"
 #include "lib/origin.h"
+#include "lib/pause.h"
 #include "lib/session.h"
 
 enum { FULL_BACKLOG_POLL_EVERY = 64 };
@@ -51,6 +52,8 @@ cl_event *command_begin(struct command *command, enum command_kind kind, bool bl
     struct queue *queue = command->queue;
     if (!command->epoch || !queue || !session_wants(RUNTIME_OPENCL))
         return waits.program_event;
+    if (UNLIKELY(atomic_load_explicit(&pause_is_open, memory_order_relaxed)))
+        pause_end(NULL);
     queue_harvest_if_due();
     unsigned turn = queue_take_turn(queue);
     if (can_be_timed(queue, turn))
@@ -102,6 +105,8 @@ bool command_accepted(struct command *command, cl_int status)
         return false;
     }
     command->blocked_ns = command->blocking ? clock_now_ns() - command->called_ns : ABSENT;
+    if (command->blocking)
+        pause_begin_now(false);
     if (UNLIKELY(!command->queue) && !(command->queue = queue_adopt(command->queue_handle))) {
         command_lose(command, LOSS_HOST_LIMIT);
         return false;

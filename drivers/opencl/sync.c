@@ -3,6 +3,7 @@
 #include "drivers/opencl/command.h"
 #include "lib/clock.h"
 #include "lib/notice.h"
+#include "lib/pause.h"
 #include "lib/session.h"
 
 /* 0 if the wait is not to be recorded. */
@@ -20,6 +21,7 @@ static void end_wait(enum wait_kind kind, uint64_t start_ns, cl_int status)
     rings_note_blocked(0);
     if (status != CL_SUCCESS)
         return;
+    pause_begin_now(false);
     uint8_t bytes[64];
     struct record_opencl_wait record = {kind, session_thread(), command_last - 1, start_ns,
                                         clock_now_ns() - start_ns};

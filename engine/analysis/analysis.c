@@ -1,9 +1,12 @@
 #include "engine/analysis/analysis.h"
 
+#include "engine/analysis/course.h"
 #include "engine/analysis/diff/samples.h"
+#include "engine/analysis/groups.h"
 #include "engine/analysis/minutes.h"
 #include "engine/analysis/times.h"
 #include "engine/analysis/typical_run.h"
+#include "engine/analysis/wall.h"
 #include "engine/base/log.h"
 #include "engine/capture/file_set.h"
 #include "engine/import/replay.h"
@@ -60,6 +63,7 @@ void analysis_free(struct analysis *analysis)
     if (!analysis)
         return;
     SINK_CALL(&analysis->sinks->sink, free);
+    SINK_CALL((struct run_sink *)analysis->wall, free);
     model_free(analysis->model);
     file_set_free(analysis->files);
     history_free(analysis->history);
@@ -82,6 +86,16 @@ void analysis_need(struct analysis *analysis, unsigned needs)
     if (needs & NEEDS_MINUTES && !analysis->minutes)
         LIST_APPEND(sinks->members,
                     (struct run_sink *)(analysis->minutes = minutes_new(analysis->model)));
+    if (needs & NEEDS_COURSES && !analysis->courses)
+        LIST_APPEND(sinks->members, (struct run_sink *)(analysis->courses = courses_new()));
+    if (needs & NEEDS_WALL && !analysis->wall)
+        analysis->wall = wall_new(analysis->model);
+}
+
+void analysis_need_groups(struct analysis *analysis, unsigned keys)
+{
+    LIST_APPEND(analysis->sinks->members,
+                (struct run_sink *)(analysis->groups = run_groups_new(keys)));
 }
 
 void analysis_add_sink(struct analysis *analysis, const void *owner, struct run_sink *sink)
@@ -136,8 +150,13 @@ static int choose_dates(struct analysis *analysis, struct filter *filter)
 static int replay_files(struct analysis *analysis, struct run_sink *sink,
                         const struct profile *given)
 {
-    struct replay *replay = replay_new(
-        analysis->model, sink, (struct replay_options){.given = given, .keeps_order = true});
+    struct sink_group *front = sink_group_new();
+    LIST_APPEND(front->members, sink);
+    if (analysis->wall)
+        LIST_APPEND(front->members, &analysis->wall->sink);
+    struct replay *replay =
+        replay_new(analysis->model, &front->sink,
+                   (struct replay_options){.given = given, .keeps_order = true});
     struct capture_block block;
     int result = 0;
     while (analysis->files && (result = file_set_next(analysis->files, &block)) > 0 &&
@@ -145,6 +164,9 @@ static int replay_files(struct analysis *analysis, struct run_sink *sink,
         if (analysis_progress)
             analysis_progress(file_set_progress(analysis->files), false);
     replay_finish(replay);
+    analysis->model->graphs.sink = NULL;
+    front->members.count = 0; /* They are not its own. */
+    SINK_CALL(&front->sink, free);
     if (analysis_progress)
         analysis_progress(1, true);
     if (result < 0)
@@ -198,6 +220,10 @@ int analysis_run(struct analysis *analysis, struct filter filter, const struct p
         return -ENODATA;
     }
     int result = choose_dates(analysis, &filter);
+    if (analysis->wall) {
+        analysis->wall->from = filter.from;
+        analysis->wall->to = filter.to;
+    }
     if (result < 0 || !filter_is_none(&filter))
         return result < 0 ? result : replay_filtered(analysis, filter, given);
     result = replay_files(analysis, &analysis->sinks->sink, given);

@@ -10,7 +10,10 @@ enum analysis_need {
     NEEDS_TIMES = 1,
     NEEDS_TYPICAL_RUNS = 2,
     NEEDS_SAMPLES = 4,
-    NEEDS_MINUTES = 8
+    NEEDS_MINUTES = 8,
+    NEEDS_COURSES = 16,
+    NEEDS_WALL = 32,
+    NEEDS_FINDINGS = NEEDS_TIMES | NEEDS_COURSES | NEEDS_WALL,
 };
 
 struct file_set;
@@ -25,6 +28,9 @@ struct analysis {
     struct typical_runs *typical_runs;
     struct samples *samples;
     struct minutes *minutes;
+    struct courses *courses;
+    struct run_groups *groups;
+    struct wall *wall;       /* It alone stands in front of the filter. */
     struct history *history; /* NULL unless its user sets it. It is freed with the rest. */
 
     struct sink_group *sinks; /* It owns them all. */
@@ -55,6 +61,9 @@ static inline void analysis_release(struct analysis **analysis)
 
 /* `needs` has `enum analysis_need` bits. */
 void analysis_need(struct analysis *analysis, unsigned needs);
+
+/* `keys` has a bit for each `enum group_key`. */
+void analysis_need_groups(struct analysis *analysis, unsigned keys);
 
 /* Takes over a sink that only one answer needs; `owner` finds it again. */
 void analysis_add_sink(struct analysis *analysis, const void *owner, struct run_sink *sink);

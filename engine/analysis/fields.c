@@ -93,6 +93,8 @@ static struct value of_graph(const struct graph_totals *sums, enum field field)
         return value_text(graph->topology);
     case FIELD_BATCH:
         return value_word(batch_names, graph->batch);
+    case FIELD_MODEL:
+        return value_text(graph->model);
     case FIELD_PHASE:
         return value_text(graph->phase);
     case FIELD_RUNS:

@@ -29,6 +29,13 @@ bool filter_is_none(const struct filter *filter)
            !filter->skip_runs;
 }
 
+uint64_t filter_time_of(const struct model *model, const struct moment *moment)
+{
+    return moment->kind == MOMENT_SPAN
+               ? zero_if_absent(model->start_ns) + moment->ns
+               : excess_of(moment->ns + model->clock.monotonic_ns, model->clock.realtime_ns);
+}
+
 static bool is_before(const struct model *model, uint64_t at_ns, const struct moment *moment)
 {
     return (moment->kind == MOMENT_SPAN ? model_since_start(model, at_ns)

@@ -13,6 +13,9 @@ struct filter {
 
 #define FILTER_NONE ((struct filter){.graph = ABSENT})
 
+/* A span or a date, on the capture's clock. */
+uint64_t filter_time_of(const struct model *model, const struct moment *moment);
+
 bool filter_is_none(const struct filter *filter);
 
 /* A sink that hands to `next` what the filter selects. It does not free `next`. */

@@ -136,6 +136,7 @@ static void add_pool(struct graph_totals *sums, struct pool_use use)
             known->time_ns += use.time_ns;
             known->busy_ns += use.busy_ns;
             known->wait_ns += use.wait_ns;
+            known->descheduled_ns += use.descheduled_ns;
             return;
         }
     }
@@ -149,6 +150,7 @@ static bool add_splits(struct graph_totals *sums, const struct run *run)
     struct pool_use none = {.threads = ABSENT};
     bool has_threads = false;
     size_t next = 0;
+    uint64_t descheduled_ns = zero_if_absent(run->descheduled_ns);
     for (size_t i = 0; i < run->graph->splits.count; i++) {
         const struct split *split = &run->graph->splits.items[i];
         const struct split_run *own = &run->splits[i];
@@ -162,8 +164,14 @@ static bool add_splits(struct graph_totals *sums, const struct run *run)
         add_if_present(&sums->splits[i].wait_ns, own->wait_ns);
         if (use.time_ns != ABSENT)
             timed_add(&sums->splits[i].time, use.time_ns);
-        if (use.time_ns != ABSENT && use.threads != ABSENT)
+        if (use.time_ns != ABSENT && use.threads != ABSENT) {
+            descheduled_ns -= use.descheduled_ns = least_of(descheduled_ns, use.time_ns);
+            if (i + 1 == run->graph->splits.count) { /* It can be preempted as it returns. */
+                use.time_ns += descheduled_ns;
+                use.descheduled_ns += descheduled_ns;
+            }
             add_pool(sums, use);
+        }
         has_threads |= use.threads != ABSENT;
     }
     if (next < run->graph->nodes.count)
@@ -253,7 +261,6 @@ static void note_new_shapes(struct graph_totals *sums, const struct shapes *shap
     }
     sums->size_min = last ? least_of(sums->size_min, shapes->size) : shapes->size;
     sums->size_max = greatest_of(sums->size_max, shapes->size);
-    sums->reshaped_runs++;
     sums->last_shapes = shapes_keep(shapes);
     shapes_release(last);
 }
@@ -300,6 +307,12 @@ void graph_totals_add(struct graph_totals *sums, const struct run *run)
     sums->checked_runs += run->is_checked;
     if (run->at.time_ns != ABSENT)
         timed_add(&sums->time, run->at.time_ns);
+    sums->hindrance.descheduled_ns += zero_if_absent(run->descheduled_ns);
+    if (run->number) {
+        sums->hindrance.faults += zero_if_absent(run->faults);
+        sums->hindrance.major_faults += zero_if_absent(run->major_faults);
+        sums->hindrance.fault_ns += zero_if_absent(run->fault_ns);
+    }
     bool has_threads = add_splits(sums, run);
     add_commands(sums, run);
     if (run->shapes != sums->last_shapes)

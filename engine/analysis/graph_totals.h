@@ -62,17 +62,22 @@ struct split_totals {
 /* A graph's CPU splits that ran with so many threads on so many CPUs. */
 struct pool_use {
     uint64_t threads, cpus, cpu_quota; /* The last is in thousandths of a CPU. */
-    uint64_t time_ns, busy_ns, wait_ns;
+    uint64_t time_ns, busy_ns, wait_ns, descheduled_ns;
+};
+
+/* What the system took from a graph's runs. The faults leave out the first run's. */
+struct hindrance {
+    uint64_t descheduled_ns, faults, major_faults, fault_ns;
 };
 
 struct graph_totals {
     const struct graph *graph;
     uint64_t runs;
-    uint64_t runs_seen;     /* Those that were recorded, and those that the profile skipped. */
-    uint64_t checked_runs;  /* Those seen whose values were searched for NaN. */
-    uint64_t reshaped_runs; /* Those that came with new shapes. */
+    uint64_t runs_seen;    /* Those that were recorded, and those that the profile skipped. */
+    uint64_t checked_runs; /* Those seen whose values were searched for NaN. */
     uint64_t size_min, size_max;
     struct timed time;
+    struct hindrance hindrance;
     struct node_totals *nodes;
     struct operand_totals *operands;
     struct split_totals *splits;

@@ -22,13 +22,18 @@ static void add_graph(struct report *report, const struct graph_totals *sums)
         LIST_APPEND(report->paths, path);
 }
 
-struct report report_of(const struct totals *totals, const struct times *times,
-                        const struct minutes *minutes)
+struct report report_of(const struct analysis *analysis)
 {
+    const struct totals *totals = analysis->totals;
     struct report report = {.model = totals->model,
                             .totals = totals,
-                            .times = times,
-                            .minutes = minutes,
+                            .times = analysis->times,
+                            .minutes = analysis->minutes,
+                            .courses = analysis->courses,
+                            .groups = analysis->groups,
+                            .wall = analysis->wall,
+                            .identity = identity_of(totals, NULL),
+                            .trends = trends_of(analysis->courses),
                             .fallbacks = fallbacks_find(totals),
                             .placements = placements_find_changes(totals),
                             .threads = thread_use_of(totals),
@@ -51,6 +56,8 @@ void report_fini(struct report *report)
     free(report->memory.items);
     free(report->paths.items);
     free(report->placements.items);
+    identity_fini(&report->identity);
+    trends_fini(&report->trends);
     fallbacks_fini(&report->fallbacks);
     thread_use_fini(&report->threads);
     device_uses_fini(&report->devices);

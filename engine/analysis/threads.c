@@ -17,6 +17,7 @@ static void add_pool(struct thread_use *all, const char *phase, const struct poo
             pool->use.time_ns += use->time_ns;
             pool->use.busy_ns += use->busy_ns;
             pool->use.wait_ns += use->wait_ns;
+            pool->use.descheduled_ns += use->descheduled_ns;
             return;
         }
     }
@@ -40,6 +41,8 @@ static void add_node(struct balance *balance, const struct graph_totals *sums, s
         node->threads < 2)
         return;
     balance->time_ns += node->time.time_ns;
+    if (node->wait_ns != ABSENT && node->time.time_ns / node->time.runs < SHORT_NODE_NS)
+        balance->short_nodes_lost_ns += node->wait_ns / node->threads;
     if ((node->threads_active != ABSENT ? node->threads_active
                                         : shapes_plan(sums->shapes, index).tasks) == 1) {
         balance->serial_nodes++;
@@ -73,11 +76,14 @@ static void add_phase(struct thread_use *all, const struct totals *totals, const
     EACH_ITEM (sums, totals->graphs) {
         if ((*sums)->graph->phase != phase)
             continue;
-        EACH_ITEM (use, (*sums)->pools)
+        EACH_ITEM (use, (*sums)->pools) {
             add_pool(all, phase, use);
+            balance.descheduled_ns += use->threads > 1 ? use->descheduled_ns : 0;
+        }
         for (size_t i = 0; i < (*sums)->graph->nodes.count; i++)
             add_node(&balance, *sums, i);
     }
+    balance.descheduled_ns = least_of(balance.descheduled_ns, balance.time_ns);
     if (balance.time_ns)
         LIST_APPEND(all->balances, balance);
     else

@@ -10,6 +10,8 @@ struct pool {
     uint64_t usable_cpus; /* the lesser of the affinity and the quota, rounded up; or ABSENT */
 };
 
+enum { SHORT_NODE_NS = 20000 };
+
 /* A node, with what it stands out by. */
 struct costly_node {
     const struct graph_totals *sums; /* NULL if there is none */
@@ -26,6 +28,9 @@ struct balance {
     uint64_t busy_ns, wait_ns;
     uint64_t lost_ns; /* that waiting, for each thread */
     struct costly_node most_waiting;
+    uint64_t
+        short_nodes_lost_ns; /* The waiting for each thread, in all nodes below SHORT_NODE_NS. */
+    uint64_t descheduled_ns;
     struct numbers thread_busy_ns; /* if the profile asked for them */
 };
 

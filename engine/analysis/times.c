@@ -71,10 +71,11 @@ static struct plan *plan_new(struct times *times, const struct graph *graph)
 {
     struct plan *plan = heap_new(1, sizeof *plan);
     while (plan->phase < times->phases.count && plan->phase + 1 < PHASES_MAX &&
-           strcmp(times->phases.items[plan->phase].name, graph->phase) != 0)
+           (strcmp(times->phases.items[plan->phase].name, graph->phase) != 0 ||
+            times->phases.items[plan->phase].model != graph->model))
         plan->phase++;
     if (plan->phase == times->phases.count)
-        LIST_APPEND(times->phases, (struct phase){.name = graph->phase});
+        LIST_APPEND(times->phases, (struct phase){.name = graph->phase, .model = graph->model});
     LIST_APPEND(times->phases.items[plan->phase].graphs, graph->id);
     plan->graph_id = graph->id;
     plan->layer_count = graph->layer_count;
@@ -172,9 +173,13 @@ static void make_plan(struct times_sink *self, struct plan *plan, const struct r
             last_timed->work = (struct work){0};
         if (run->nodes[i].at.time_ns == ABSENT)
             continue;
-        struct op_times wanted = {.op = node->op,
-                                  .device = node->device,
-                                  .signature = op_signature_of(graph, run->shapes, i)};
+        struct op_times wanted = {
+            .op = node->op,
+            .device = node->device,
+            .reads_constant = node->inputs.count &&
+                              graph->operands.items[node->inputs.items[0]].role == ROLE_CONSTANT,
+            .part = item->part,
+            .signature = op_signature_of(graph, run->shapes, i)};
         item->row = row_for(self, plan->phase, wanted, false);
         item->work = work_of(graph, node, run->shapes);
         last_timed = item;
@@ -253,6 +258,8 @@ static void on_run(struct run_sink *sink, const struct run *run)
         histogram_add(&phase->runs, time_ns);
     phase->time_ns += time_ns;
     phase->whole_ns += counted_ns;
+    phase->tokens += zero_if_absent(run->tokens);
+    phase->tokens_ns += run->tokens == ABSENT ? 0 : time_ns;
 }
 
 static void on_retire(struct run_sink *sink, const struct graph *graph)

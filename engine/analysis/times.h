@@ -1,5 +1,5 @@
-/* The sink that tells where the time goes in each phase: by op, by op with its types and shapes, by
- * layer and by block. */
+/* The sink that tells where the time goes in each phase of each model: by op, by op with its types
+ * and shapes, by layer and by block. */
 #pragma once
 
 #include "engine/analysis/op_signature.h"
@@ -12,6 +12,8 @@ struct op_times {
     const char *op; /* NULL for whole splits of several ops. */
     uint64_t device;
     bool is_whole;
+    bool reads_constant; /* This and the next are of its first node. */
+    uint8_t part;
     struct op_signature signature; /* It is empty in the table of ops, and for whole splits. */
     struct histogram times;
     struct work work;
@@ -36,7 +38,8 @@ struct group_times_list {
 };
 
 struct phase {
-    const char *name;
+    const char *name, *model;
+    uint64_t tokens, tokens_ns; /* The second is the time of the runs whose tokens are known. */
     struct numbers graphs;
     struct histogram runs;
     uint64_t time_ns;        /* A run that has no time of its own counts with that of its nodes. */

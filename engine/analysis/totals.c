@@ -1,7 +1,7 @@
 #include "engine/analysis/totals.h"
 
 /* Later builds are summed in one entry, and so are later kinds of failure. */
-enum { BUILDS_MAX = 1024, CALL_KINDS_MAX = 256 };
+enum { BUILDS_MAX = 1024, CALL_KINDS_MAX = 256, EXPERT_LAYERS_MAX = 4096 };
 
 /* A graph is drawn with those that it refers to, whether or not they ran. */
 // NOLINTNEXTLINE(misc-no-recursion): each graph is entered once
@@ -133,6 +133,31 @@ static void add_bad_value(struct totals *totals, const struct event *event)
     LIST_EXTEND(bad->inputs, result + 1, event->bad_value.count - 1);
 }
 
+static void add_experts(struct totals *totals, const struct event *event)
+{
+    struct expert_counts wanted = {.graph = event->graph->id, .node = event->experts.node};
+    size_t place = totals->experts.count;
+    while (place && (totals->experts.items[place - 1].graph > wanted.graph ||
+                     (totals->experts.items[place - 1].graph == wanted.graph &&
+                      totals->experts.items[place - 1].node >= wanted.node)))
+        place--;
+    if (place == totals->experts.count || totals->experts.items[place].graph != wanted.graph ||
+        totals->experts.items[place].node != wanted.node) {
+        if (totals->experts.count == EXPERT_LAYERS_MAX)
+            return;
+        LIST_APPEND(totals->experts, wanted);
+        memmove(totals->experts.items + place + 1, totals->experts.items + place,
+                (totals->experts.count - 1 - place) * sizeof wanted);
+        totals->experts.items[place] = wanted;
+    }
+    struct numbers *counts = &totals->experts.items[place].counts;
+    for (size_t i = 0; i < event->experts.counts.count; i++) {
+        if (i == counts->count)
+            LIST_APPEND(*counts, 0);
+        counts->items[i] += event->experts.counts.items[i];
+    }
+}
+
 static void take_graph_event(struct totals *totals, const struct event *event)
 {
     struct graph_totals *sums = sums_for(totals, event->graph);
@@ -143,6 +168,8 @@ static void take_graph_event(struct totals *totals, const struct event *event)
         totals->checked_runs += event->skipped.checked;
     } else if (event->kind == EVENT_OVERDUE_RUN) {
         totals->overdue_runs++;
+    } else if (event->kind == EVENT_EXPERTS) {
+        add_experts(totals, event);
     } else if (event->kind == EVENT_BAD_VALUE) {
         add_bad_value(totals, event);
     } else if (event->kind == EVENT_GRAPH_FILE && !sums->file.data) {
@@ -164,6 +191,9 @@ static void on_event(struct run_sink *sink, const struct event *event)
         add_call(&totals->failures, event->call.call, event->call.error, ABSENT);
     } else if (event->kind == EVENT_BUILD) {
         add_build(totals, event->call);
+    } else if (event->kind == EVENT_UNFINISHED_RUN) {
+        totals->died_in =
+            event->at_ns < totals->died_in.start_ns ? event->unfinished : totals->died_in;
     } else if (event->kind == EVENT_BUFFER) {
         LIST_APPEND(totals->other_buffers, buffer_keep(event->buffer));
     } else if (event->kind == EVENT_LEAKS) {
@@ -199,6 +229,10 @@ static void on_end(struct run_sink *sink)
     LIST_SORT(totals->graphs, compare_ids);
     if (totals->model->devices.count)
         device_for(totals, totals->model->devices.count - 1);
+    EACH_ITEM (choices, totals->experts)
+        choices->layer = choices > totals->experts.items && choices[-1].graph == choices->graph
+                             ? choices[-1].layer + 1
+                             : 0;
     totals_list_buffers(totals);
 }
 
@@ -224,10 +258,12 @@ static void on_free(struct run_sink *sink)
         for (size_t gap = 0; gap < GAP_COUNT; gap++)
             histogram_fini(&device->activity.gaps[gap]);
     }
-    void *const lists[] = {
-        totals->slots.items,   totals->graphs.items, totals->buffers.items,
-        totals->devices.items, totals->builds.items, totals->failures.items,
-        totals->waits.items,   totals->leaks.items,  totals->other_buffers.items};
+    EACH_ITEM (choices, totals->experts)
+        free(choices->counts.items);
+    void *const lists[] = {totals->experts.items,      totals->slots.items,   totals->graphs.items,
+                           totals->buffers.items,      totals->devices.items, totals->builds.items,
+                           totals->failures.items,     totals->waits.items,   totals->leaks.items,
+                           totals->other_buffers.items};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
     arena_fini(&totals->texts);
@@ -238,6 +274,7 @@ struct totals *totals_new(const struct model *model)
 {
     struct totals *totals = heap_new(1, sizeof *totals);
     totals->model = model;
+    totals->died_in.start_ns = ABSENT;
     totals->sink = (struct run_sink){.graph = on_graph,
                                      .run = on_run,
                                      .event = on_event,

@@ -36,6 +36,13 @@ struct bad_value {
     LIST_OF(struct value_range) inputs;
 };
 
+/* How often each expert was chosen for one node, and for the others of its layer. */
+struct expert_counts {
+    uint64_t graph, node;
+    uint64_t layer; /* It counts the graph's nodes that have counts. It is set at the end. */
+    struct numbers counts;
+};
+
 struct calls {
     struct call *items;
     size_t count, capacity;
@@ -53,6 +60,8 @@ struct totals {
     LIST_OF(struct leak) leaks;
     bool leaks_known; /* The program reached its exit. */
     struct bad_value first_nan, first_infinity;
+    struct unfinished_run died_in;         /* Its start is ABSENT if there is none. */
+    LIST_OF(struct expert_counts) experts; /* In the order of their graphs and nodes. */
     const char *selection; /* A sentence on the filter that the runs have passed; or NULL. */
 
     /* These two are listed at the end, in the order of their ids. */

@@ -5,7 +5,7 @@
 
 #include "engine/base/clocks.h"
 
-enum { SAMPLES = 32, SAMPLES_MIN = 16, KINDS_MAX = 4096 };
+enum { SAMPLES = 32, SAMPLES_MIN = 16, KINDS_MAX = 4096, DRIFT_TIMES = 3 };
 /* A wait that ends sooner is judged with its run. */
 #define HANG_MIN_NS (3 * SECOND_NS)
 
@@ -15,6 +15,7 @@ struct kind {
     uint64_t key;
     uint64_t count, times_ns[SAMPLES]; /* the latest */
     uint64_t placement;
+    uint64_t usual_ns; /* The least median so far, or since it last grew too far; 0 for none. */
 };
 
 struct triggers {
@@ -58,10 +59,8 @@ static struct kind *kind_for(struct kind **kinds, uint64_t key)
 }
 
 /* ABSENT while there are too few. Then it notes the run. */
-static uint64_t median_before(struct triggers *triggers, const struct run *run)
+static uint64_t median_before(struct kind *kind, const struct run *run)
 {
-    struct kind *kind =
-        kind_for(&triggers->by_time, hash_step(run->graph->id, shapes_size_class(run->shapes)));
     uint64_t sorted[SAMPLES], count = kind->count < SAMPLES ? kind->count : SAMPLES;
     memcpy(sorted, kind->times_ns, sizeof sorted);
     qsort(sorted, count, sizeof *sorted, numbers_compare);
@@ -81,13 +80,29 @@ static bool has_moved(struct triggers *triggers, const struct run *run)
     return moved;
 }
 
+/* A slow rise never sets one run apart from the latest. The margin is for all of those together. */
+static char *judge_drift(struct kind *kind, const struct run *run, uint64_t median_ns,
+                         uint64_t margin_ns)
+{
+    uint64_t usual_ns = kind->usual_ns =
+        kind->usual_ns ? least_of(kind->usual_ns, median_ns) : median_ns;
+    if (median_ns / DRIFT_TIMES <= usual_ns || (median_ns - usual_ns) * SAMPLES <= margin_ns)
+        return NULL;
+    kind->usual_ns = median_ns;
+    return heap_format("the runs of graph %zu have slowed down from a median of %.3f ms to %.3f ms",
+                       run->graph->id, (double)usual_ns / 1e6, (double)median_ns / 1e6);
+}
+
 char *triggers_judge(struct triggers *triggers, const struct run *run)
 {
     const struct profile_triggers *settings = triggers->settings;
     uint64_t time_ns = run->at.time_ns;
     triggers->runs++;
-    uint64_t median_ns =
-        settings->times_median && time_ns != ABSENT ? median_before(triggers, run) : ABSENT;
+    struct kind *kind = settings->times_median && time_ns != ABSENT
+                            ? kind_for(&triggers->by_time,
+                                       hash_step(run->graph->id, shapes_size_class(run->shapes)))
+                            : NULL;
+    uint64_t median_ns = kind ? median_before(kind, run) : ABSENT;
     if (time_ns != ABSENT)
         triggers->longest_ns =
             greatest_of(triggers->longest_ns, median_ns == ABSENT ? time_ns : median_ns);
@@ -103,7 +118,8 @@ char *triggers_judge(struct triggers *triggers, const struct run *run)
         time_ns - median_ns > settings->margin)
         return heap_format("a run of graph %zu took %.3f ms, against a median of %.3f ms",
                            run->graph->id, (double)time_ns / 1e6, (double)median_ns / 1e6);
-    return NULL;
+    return kind && kind->count > SAMPLES ? judge_drift(kind, run, median_ns, settings->margin)
+                                         : NULL;
 }
 
 /* Which graph is running is not known yet, so the wait is compared with the slowest kind of run. */

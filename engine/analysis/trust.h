@@ -8,10 +8,7 @@ struct trust {
         uint64_t nodes, time_ns;
     } by_timing[TIMING_COUNT]; /* of the working nodes and copies that ran */
     bool is_disturbed;         /* graphs were cut into nodes */
-    /* An estimate of what capturing added to the recorded runs; ABSENT if there is none. */
-    uint64_t own_cost_ns;
-    uint64_t recorded_ns;  /* that of the graphs; or of a device with its gaps, if more */
-    uint64_t in_splits_ns; /* that no single node has */
+    uint64_t in_splits_ns;     /* that no single node has */
 };
 
 struct trust trust_of(const struct totals *totals);

@@ -29,6 +29,36 @@ static double moved_bytes(const struct graph *graph, const struct node *node,
     return bytes_of(graph, shapes, node_result(node));
 }
 
+static double size_of(const struct shapes *shapes, uint64_t operand, size_t dimension)
+{
+    return dimension < shapes->extents.items[operand].rank
+               ? (double)shapes_dimensions(shapes, operand)[dimension]
+               : 1;
+}
+
+/* Each query meets each key, and each score each value. As without flash attention, that includes
+ * what the mask hides. */
+static double attention_flops(const struct node *node, const struct shapes *shapes)
+{
+    enum { QUERIES, KEYS };
+    const uint64_t *inputs = node->inputs.items;
+    return node->inputs.count <= KEYS ? 0
+                                      : 2 * size_of(shapes, inputs[KEYS], 1) *
+                                            (elements_of(shapes, inputs[QUERIES]) +
+                                             elements_of(shapes, node->outputs.items[0]));
+}
+
+/* Several tokens are taken to choose different matrices, as far as there are any. */
+static double chosen_part(const struct node *node, const struct shapes *shapes)
+{
+    enum { MATRICES, CHOICE = 2 };
+    double part = node->inputs.count <= CHOICE
+                      ? 1
+                      : elements_of(shapes, node->inputs.items[CHOICE]) /
+                            size_of(shapes, node->inputs.items[MATRICES], 2);
+    return part < 1 ? part : 1;
+}
+
 struct work work_of(const struct graph *graph, const struct node *node, const struct shapes *shapes)
 {
     struct work work = {0};
@@ -41,11 +71,14 @@ struct work work_of(const struct graph *graph, const struct node *node, const st
         return work;
     if (node->traits & OP_PRODUCT)
         work.flops = 2 * (double)shapes_dimensions(shapes, first)[0] * elements_of(shapes, result);
+    if (node->traits & OP_ATTENTION && node->traits & OP_TOUCHES_ALL)
+        work.flops = attention_flops(node, shapes);
     if (!(node->traits & OP_TOUCHES_ALL) || elements_of(shapes, result) == 0)
         return work;
     work.bytes = bytes_of(graph, shapes, result);
     size_t end = node->traits & OP_READS_ONLY_FIRST ? 1 : node->inputs.count;
     for (size_t i = node->traits & OP_SKIPS_FIRST ? 1 : 0; i < end; i++)
-        work.bytes += bytes_of(graph, shapes, node->inputs.items[i]);
+        work.bytes += bytes_of(graph, shapes, node->inputs.items[i]) *
+                      (!i && node->traits & OP_CHOOSES ? chosen_part(node, shapes) : 1);
     return work;
 }

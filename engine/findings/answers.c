@@ -3,17 +3,16 @@
 #include "engine/findings/questions/questions.h"
 
 static const struct question *const questions[] = {
-    &question_placement, &question_memory,  &question_threads, &question_devices,
-    &question_values,    &question_minutes, &question_trust,   &question_time};
+    &question_identity, &question_wall,    &question_placement, &question_memory,
+    &question_threads,  &question_devices, &question_values,    &question_experts,
+    &question_groups,   &question_minutes, &question_trust,     &question_time};
 
-struct answers *answers_new(const struct totals *totals, const struct times *times,
-                            const struct minutes *minutes, bool in_full)
+struct answers *answers_new(const struct analysis *analysis, bool in_full)
 {
     struct answers *answers = heap_new(1, sizeof *answers);
-    answers->report = report_of(totals, times, minutes);
+    answers->report = report_of(analysis);
     answers->findings = findings_of(&answers->report);
-    put_capture(&answers->data, totals);
-    row_put(row_put_row(&answers->data, "identity"), "started", value_text(totals->model->started));
+    put_capture(&answers->data, analysis->totals);
     row_put_table(&answers->data, "findings", TABLE_OF(answers->findings, findings_fill, NULL));
     for (size_t i = 0; i < COUNT_OF(questions); i++) {
         struct topic topic = {.name = questions[i]->topic};

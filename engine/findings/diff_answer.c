@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { NOISE_SHOWN_MAX = 100 /* times */ };
+
 static const char *const side_names[SIDES] = {"before", "after"};
 
 static struct shown time_of(double time_ns)
@@ -19,6 +21,11 @@ static char *growth_of(const double *time_ns)
     return !isfinite(ratio) ? NULL
            : ratio >= 2     ? heap_format("%.1f times", ratio)
                             : heap_format("%+.0f%%", 100 * (ratio - 1));
+}
+
+static char *noise_of(double noise)
+{
+    return noise < NOISE_SHOWN_MAX ? heap_format("%.0f%%", 100 * noise) : NULL;
 }
 
 static struct value value_percent(double part)
@@ -74,6 +81,7 @@ static void say_difference(char **text, const struct diff *diff, const struct ch
 static char *change_message(const struct diff *diff, const struct change *change)
 {
     const double *time_ns = change->time_ns;
+    const char *unit = diff->comparisons.items[change->comparison].is_per_token ? "token" : "run";
     char *text = subject_of_change(&diff->comparisons.items[change->comparison], change);
     say_difference(&text, diff, change);
     uint64_t device = change->kind <= CHANGE_FASTER && change->nodes[AFTER] != ABSENT
@@ -86,15 +94,15 @@ static char *change_message(const struct diff *diff, const struct change *change
         heap_append(&text, " on %s", words_for_device(diff->totals[AFTER]->model, device));
     if (change->kind <= CHANGE_FASTER) {
         AUTO_FREE char *growth = growth_of(time_ns);
-        heap_append(&text, ", %s to %s a run", time_of(time_ns[BEFORE]).text,
-                    time_of(time_ns[AFTER]).text);
+        heap_append(&text, ", %s to %s a %s", time_of(time_ns[BEFORE]).text,
+                    time_of(time_ns[AFTER]).text, unit);
         if (growth)
             heap_append(&text, " (%s)", growth);
         if (fabs(change->peers_change) >= 0.05)
             heap_append(&text, ", against %+.0f%% for the nodes like it",
                         100 * change->peers_change);
     } else if (change->kind <= CHANGE_REMOVED && !isnan(change->effect_ns)) {
-        heap_append(&text, ", %s a run", time_of(time_ns[BEFORE] + time_ns[AFTER]).text);
+        heap_append(&text, ", %s a %s", time_of(time_ns[BEFORE] + time_ns[AFTER]).text, unit);
     }
     return text;
 }
@@ -151,6 +159,7 @@ static void put_pair(struct row *row, const struct comparison *comparison)
 {
     const double *time_ns = comparison->time_ns;
     const uint64_t *runs = comparison->runs, *threads = comparison->threads;
+    row_put(row, "per", value_text(comparison->is_per_token ? "token" : "run"));
     row_put(row, "matched_nodes", value_number(comparison->matched_nodes));
     row_put(row, "change_percent", value_percent(time_ns[AFTER] / time_ns[BEFORE] - 1));
     row_put(row, "noise_percent", value_percent(comparison->noise));
@@ -162,9 +171,10 @@ static void put_pair(struct row *row, const struct comparison *comparison)
         put_label(row, "threads",
                   heap_format("%" PRIu64 ", %" PRIu64, threads[BEFORE], threads[AFTER]));
     put_label(row, "typical",
-              heap_format("%s, %s", time_of(time_ns[BEFORE]).text, time_of(time_ns[AFTER]).text));
+              heap_format("%s, %s%s", time_of(time_ns[BEFORE]).text, time_of(time_ns[AFTER]).text,
+                          comparison->is_per_token ? " a token" : ""));
     put_label(row, "change", growth_of(time_ns));
-    put_label(row, "noise", heap_format("%.0f%%", 100 * comparison->noise));
+    put_label(row, "noise", noise_of(comparison->noise));
 }
 
 static void fill_comparison(struct row *row, const struct table *table, size_t index)
@@ -186,27 +196,80 @@ static void fill_comparison(struct row *row, const struct table *table, size_t i
         put_pair(row, comparison);
 }
 
-struct row diff_answer_of(const struct diff *diff)
+/* The rows of all diffs are one table. Returns the diff of a row, and makes the index its own. */
+static const struct diff *diff_at(const struct diffs *diffs, size_t *index, bool is_phase)
 {
-    struct row row = {0};
-    row_put(&row, "version",
-            field_value(subject_of(diff->totals[BEFORE], NULL, SCOPE_CAPTURE, 0), FIELD_VERSION));
-    row_put(&row, "slower_percent",
-            value_if(diff->has_pairs, value_real(UNIT_PERCENT, diff->slower_percent)));
-    for (enum side side = 0; side < SIDES; side++)
-        put_capture(row_put_row(&row, side_names[side]), diff->totals[side]);
-    row_put_table(&row, "comparisons", TABLE_OF(diff->comparisons, fill_comparison, diff));
-    row_put_table(&row, "changes", TABLE_OF(diff->changes, fill_change, diff));
-    return row;
+    const struct diff *diff = diffs->items;
+    for (; *index >= (is_phase ? diff->phases.count : diff->differences.count); diff++)
+        *index -= is_phase ? diff->phases.count : diff->differences.count;
+    return diff;
 }
 
-bool diff_leaves_doubt(const struct diff *diff)
+static void fill_phase(struct row *row, const struct table *table, size_t index)
 {
-    EACH_ITEM (comparison, diff->comparisons) {
-        double before_ns = comparison->time_ns[BEFORE];
-        if (comparison->graphs[BEFORE] && comparison->graphs[AFTER] &&
-            fabs(comparison->time_ns[AFTER] - before_ns - comparison->confirmed_ns) > before_ns / 5)
-            return true;
+    const struct diff *diff = diff_at(table->context, &index, true);
+    const struct phase_change *phase = &diff->phases.items[index];
+    row_put(row, "capture", value_text(diff->path));
+    row_put(row, "phase", value_text(phase->phase));
+    row_put(row, "model", value_text(phase->model));
+    row_put(row, "verdict", value_text(verdict_names[phase->verdict]));
+    row_put(row, "change_percent", value_percent(phase->change));
+    row_put(row, "noise_percent", value_percent(phase->noise));
+    row_put(row, "per", value_text(phase->is_per_token ? "token" : "run"));
+    row_put(row, "like_runs", value_flag(phase->is_like));
+    row_put(row, "before_ns", value_real(UNIT_NS, phase->time_ns[BEFORE]));
+    row_put(row, "after_ns", value_real(UNIT_NS, phase->time_ns[AFTER]));
+    put_label(row, "change", growth_of((double[SIDES]){1, 1 + phase->change}));
+    put_label(row, "noise", noise_of(phase->noise));
+}
+
+static void fill_difference(struct row *row, const struct table *table, size_t index)
+{
+    const struct diff *diff = diff_at(table->context, &index, false);
+    const struct difference *difference = &diff->differences.items[index];
+    row_put(row, "capture", value_text(diff->path));
+    row_put(row, "what", value_text(difference->what));
+    for (enum side side = 0; side < SIDES; side++)
+        row_put(row, side_names[side], value_text(difference->sides[side]));
+}
+
+static void put_nodes(struct row *row, const struct diff *diff)
+{
+    put_capture(row_put_row(row, side_names[AFTER]), diff->totals[AFTER]);
+    row_put_table(row, "comparisons", TABLE_OF(diff->comparisons, fill_comparison, diff));
+    row_put_table(row, "changes", TABLE_OF(diff->changes, fill_change, diff));
+}
+
+static void fill_more(struct row *row, const struct table *table, size_t index)
+{
+    const struct diff *diff = TABLE_ITEM(struct diff, table, index);
+    row_put(row, "capture", value_text(diff->path));
+    put_nodes(row, diff);
+}
+
+struct row diff_answer_of(const struct diffs *diffs)
+{
+    const struct totals *before = diffs->items->totals[BEFORE];
+    struct row row = {0};
+    struct table phases = {.fill = fill_phase, .context = diffs},
+                 differences = {.fill = fill_difference, .context = diffs};
+    double slower_percent = 0;
+    EACH_ITEM (diff, *diffs) {
+        phases.count += diff->phases.count;
+        differences.count += diff->differences.count;
+        slower_percent = fmax(slower_percent, diff_slower_percent(diff));
     }
-    return false;
+    row_put(&row, "version",
+            field_value(subject_of(before, NULL, SCOPE_CAPTURE, 0), FIELD_VERSION));
+    row_put(&row, "slower_percent",
+            value_if(phases.count, value_real(UNIT_PERCENT, slower_percent)));
+    row_put_table(&row, "phases", phases);
+    row_put_table(&row, "differences", differences);
+    put_capture(row_put_row(&row, side_names[BEFORE]), before);
+    put_nodes(&row, diffs->items);
+    if (diffs->count > 1)
+        row_put_table(&row, "more",
+                      (struct table){
+                          .count = diffs->count - 1, .fill = fill_more, .items = diffs->items + 1});
+    return row;
 }

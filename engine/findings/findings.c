@@ -4,16 +4,24 @@
 #define FINDING_TYPES(ROW)         \
     ROW(finding_nan)               \
     ROW(finding_infinity)          \
+    ROW(finding_died)              \
     ROW(finding_loss)              \
     ROW(finding_unseen)            \
     ROW(finding_fallback)          \
     ROW(finding_placement_changed) \
     ROW(finding_oversubscribed)    \
+    ROW(finding_descheduled)       \
+    ROW(finding_page_faults)       \
+    ROW(finding_barrier_bound)     \
     ROW(finding_serial_nodes)      \
     ROW(finding_imbalance)         \
     ROW(finding_device_starved)    \
     ROW(finding_repeated_upload)   \
     ROW(finding_transfer_bound)    \
+    ROW(finding_host_bound)        \
+    ROW(finding_slows_down)        \
+    ROW(finding_slow_op)           \
+    ROW(finding_narrow_vectors)    \
     ROW(finding_memory_peak)
 
 #define DECLARE(type) extern const struct finding_type type;
@@ -63,7 +71,8 @@ struct findings findings_of(const struct report *report)
     struct findings findings = {0};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         size_t first = findings.count;
-        if (!types[i]->needs_true_times || !report->totals->checked_runs)
+        if (!types[i]->needs_true_times ||
+            !(report->totals->checked_runs || report->totals->experts.count))
             types[i]->find(&findings, report);
         for (; first < findings.count; first++)
             findings.items[first].type = types[i];

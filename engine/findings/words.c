@@ -34,6 +34,20 @@ struct words words_for_graph(const struct graph *graph)
     return words;
 }
 
+struct words words_for_rate(const struct phase *phase)
+{
+    struct words words = {""};
+    bool has_tokens = phase->tokens && phase->tokens_ns;
+    double rate = has_tokens ? 1e9 * (double)phase->tokens / (double)phase->tokens_ns
+                             : 1e9 * (double)phase->runs.count / (double)phase->runs.sum;
+    append(&words, "%.*f %s/s",
+           rate < 10     ? 2
+           : rate < 1000 ? 1
+                         : 0,
+           rate, has_tokens ? "tokens" : "runs");
+    return words;
+}
+
 static void append_shape(struct words *words, const struct signature_operand *operand)
 {
     for (size_t i = 0; i < operand->rank; i++)

@@ -12,6 +12,8 @@ struct words {
 struct words words_for_node(const struct graph *graph, uint64_t node);
 /* "decode graph 1" */
 struct words words_for_graph(const struct graph *graph);
+/* "410.2 tokens/s", or "3.1 runs/s" */
+struct words words_for_rate(const struct phase *phase);
 /* "q8_0, f32 -> f32" */
 struct words words_for_types(const struct op_signature *signature);
 /* "q8_0 288x768, f32 288x1 -> f32 768x1"; or "256 work-items" */

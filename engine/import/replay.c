@@ -157,6 +157,21 @@ static void take_own_record(struct replay *replay, const struct record *record)
                                                 .time_ns = excess_of(model->clock.monotonic_ns,
                                                                      record->blocked.since_ns)}});
         break;
+    case RECORD_PAUSE:
+        import_event(&replay->import,
+                     (struct event){.kind = EVENT_PAUSE,
+                                    .at_ns = record->pause.start_ns,
+                                    .pause = {.at = {record->pause.start_ns, record->pause.time_ns},
+                                              .idle_ns = least_of(record->pause.idle_ns,
+                                                                  record->pause.time_ns)}});
+        break;
+    case RECORD_UNFINISHED:
+        import_event(&replay->import, (struct event){.kind = EVENT_UNFINISHED_RUN,
+                                                     .at_ns = record->unfinished.start_ns,
+                                                     .unfinished = {record->unfinished.start_ns,
+                                                                    record->unfinished.nodes,
+                                                                    record->unfinished.tokens}});
+        break;
     case RECORD_LOSS:
         replay->lost += record->loss.count;
         import_event(&replay->import, (struct event){.kind = EVENT_LOSS,

@@ -100,6 +100,7 @@ struct run *run_assembler_begin(struct run_assembler *assembler, struct graph_en
     run->at = INTERVAL_ABSENT;
     run->work = 1;
     run->cpus = run->cpu_quota = run->tokens = run->sequences = run->kv_length = ABSENT;
+    run->host_ns = run->descheduled_ns = run->faults = run->major_faults = run->fault_ns = ABSENT;
     run->is_checked = run->is_unfinished = run->has_queued_work = held->is_overdue = false;
     run->commands.count = run->arguments.count = run->threads.count = run->waits.count =
         run->spans.count = 0;

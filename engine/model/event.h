@@ -14,8 +14,11 @@ enum event_kind {
     EVENT_BUILD,   /* `call` */
     EVENT_FAILURE, /* `call` */
     EVENT_LEAKS,   /* `leaks`: the program has reached its exit. */
-    EVENT_BAD_VALUE,  /* `bad_value`: a check of the values has caught a node. */
-    EVENT_GRAPH_FILE, /* `file`: the graph with its contents, for the `ggml` dump. */
+    EVENT_BAD_VALUE,      /* `bad_value`: a check of the values has caught a node. */
+    EVENT_PAUSE,          /* `pause`: a stretch between a runtime's work. */
+    EVENT_UNFINISHED_RUN, /* `unfinished`: the process has died in it. */
+    EVENT_EXPERTS,        /* `experts`: those that a layer chose in a run. */
+    EVENT_GRAPH_FILE,     /* `file`: the graph with its contents, for the `ggml` dump. */
 };
 
 /* Calls of a device API: one build, or all failures or waits of one kind. */
@@ -23,6 +26,11 @@ struct call {
     const char *call, *error;
     uint64_t count, time_ns;
     const char *kernels, *log;
+    bool has_end; /* Its event's time is when the call returned. */
+};
+
+struct unfinished_run {
+    uint64_t start_ns, nodes, tokens;
 };
 
 struct leak {
@@ -71,5 +79,14 @@ struct event {
             size_t count;
         } bad_value;
         struct span file;
+        struct {
+            struct interval at;
+            uint64_t idle_ns;
+        } pause;
+        struct unfinished_run unfinished;
+        struct {
+            uint64_t node;
+            struct index_list counts;
+        } experts;
     };
 };

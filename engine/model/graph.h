@@ -87,6 +87,7 @@ struct graph {
     size_t slot; /* A small number for indexing; another graph gets it once this one is retired. */
     const struct runtime_traits *traits;
     const char *runtime, *name, *phase;
+    const char *model; /* The file that its weights came from. It is one of the model's texts. */
     enum batch batch;
     char topology[17];
     uint64_t placement; /* A hash of which ops run where, whatever their order. It is never 0. */

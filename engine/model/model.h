@@ -26,10 +26,17 @@ struct missing_files {
     uint64_t work, lost; /* The runs and commands in them, and those that they count as lost. */
 };
 
+/* What the first graph with CPU nodes said of its runtime. A text that is not known is NULL. */
+struct setup {
+    const char *build, *cpu_library;
+    const char *cpu_offers, *runtime_uses; /* Vector instructions, with a space after each. */
+};
+
 struct model {
     struct profile *profile; /* The capture was written with it. NULL if it cannot be read. */
     uint64_t pid;
     const char *program, *argv;
+    struct setup setup;
     uint64_t start_ns;   /* The process's start; in a capture of version 1, its first time. */
     bool is_start_fixed; /* No earlier time can move the start any more. */
     uint64_t latest_ns;  /* The latest time that any record has had so far. */

@@ -10,11 +10,10 @@ void run_place_nodes(const struct run *run, struct interval *places)
             run->splits[split].at.start_ns != ABSENT)
             next_ns = run->splits[split].at.start_ns;
         places[i] = run->nodes[i].at;
-        if (places[i].start_ns != ABSENT || places[i].time_ns == ABSENT || next_ns == ABSENT ||
-            run->nodes[i].timing == TIMING_DEVICE)
+        if (places[i].time_ns == ABSENT || run->nodes[i].timing == TIMING_DEVICE)
             continue;
-        places[i].start_ns = next_ns;
-        next_ns += places[i].time_ns;
+        places[i].start_ns = places[i].start_ns == ABSENT ? next_ns : places[i].start_ns;
+        next_ns = places[i].start_ns == ABSENT ? ABSENT : places[i].start_ns + places[i].time_ns;
     }
 }
 
@@ -28,4 +27,12 @@ uint64_t run_time_ns(const struct run *run)
     for (size_t i = 0; i < run->graph->splits.count; i++)
         time_ns += zero_if_absent(run->splits[i].remainder_ns);
     return time_ns;
+}
+
+uint64_t run_threads(const struct run *run)
+{
+    uint64_t threads = 0;
+    for (size_t i = 0; i < run->graph->splits.count; i++)
+        threads = greatest_of(threads, zero_if_absent(run->splits[i].threads));
+    return absent_if_zero(threads);
 }

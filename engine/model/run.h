@@ -109,7 +109,10 @@ struct run {
     uint64_t work;     /* How many of the capture's runs and commands it stands for. */
     uint64_t cpus, cpu_quota; /* What its threads could use; the quota is in thousandths. */
     uint64_t tokens, sequences;
-    uint64_t kv_length;   /* The length that its attention ran over, padding included. */
+    uint64_t kv_length;      /* The length that its attention ran over, padding included. */
+    uint64_t host_ns;        /* The program's own work since the run before. */
+    uint64_t descheduled_ns; /* One of its CPU threads was ready, but kept from running. */
+    uint64_t faults, major_faults, fault_ns;
     bool is_checked;      /* Its values were searched for NaN. */
     bool is_unfinished;   /* It was handed on before all of its work was seen to end. */
     bool has_queued_work; /* A device went on with it after a call had returned. */
@@ -137,9 +140,12 @@ static inline void run_last_until(struct run *run, uint64_t end_ns)
         run->at.time_ns = greatest_of(run->at.time_ns, excess_of(end_ns, run->at.start_ns));
 }
 
-/* Gives each node of the run its interval. Nodes whose starts were not measured follow each other
- * without gaps, so they are laid end to end from their split's start, or else from the run's. */
+/* Gives each node of the run its interval. A node without a start of its own began as the one
+ * before it ended; or if it is the first, with its split or its run. */
 void run_place_nodes(const struct run *run, struct interval *places);
 
 /* Its own time, or for a run that has none that of its nodes. */
 uint64_t run_time_ns(const struct run *run);
+
+/* The size of its largest pool of CPU threads; ABSENT if it has none. */
+uint64_t run_threads(const struct run *run);

@@ -4,8 +4,7 @@
 
 #include <fnmatch.h>
 
-/* Ops without OP_TOUCHES_ALL read only some rows, skip what a mask hides, or are a program's own.
- */
+/* Ops without OP_TOUCHES_ALL read only some rows, or are a program's own. */
 static const struct op_row ggml_ops[] = {
     {"@(MUL_MAT|ADD|SUB|MUL|DIV|SCALE|SQR|SQRT|CLAMP|SUM_ROWS|CONT|DUP|CONCAT)", OP_TOUCHES_ALL},
     {"@(NORM|RMS_NORM|GROUP_NORM|L2_NORM|SOFT_MAX|ROPE)", OP_TOUCHES_ALL},
@@ -13,7 +12,9 @@ static const struct op_row ggml_ops[] = {
     {"CPY", OP_TOUCHES_ALL | OP_READS_ONLY_FIRST},
     {"IM2COL", OP_TOUCHES_ALL | OP_SKIPS_FIRST},
     {"MUL_MAT*", OP_PRODUCT},
+    {"MUL_MAT_ID", OP_TOUCHES_ALL | OP_CHOOSES},
     {"FLASH_ATTN*", OP_ATTENTION},
+    {"FLASH_ATTN_EXT", OP_TOUCHES_ALL},
     {"SOFT_MAX", OP_SOFTMAX},
     {"*@(SSM_|RWKV|GATED_)*", OP_RECURRENT},
     {"ADD", OP_ADDITION},
@@ -34,10 +35,7 @@ const struct runtime_traits runtime_ggml = {.name = "ggml",
                                             .has_own_records = true,
                                             .has_rates = true,
                                             .plans_tasks = true,
-                                            .has_graph_files = true,
-                                            .run_cost_ns = 8000,
-                                            .node_cost_ns = 110,
-                                            .new_shape_cost_ns = 200};
+                                            .has_graph_files = true};
 
 const struct runtime_traits runtime_opencl = {.name = "opencl",
                                               .ops = opencl_ops,

@@ -18,6 +18,7 @@ enum op_trait {
     OP_LOOKUP = 1 << 9,        /* It picks rows of its first input by its second. */
     OP_UPLOAD = 1 << 10,       /* It writes host memory to a device. */
     OP_MAY_NOT_MOVE = 1 << 11, /* A transfer that need not move any bytes, such as a mapping. */
+    OP_CHOOSES = 1 << 12, /* It reads those matrices of its first input that its third one names. */
 };
 
 /* An op has the traits of all rows whose glob pattern it matches. */
@@ -36,8 +37,6 @@ struct runtime_traits {
     bool has_graph_files;     /* The `ggml` dump can hold its graphs. */
     bool nodes_are_commands;  /* Each node is one command of a device API. */
     bool replicates_graphs;   /* Programs run one graph on each device, so that is no move. */
-    /* What capturing adds, fitted to the benchmarks of docs/overhead.md. */
-    uint64_t run_cost_ns, node_cost_ns, new_shape_cost_ns;
 };
 
 /* The last is for whatever programs describe through graphtap.h. */

@@ -1,7 +1,7 @@
 #include "engine/output/formats.h"
 
 static const struct dump_writer writers[] = {
-    {FORMAT_SUMMARY, -1, summary_write},
+    {FORMAT_SUMMARY, -1, summary_write, .needs = NEEDS_FINDINGS},
     {FORMAT_JSON, -1, json_write},
     {FORMAT_DOT, STYLE_PLACEMENT, placement_write},
     {FORMAT_DOT, STYLE_OPERANDS, operands_write},
@@ -12,7 +12,7 @@ static const struct dump_writer writers[] = {
     {FORMAT_RUNS, -1, runs_write, .sink_new = runs_sink_new},
     {FORMAT_TRACE, -1, trace_write, .sink_new = trace_sink_new},
     {FORMAT_GGML, -1, ggml_file_write},
-    {FORMAT_HTML, -1, html_write, .needs = NEEDS_TIMES | NEEDS_TYPICAL_RUNS},
+    {FORMAT_HTML, -1, html_write, .needs = NEEDS_FINDINGS | NEEDS_TYPICAL_RUNS},
 };
 
 const struct dump_writer *dump_writer_for(const struct profile_dump *dump)

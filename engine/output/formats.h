@@ -30,7 +30,7 @@ typedef struct run_sink *dump_sink_function(const struct model *model,
 dump_sink_function runs_sink_new, trace_sink_new;
 
 /* The summary at a length that suits a terminal. */
-void summary_write_brief(FILE *out, const struct totals *totals, bool in_colour);
+void summary_write_brief(FILE *out, const struct analysis *analysis, bool in_colour);
 
 struct dump_writer {
     enum format format;

@@ -26,9 +26,8 @@ static void on_run(struct run_sink *sink, const struct run *run)
                           .tokens = run->tokens,
                           .sequences = run->sequences,
                           .kv_length = run->kv_length,
+                          .threads = run_threads(run),
                           .phase = run->graph->phase};
-    for (size_t i = 0; i < run->graph->splits.count; i++)
-        row.threads = greatest_of(row.threads, zero_if_absent(run->splits[i].threads));
     if (row.order_ns < self->last_ns)
         LIST_APPEND(self->late, row);
     else if (!self->error && fwrite(&row, sizeof row, 1, self->spool) != 1)
@@ -74,7 +73,7 @@ static void write_row(FILE *out, const struct model *model, const struct run_row
         value_number(row->graph),     value_ns(model_since_start(model, row->at.start_ns)),
         value_ns(row->at.time_ns),    value_text(row->phase),
         value_number(row->tokens),    value_number(row->sequences),
-        value_number(row->kv_length), value_number(absent_if_zero(row->threads))};
+        value_number(row->kv_length), value_number(row->threads)};
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         csv_write_value(out, values[i]);
         fputc(i + 1 < COUNT_OF(values) ? ',' : '\n', out);

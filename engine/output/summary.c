@@ -120,9 +120,13 @@ static void write_summary(struct text_style style, struct dump_job job, struct l
 {
     const struct totals *totals = job.totals;
     report_write_head(style, totals, style.in_full);
-    if (!totals->graphs.count)
+    AUTO(answers_release) struct answers *answers = answers_new(job.analysis, style.in_full);
+    if (!totals->graphs.count) {
+        if (totals->died_in.start_ns != ABSENT)
+            report_write_findings(style, &answers->findings);
         return;
-    AUTO(answers_release) struct answers *answers = answers_new(totals, NULL, NULL, style.in_full);
+    }
+    report_write_opening(style, answers);
     report_write_findings(style, &answers->findings);
     struct graph_ranking graphs = rank_graphs(totals, job.sums ? 1 : length.graphs);
     if (job.sums)
@@ -150,9 +154,9 @@ int summary_write(FILE *out, const struct dump_job *job)
     return 0;
 }
 
-void summary_write_brief(FILE *out, const struct totals *totals, bool in_colour)
+void summary_write_brief(FILE *out, const struct analysis *analysis, bool in_colour)
 {
     write_summary((struct text_style){.out = out, .in_colour = in_colour},
-                  (struct dump_job){.totals = totals},
+                  (struct dump_job){.analysis = analysis, .totals = analysis->totals},
                   (struct length){.graphs = 5, .detailed_graphs = 2, .ops = 5});
 }

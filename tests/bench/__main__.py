@@ -4,11 +4,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench.answers import bench_diff, bench_page
 from bench.devices import bench_mock_gpu, bench_null_vulkan
+from bench.diff import bench_diff
 from bench.ggml import bench_ggml, bench_start
 from bench.load import bench_crowd, bench_idle, bench_large_dump, bench_turnover
 from bench.opencl import bench_null_icd, bench_opencl_daemon, bench_pocl
+from bench.page import bench_page
 from bench.replay import bench_dumps, bench_graphs, bench_replay
 
 BENCHMARKS = {

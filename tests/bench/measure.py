@@ -2,13 +2,14 @@
 
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-from support.product import Daemon, Product, read_json
+from support.product import Daemon, Product, execute, read_json
 
 PRODUCT = Product(Path(os.environ["GRAPHTAP_TEST_BUILD"]))
 CACHE = Path(os.environ["GRAPHTAP_TEST_CACHE"])
@@ -38,6 +39,12 @@ def totals(daemon):
         timings += sum(n.get("timed_runs", 0) for graph in dump["graphs"] for n in graph["nodes"])
         size += capture.stat().st_size
     return timings, runs, size
+
+
+def captured(folder, *command, env=None):
+    shutil.rmtree(folder, ignore_errors=True)
+    execute(PRODUCT.cli, "run", "-p", "binary", "-o", folder, "--", *command, env=env, check=True)
+    return folder
 
 
 def binary_only_daemon(folder, profile="binary"):

@@ -5,7 +5,6 @@ import pytest
 from support.random_llama import TINY, write_model
 from support.reports import changes, diff_of
 
-TIMED = ("slower", "faster")
 STRUCTURAL = ("added", "removed", "moved", "resized", "retyped")
 
 
@@ -120,5 +119,5 @@ def test_nodes_are_matched_across_placements(product, decoded):
     ]
     assert sum(summed(diff, "moved").values()) == len(on_device) > 0
     assert {change["kind"] for change in changes(diff, *STRUCTURAL)} == {"moved"}
-    assert not any("after_ns" in change for change in changes(diff, "moved"))
-    assert changes(diff, *TIMED)[0]["extent"] == "rest"
+    (products,) = (change for change in changes(diff, "moved") if change["op"] == "MUL_MAT")
+    assert products["device"] == "Vulkan0" and products["after_ns"] > products["before_ns"] > 0

@@ -49,13 +49,13 @@ def test_op_that_the_backend_refuses_is_named_with_its_cost(on_vulkan):
     assert f"fallback: {finding['message']}\n" in run.result.stderr
 
 
-def test_model_that_is_all_on_the_device_has_no_fallback_and_no_layer_times(on_vulkan):
+def test_model_that_is_all_on_the_device_has_no_fallback_but_layer_times(on_vulkan):
     run = on_vulkan("-ngl 99")
     report, dump = run.report, run.dump
     assert {device_name(dump, split) for split in run.graph["splits"]} == {"CPU", "Vulkan0"}
     assert (findings(report, "fallback"), findings(report, "placement_changed")) == ([], [])
-    assert not any("layer" in row for row in phase(report, "decode")["layers"])
-    assert "-p serialized" in run.result.stderr
+    assert all("layer" in row for row in phase(report, "decode")["layers"])
+    assert "-p serialized" not in run.result.stderr
 
 
 @pytest.mark.parametrize(

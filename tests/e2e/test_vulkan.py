@@ -50,7 +50,7 @@ def test_placement_copies_and_buffers_equal_ggmls_log(offloaded):
     run = offloaded()
     dump, graph, log = run.dump, run.graph, run.result.stderr
     assert schedule_of(dump, graph) == logged_schedules(log)[-1]
-    inputs = re.findall(r"\[(\S+) \(", re.findall(r"## SPLIT #1: Vulkan0.*", log)[-1])
+    inputs = re.findall(r"\[(.+?) \( *\d+[KM]\)\]", re.findall(r"## SPLIT #1: Vulkan0.*", log)[-1])
     copies = nodes_on(dump, "Vulkan0", "copy")
     assert [graph["operands"][copy["inputs"][0]]["name"] for copy in copies] == inputs != []
     assert all(copy["copied_bytes"] == copy["bytes"] * graph["runs"] > 0 for copy in copies)

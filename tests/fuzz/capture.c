@@ -40,8 +40,7 @@ static void answer(const struct analysis *analysis, FILE *out)
     AUTO(texts_fini) struct texts tables = {0};
     for (int in_full = 0; in_full < 2; in_full++) {
         AUTO(answers_release)
-        struct answers *answers =
-            answers_new(analysis->totals, analysis->times, analysis->minutes, in_full);
+        struct answers *answers = answers_new(analysis, in_full);
         report_write_text((struct text_style){.out = out, .in_full = in_full}, answers);
         if (in_full)
             json_value(&(struct json){.out = out}, NULL, value_row(&answers->data));
@@ -49,8 +48,9 @@ static void answer(const struct analysis *analysis, FILE *out)
             csv_write_table(out, &answers->data, "findings", &tables);
     }
     AUTO(diff_fini) struct diff diff = diff_of(analysis, analysis);
-    AUTO(row_fini) struct row changes = diff_answer_of(&diff);
-    diff_write_text((struct text_style){.out = out}, &diff, &changes);
+    struct diffs diffs = {&diff, 1};
+    AUTO(row_fini) struct row changes = diff_answer_of(&diffs);
+    diff_write_text((struct text_style){.out = out}, diffs, &changes);
     json_value(&(struct json){.out = out}, NULL, value_row(&changes));
 }
 
@@ -92,7 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     filter.skip_runs = size % 4 == 1;
     if (size % 4 == 2)
         analysis->model->graphs.budget_bytes = 1;
-    analysis_need(analysis, NEEDS_SAMPLES);
+    analysis_need(analysis, NEEDS_SAMPLES | NEEDS_FINDINGS);
     for (size_t i = 0; i < profile->dumps.count; i++)
         dump_prepare(analysis, profile_dump_at(profile, i));
     if (analysis_run(analysis, filter, NULL) == 0) {

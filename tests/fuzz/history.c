@@ -16,13 +16,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!history)
         return 0;
     AUTO(analysis_release) struct analysis *analysis = analysis_of_history("history", history);
-    analysis_need(analysis, NEEDS_TIMES | NEEDS_MINUTES);
+    analysis_need(analysis, NEEDS_FINDINGS | NEEDS_MINUTES);
     if (analysis_run(analysis, FILTER_NONE, NULL) < 0)
         abort();
     bool in_full = size % 2;
     AUTO(answers_release)
-    struct answers *answers =
-        answers_new(analysis->totals, analysis->times, analysis->minutes, in_full);
+    struct answers *answers = answers_new(analysis, in_full);
     report_write_text((struct text_style){.out = out, .in_full = in_full}, answers);
     return 0;
 }

@@ -19,7 +19,7 @@ static const struct graph *begin(const struct runtime_traits *traits, const stru
 static void expect(bool is_faulty, const char *kind, uint64_t cost_ns, const char *words)
 {
     stream_end(&stream);
-    struct answers *answers = answers_new(stream.analysis->totals, NULL, NULL, true);
+    struct answers *answers = answers_new(stream.analysis, true);
     const struct findings *findings = &answers->findings;
     ck_assert_msg(findings->count == is_faulty, "%zu findings; the last says: %s", findings->count,
                   findings->count ? findings->items[findings->count - 1].message : "");
@@ -212,12 +212,12 @@ END_TEST
 
 START_TEST(peak_is_the_sum_of_what_is_alive_at_once)
 {
-    uint64_t bytes = IS_FAULTY ? 3 << 20 : 1 << 10;
+    uint64_t bytes = IS_FAULTY ? 30 << 20 : 2 << 20;
     const struct link links[] = {
         {"MUL_MAT", CPU, bytes}, {"SOFT_MAX", CPU, 2 * bytes}, {"SUM", CPU, 4}, {0}};
     add_runs(begin(&runtime_ggml, links), (uint64_t[]){MS, MS, MS});
     expect(IS_FAULTY, "memory_peak", ABSENT,
-           "needs 9.0 MiB for passing values, beside 1.0 MiB of weights");
+           "needs 90.0 MiB for passing values, beside 1.0 MiB of weights");
 }
 END_TEST
 

@@ -25,45 +25,54 @@ START_TEST(quantiles_are_near_those_of_the_sorted_values)
 }
 END_TEST
 
-START_TEST(warm_up_and_spells_of_noise_do_not_move_a_typical_time)
+/* Times about `time_ns` that scatter by up to 20%, and stay near each other for a while. */
+static struct typical noisy(uint64_t *state, double time_ns, size_t count)
 {
-    float times_ns[] = {9000, 100, 101, 100, 100, 300, 102, 100, 101, 100, 101, 100};
-    struct typical typical = typical_of(times_ns, COUNT_OF(times_ns));
-    ck_assert_double_eq(typical.time_ns, 100);
-    ck_assert_double_lt(typical.jitter, 0.03);
-    ck_assert(isinf(typical_of(times_ns, 2).jitter));
+    float times_ns[4000];
+    double level = 0;
+    for (size_t i = 0; i < count; i++) {
+        level = i % 5 ? level : (double)random_below(state, 200) / 1000;
+        times_ns[i] = (float)(time_ns * (1 + level) * (random_below(state, 50) ? 1 : 30));
+    }
+    return typical_of(times_ns, count);
+}
+
+static int count_changes(double ratio, size_t runs)
+{
+    uint64_t state = runs;
+    int found = 0;
+    for (int trial = 0; trial < 500; trial++) {
+        struct shift shift = {{noisy(&state, 1e6, runs), noisy(&state, 1e6 * ratio, runs)}};
+        found += fabs(shift_change(&shift)) > noise_limit(&shift, CONFIDENCE_99);
+    }
+    return found;
+}
+
+START_TEST(interval_holds_its_confidence_and_narrows_with_more_runs)
+{
+    ck_assert_int_le(count_changes(1, 200), 10);
+    ck_assert_int_le(count_changes(1, 4000), 10);
+    ck_assert_int_lt(count_changes(1.03, 200), 150);
+    ck_assert_int_gt(count_changes(1.03, 4000), 450);
+    ck_assert_int_eq(count_changes(1.5, 200), 500);
+    ck_assert_int_eq(count_changes(100, 1), 0);
 }
 END_TEST
 
-static const struct {
-    double ratio, jitter, others_ratio, others_jitter;
-    size_t runs;
-    bool counts;
-} shift_cases[] = {
-    {1.2, 0.01, 1.0, 0.01, 100, true},   /* a quiet machine */
-    {1.05, 0.01, 1.0, 0.01, 100, false}, /* below the floor */
-    {0.8, 0.01, 1.0, 0.01, 100, true},
-    {1.6, 0.1, 1.3, 0.1, 100, false},  /* all ops are slower, each by its own amount */
-    {1.2, 0.001, 1.3, 0.2, 100, true}, /* this one does not feel the machine */
-    {1.2, 0.05, 0.6, 0.3, 100, true},
-    {2.0, 0.1, 0.7, 0.1, 100, true}, /* against the others */
-    {4.0, 0.3, 1.5, 0.3, 100, true}, /* more than a machine does */
-    {2.0, INFINITY, 1.0, INFINITY, 1, false},
-};
-
-static struct shift shift_by(double ratio, double jitter, size_t runs)
+static struct shift steady_shift(double ratio)
 {
-    return (struct shift){{{1e6, jitter, runs}, {1e6 * ratio, jitter, runs}}};
+    return (struct shift){{{1e6, 0.001, 8}, {1e6 * ratio, 0.001, 8}}};
 }
 
-START_TEST(change_counts_where_the_machine_cannot_explain_it)
+START_TEST(others_that_scatter_widen_the_limit)
 {
-    const __typeof__(*shift_cases) *own = &shift_cases[_i];
-    struct shift shift = shift_by(own->ratio, own->jitter, own->runs),
-                 other = shift_by(own->others_ratio, own->others_jitter, own->runs),
-                 others[] = {other, other, other};
-    double limit = noise_limit(&shift, (struct shifts){others, COUNT_OF(others)});
-    ck_assert_int_eq(fabs(shift_change(&shift)) > limit, own->counts);
+    struct shift own = steady_shift(1.2),
+                 still[] = {steady_shift(1), steady_shift(1.01), steady_shift(0.99)},
+                 scattered[] = {steady_shift(1), steady_shift(1.15), steady_shift(0.85)};
+    ck_assert_double_lt(noise_limit_among(&own, (struct shifts){still, COUNT_OF(still)}),
+                        shift_change(&own));
+    ck_assert_double_gt(noise_limit_among(&own, (struct shifts){scattered, COUNT_OF(scattered)}),
+                        shift_change(&own));
 }
 END_TEST
 
@@ -71,8 +80,7 @@ TCase *statistics_tests(void)
 {
     TCase *tests = tcase_create("statistics");
     tcase_add_loop_test(tests, quantiles_are_near_those_of_the_sorted_values, 0, 50);
-    tcase_add_test(tests, warm_up_and_spells_of_noise_do_not_move_a_typical_time);
-    tcase_add_loop_test(tests, change_counts_where_the_machine_cannot_explain_it, 0,
-                        COUNT_OF(shift_cases));
+    tcase_add_test(tests, interval_holds_its_confidence_and_narrows_with_more_runs);
+    tcase_add_test(tests, others_that_scatter_widen_the_limit);
     return tests;
 }

@@ -1,9 +1,11 @@
-/* The changes within one pair of graphs. */
+/* The steps of a diff, most of which find the changes within one pair of graphs. */
 #pragma once
 
 #include "engine/analysis/diff/diff.h"
-#include "engine/analysis/diff/noise.h"
 #include "engine/analysis/diff/samples.h"
+
+/* A smaller change is none, however well it is known. docs/questions/diff.md repeats it. */
+#define CHANGE_MIN 0.05
 
 /* A node of the first graph and its counterpart; either can be ABSENT. */
 struct matched_pair {
@@ -25,14 +27,17 @@ struct pairing {
     const struct graph_totals *const *graphs;
     struct run_sample *samples[SIDES];
     struct matched_pairs pairs;
-    double total_ns;   /* of the first capture's paired graphs */
-    bool pools_differ; /* in their threads or CPUs */
+    double total_ns; /* of the first capture's paired graphs */
 };
 
 /* Each adds to the diff's changes. The first also marks the altered pairs, for the second,
  * which fills in the comparison's times. */
 void changes_find_structural(const struct pairing *pairing);
 void changes_find_timed(const struct pairing *pairing);
+
+/* Both add to the diff. The second comes after the changes. */
+void setups_compare(struct diff *diff);
+void verdicts_find(struct diff *diff, const struct courses *before, const struct courses *after);
 
 /* Puts the pairs of equal keys together. */
 void matched_pairs_sort(struct matched_pairs *pairs);

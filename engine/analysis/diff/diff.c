@@ -3,9 +3,6 @@
 
 #include <math.h>
 
-/* A graph with less of the time cannot fail the gate by itself. */
-static const double GRAPH_SHARE_MIN = 0.05;
-
 const char *const change_names[CHANGE_KIND_COUNT] = {"slower", "faster",  "added",  "removed",
                                                      "moved",  "resized", "retyped"};
 const char *const change_extent_names[EXTENT_COUNT] = {"graph", "op",   "shape",
@@ -72,26 +69,26 @@ static double graph_time_ns(const struct graph_totals *sums)
 static void compare_pair(struct pairing *pairing)
 {
     struct comparison *comparison = &pairing->diff->comparisons.items[pairing->comparison];
+    struct run_sample alike[SIDES];
     size_t sampled = pairing->samples[BEFORE]->count;
-    samples_keep_alike(pairing->samples[BEFORE], pairing->samples[AFTER]);
-    if (sampled)
-        comparison->weight = (double)pairing->graphs[BEFORE]->runs *
-                             (double)pairing->samples[BEFORE]->count / (double)sampled;
-    struct pool_use pools[SIDES];
+    samples_choose_alike(pairing->samples[BEFORE], pairing->samples[AFTER], alike);
+    comparison->is_per_token = alike[BEFORE].is_per_token;
+    EACH_ITEM (run, alike[BEFORE])
+        comparison->weight += (double)pairing->graphs[BEFORE]->runs / (double)sampled * run->units;
     for (enum side side = 0; side < SIDES; side++) {
-        pools[side] = main_pool_of(pairing->graphs[side]);
-        comparison->runs[side] = pairing->samples[side]->count;
-        comparison->threads[side] = pools[side].threads;
+        pairing->samples[side] = &alike[side];
+        comparison->runs[side] = alike[side].count;
+        comparison->threads[side] = main_pool_of(pairing->graphs[side]).threads;
     }
-    pairing->pools_differ = pools[BEFORE].threads != pools[AFTER].threads ||
-                            pools[BEFORE].cpus != pools[AFTER].cpus ||
-                            pools[BEFORE].cpu_quota != pools[AFTER].cpu_quota;
     pairing->pairs = pair_nodes(pairing->graphs);
     EACH_ITEM (pair, pairing->pairs)
         comparison->matched_nodes += pair->nodes[BEFORE] != ABSENT && pair->nodes[AFTER] != ABSENT;
     changes_find_structural(pairing);
     changes_find_timed(pairing);
     free(pairing->pairs.items);
+    free(alike[BEFORE].items);
+    free(alike[AFTER].items);
+    pairing->samples[BEFORE] = pairing->samples[AFTER] = NULL;
 }
 
 static void note_lone_graph(struct diff *diff, size_t place)
@@ -111,22 +108,12 @@ static void note_lone_graph(struct diff *diff, size_t place)
     LIST_APPEND(diff->changes, change);
 }
 
-static void sum_up(struct diff *diff, double total_ns)
+double diff_slower_percent(const struct diff *diff)
 {
-    double before_ns = 0, slower_ns = 0;
-    EACH_ITEM (comparison, diff->comparisons) {
-        if (!comparison->graphs[BEFORE] || !comparison->graphs[AFTER] ||
-            comparison->time_ns[BEFORE] <= 0)
-            continue;
-        diff->has_pairs = true;
-        before_ns += comparison->time_ns[BEFORE] * comparison->weight;
-        slower_ns += comparison->confirmed_ns * comparison->weight;
-        if (graph_time_ns(comparison->graphs[BEFORE]) >= GRAPH_SHARE_MIN * total_ns)
-            diff->slower_percent = fmax(diff->slower_percent, 100 * comparison->confirmed_ns /
-                                                                  comparison->time_ns[BEFORE]);
-    }
-    if (before_ns > 0)
-        diff->slower_percent = fmax(diff->slower_percent, 100 * slower_ns / before_ns);
+    double most = 0;
+    EACH_ITEM (phase, diff->phases)
+        most = phase->verdict == VERDICT_SLOWER ? fmax(most, 100 * phase->change) : most;
+    return most;
 }
 
 static double time_of_pair(const struct comparison *comparison)
@@ -151,7 +138,8 @@ static int compare_changes(const void *left, const void *right)
 
 struct diff diff_of(const struct analysis *before, const struct analysis *after)
 {
-    struct diff diff = {.totals = {before->totals, after->totals}};
+    struct diff diff = {.totals = {before->totals, after->totals}, .path = after->path};
+    setups_compare(&diff);
     struct graph_pairs pairs = match_graphs(diff.totals);
     double total_ns = 0;
     EACH_ITEM (pair, pairs) {
@@ -178,13 +166,19 @@ struct diff diff_of(const struct analysis *before, const struct analysis *after)
                                           samples_of(after->samples, graphs[AFTER]->graph)},
                               .total_ns = total_ns});
     }
-    sum_up(&diff, total_ns);
+    verdicts_find(&diff, before->courses, after->courses);
     LIST_SORT(diff.changes, compare_changes);
     return diff;
 }
 
 void diff_fini(struct diff *diff)
 {
+    EACH_ITEM (difference, diff->differences) {
+        free(difference->sides[BEFORE]);
+        free(difference->sides[AFTER]);
+    }
+    free(diff->differences.items);
+    free(diff->phases.items);
     free(diff->comparisons.items);
     free(diff->changes.items);
 }

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "engine/analysis/analysis.h"
-#include "engine/analysis/diff/matching.h"
+#include "engine/analysis/diff/noise.h"
 
 /* Two graphs that correspond, or one that has no counterpart. Times are those of a typical run. */
 struct comparison {
     const struct graph_totals *graphs[SIDES];
     uint64_t runs[SIDES]; /* that were compared */
     uint64_t threads[SIDES];
+    bool is_per_token; /* Their runs have other numbers of tokens, so all times are for one. */
+    struct shift shift;
     double time_ns[SIDES];
     double noise;        /* the part by which those must differ to count */
     double confirmed_ns; /* their difference if it counts; else the sum of the changes that do */
@@ -54,16 +56,43 @@ struct change {
     double effect_ns;    /* on the whole capture; NaN if it is not known */
 };
 
-struct diff {
-    const struct totals *totals[SIDES];
-    LIST_OF(struct comparison) comparisons; /* the most time first */
-    LIST_OF(struct change) changes;         /* the greatest effect first */
-    bool has_pairs;
-    /* The confirmed slowing of all paired graphs together, or of one that matters if that is more;
-     * 0 if there is none. */
-    double slower_percent;
+enum verdict { VERDICT_UNKNOWN, VERDICT_SAME, VERDICT_FASTER, VERDICT_SLOWER, VERDICT_COUNT };
+
+extern const char *const verdict_names[VERDICT_COUNT];
+
+/* A phase of a model; or `host`, whose change and noise are parts of the time of all. */
+struct phase_change {
+    const char *phase, *model;
+    enum verdict verdict;
+    bool is_per_token; /* Else its times are those of a run. */
+    bool is_like;      /* Only runs that did like work were compared. */
+    double time_ns[SIDES], change, noise;
 };
 
-/* Both must have run with NEEDS_SAMPLES, and must outlive the diff. It thins their samples out. */
+struct difference {
+    const char *what;
+    char *sides[SIDES];
+};
+
+struct diff {
+    const struct totals *totals[SIDES];
+    const char *path; /* That of the second capture. */
+    LIST_OF(struct phase_change) phases;
+    LIST_OF(struct difference) differences; /* between the set-ups */
+    bool pools_differ, code_differs;        /* Each is a reason for other times. */
+    LIST_OF(struct comparison) comparisons; /* the most time first */
+    LIST_OF(struct change) changes;         /* the greatest effect first */
+};
+
+/* Of one capture with each of several. */
+struct diffs {
+    struct diff *items;
+    size_t count;
+};
+
+/* Both must have run with NEEDS_SAMPLES and NEEDS_COURSES, and must outlive the diff. */
 struct diff diff_of(const struct analysis *before, const struct analysis *after);
 void diff_fini(struct diff *diff);
+
+/* That of the phase that is slower by most; 0 if none is. */
+double diff_slower_percent(const struct diff *diff);

@@ -67,7 +67,9 @@ static double score_of(const struct candidate *a, const struct candidate *b)
     if (strcmp(first->runtime, second->runtime) != 0 || !common || 2 * common < fewer)
         return 0;
     bool same_name = first->name && second->name && strcmp(first->name, second->name) == 0;
-    return 16 * (first->batch == second->batch) + 4 * same_name +
+    bool same_model = first->model && second->model && strcmp(first->model, second->model) == 0;
+    return 16 * (strcmp(first->phase, second->phase) == 0) + 8 * same_model +
+           2 * (first->batch == second->batch) + 4 * same_name +
            4 * (double)common / (double)(a->ops.count + b->ops.count - common) +
            (strcmp(first->topology, second->topology) == 0) +
            4 * (a->share < b->share ? a->share : b->share) +

@@ -32,7 +32,7 @@ static struct typical typical_sum(const struct run_sample *samples, struct match
         double sum_ns = 0;
         EACH_ITEM (pair, pairs)
             sum_ns += pair->nodes[side] == ABSENT ? 0 : run->nodes_ns[pair->nodes[side]];
-        times_ns[i] = (float)(of_rest ? fmax(run->time_ns - sum_ns, 0) : sum_ns);
+        times_ns[i] = (float)(of_rest ? fmax(run->time_ns - sum_ns, 0) : sum_ns) / run->units;
     }
     return typical_of(times_ns, samples->count);
 }

@@ -4,12 +4,17 @@
 
 #include <math.h>
 
-enum { JITTER_RUNS_MIN = 5, OTHERS_MIN = 2, OUTLIER_IN = 5 /* one of so many is left out */ };
+enum { BLOCKS_MAX = 8, FREEDOM_MAX = 2 * (BLOCKS_MAX - 1) };
 
-/* Fitted to pairs of equal runs on a busy virtual machine; the `diff` benchmark checks them. */
-static const double FLOOR = 0.09, MACHINE_MAX = 0.85, JITTER_MAX = 0.4;
-static const double PER_JITTER = 7, PER_OTHERS = 2.5;
-static const double STEADY_JITTER_MAX = 0.12, STEADY_FACTOR = 2.5, STEADY_CHANGE_MAX = 0.3;
+/* Student's t, two-sided, by the degrees of freedom from 1. */
+static const double student[][FREEDOM_MAX] = {
+    [CONFIDENCE_99] = {63.66, 9.925, 5.841, 4.604, 4.032, 3.707, 3.499, 3.355, 3.250, 3.169, 3.106,
+                       3.055, 3.012, 2.977},
+    [CONFIDENCE_99_9] = {636.6, 31.60, 12.92, 8.610, 6.869, 5.959, 5.408, 5.041, 4.781, 4.587,
+                         4.437, 4.318, 4.221, 4.140}};
+
+/* For normal values: the standard deviation over the median absolute one, and the 99.9% bound. */
+static const double DEVIATION_PER_MAD = 1.4826, NORMAL_99_9 = 3.291;
 
 static int compare_floats(const void *left, const void *right)
 {
@@ -17,96 +22,89 @@ static int compare_floats(const void *left, const void *right)
            (*(const float *)left < *(const float *)right);
 }
 
+static double median_of(float *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_floats);
+    return ((double)values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static struct typical typical_of_blocks(const double *times_ns, size_t blocks)
+{
+    double mean = 0, squares = 0;
+    for (size_t i = 0; i < blocks; i++)
+        mean += log1p(times_ns[i]) / (double)blocks;
+    for (size_t i = 0; i < blocks; i++)
+        squares += pow(log1p(times_ns[i]) - mean, 2);
+    return (struct typical){.time_ns = expm1(mean),
+                            .error = blocks > 1 ? sqrt(squares / (double)(blocks * (blocks - 1)))
+                                                : INFINITY,
+                            .blocks = blocks};
+}
+
 struct typical typical_of(float *times_ns, size_t count)
 {
-    if (!count)
-        return (struct typical){0, INFINITY};
-    qsort(times_ns, count, sizeof *times_ns, compare_floats);
-    double low_ns = times_ns[(count - 1) / 10], high_ns = times_ns[(count - 1) * 4 / 5];
-    return (struct typical){
-        times_ns[(count - 1) / 4],
-        count >= JITTER_RUNS_MIN && low_ns > 0 ? log(high_ns / low_ns) : INFINITY, count};
+    double medians_ns[BLOCKS_MAX];
+    size_t blocks = least_of(count, BLOCKS_MAX);
+    for (size_t i = 0; i < blocks; i++)
+        medians_ns[i] =
+            median_of(times_ns + i * count / blocks, (i + 1) * count / blocks - i * count / blocks);
+    return typical_of_blocks(medians_ns, blocks);
+}
+
+struct typical typical_rate_of(const float *times_ns, const float *units, size_t count)
+{
+    double sums_ns[BLOCKS_MAX] = {0}, sums[BLOCKS_MAX] = {0}, all_ns = 0, all = 0;
+    size_t blocks = least_of(count, BLOCKS_MAX);
+    for (size_t i = 0; i < count; i++) {
+        sums_ns[i * blocks / count] += times_ns[i];
+        sums[i * blocks / count] += units[i];
+        all_ns += times_ns[i];
+        all += units[i];
+    }
+    for (size_t i = 0; i < blocks; i++)
+        sums_ns[i] /= fmax(sums[i], 1);
+    struct typical typical = typical_of_blocks(sums_ns, blocks);
+    typical.time_ns = all_ns / fmax(all, 1);
+    return typical;
 }
 
 double shift_change(const struct shift *shift)
 {
-    return log((shift->sides[AFTER].time_ns + 1) / (shift->sides[BEFORE].time_ns + 1));
+    return log1p(shift->sides[AFTER].time_ns) - log1p(shift->sides[BEFORE].time_ns);
 }
 
-static double jitter_before(const struct shift *shift)
-{
-    return shift->sides[BEFORE].jitter;
-}
-
-static double jitter_after(const struct shift *shift)
-{
-    return shift->sides[AFTER].jitter;
-}
-
-static double jitter_of(const struct shift *shift)
-{
-    return fmax(jitter_before(shift), jitter_after(shift));
-}
-
-static double ranked(struct shifts shifts, double (*value_of)(const struct shift *), size_t rank)
+/* The median of how far the changes lie from `centre`; or with NaN, of the changes. */
+static double median_change(struct shifts shifts, double centre)
 {
     AUTO_FREE float *values = heap_new(shifts.count, sizeof *values);
-    for (size_t i = 0; i < shifts.count; i++)
-        values[i] = (float)value_of(&shifts.items[i]);
-    qsort(values, shifts.count, sizeof *values, compare_floats);
-    return values[rank];
+    for (size_t i = 0; i < shifts.count; i++) {
+        double change = shift_change(&shifts.items[i]);
+        values[i] = (float)(isnan(centre) ? change : fabs(change - centre));
+    }
+    return shifts.count ? median_of(values, shifts.count) : 0;
 }
 
 double shifts_median_change(struct shifts shifts)
 {
-    return ranked(shifts, shift_change, shifts.count / 2);
+    return median_change(shifts, NAN);
 }
 
-/* A single run can be twice as slow by chance. */
-static double least_limit(const struct shift *shift)
+double noise_limit(const struct shift *shift, enum confidence confidence)
 {
-    return FLOOR + 0.5 / pow((double)shift->sides[BEFORE].count, 1.5) +
-           0.5 / pow((double)shift->sides[AFTER].count, 1.5);
+    double variance = 0, weights = 0;
+    for (const struct typical *side = shift->sides; side < shift->sides + SIDES; side++) {
+        if (side->blocks < 2)
+            return INFINITY;
+        variance += pow(side->error, 2);
+        weights += pow(side->error, 4) / (double)(side->blocks - 1);
+    }
+    double freedom = weights > 0 ? variance * variance / weights : 1;
+    return sqrt(variance) * student[confidence][(size_t)fmin(fmax(freedom, 1), FREEDOM_MAX) - 1];
 }
 
-/* The change of the one that has gone furthest that way, bar outliers. */
-static double furthest(struct shifts shifts, bool upwards)
+double noise_limit_among(const struct shift *shift, struct shifts others)
 {
-    size_t outliers = shifts.count / OUTLIER_IN;
-    return ranked(shifts, shift_change, upwards ? shifts.count - 1 - outliers : outliers);
-}
-
-/* An op that holds still while the others vary does not feel the machine. That is not believed of
- * one that has moved far, and along with them. */
-static bool is_steady(const struct shift *shift, struct shifts others, double change, double common)
-{
-    size_t middle = others.count / 2;
-    return jitter_of(shift) < STEADY_JITTER_MAX &&
-           (ranked(others, jitter_before, middle) > STEADY_FACTOR * jitter_before(shift) ||
-            ranked(others, jitter_after, middle) > STEADY_FACTOR * jitter_after(shift)) &&
-           (change < STEADY_CHANGE_MAX || common < FLOOR || change < common * 2 / 3);
-}
-
-double noise_limit(const struct shift *shift, struct shifts others)
-{
-    double jitter = jitter_of(shift), machine = fmin(MACHINE_MAX, PER_JITTER * jitter);
-    if (others.count < OTHERS_MIN)
-        return least_limit(shift) + machine;
-    double change = shift_change(shift), way = change > 0 ? 1 : -1;
-    double moved = fmax(0, way * furthest(others, change > 0)),
-           common = way * shifts_median_change(others);
-    if (is_steady(shift, others, way * change, common))
-        return least_limit(shift) + jitter / 3;
-    machine = fmax(machine, fmin(PER_JITTER * jitter, 2 * common));
-    return least_limit(shift) + fmin(machine, PER_OTHERS * moved + fmin(jitter, JITTER_MAX));
-}
-
-double noise_limit_with_reason(const struct shift *shift)
-{
-    return least_limit(shift) + fmin(jitter_of(shift), JITTER_MAX) / 2;
-}
-
-double noise_limit_among_peers(const struct shift *shift, struct shifts peers)
-{
-    return noise_limit_with_reason(shift) + furthest(peers, true) - furthest(peers, false);
+    return hypot(noise_limit(shift, CONFIDENCE_99_9),
+                 NORMAL_99_9 * DEVIATION_PER_MAD *
+                     median_change(others, shifts_median_change(others)));
 }

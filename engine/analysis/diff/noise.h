@@ -1,22 +1,21 @@
-/* Tells a change of time from noise. Changes and limits are logarithms of ratios.
+/* Tells a change of time from noise, by the method of batch means.
  *
- * On a shared machine one op can take twice as long in one process as in the next, and stay so
- * throughout: a neighbour shares the core, or the threads are further apart. No capture shows that
- * directly. Two things bound it: how much the op's time varies within each capture, and how far
- * the other ops have moved. */
+ * Runs that follow each other are not independent, so a series is cut into a few blocks, and the
+ * spread of the blocks gives Welch's interval. Changes and limits are logarithms of ratios. */
 #pragma once
 
 #include "engine/analysis/diff/matching.h"
 
-/* A series of times. Noise only ever adds time, so it stands for its lower quartile. */
 struct typical {
     double time_ns;
-    double jitter; /* from its 10th to its 80th percentile; infinite if it is too short to tell */
-    size_t count;
+    double error; /* The standard error of its logarithm; infinite for fewer than two times. */
+    size_t blocks;
 };
 
-/* The times get reordered. */
+/* Each block stands for its median. The times are in the order of their runs, and get reordered. */
 struct typical typical_of(float *times_ns, size_t count);
+/* Each block stands for its time for each unit. */
+struct typical typical_rate_of(const float *times_ns, const float *units, size_t count);
 
 /* The same work in both captures. */
 struct shift {
@@ -31,9 +30,11 @@ struct shifts {
 double shift_change(const struct shift *shift);
 double shifts_median_change(struct shifts shifts);
 
-/* How far it must move to count. `others` have run beside it, and can be none. */
-double noise_limit(const struct shift *shift, struct shifts others);
-/* The same where the captures show a reason for a change, such as other types or threads. */
-double noise_limit_with_reason(const struct shift *shift);
-/* How far it must move beyond the median of `peers`, which do the same work. */
-double noise_limit_among_peers(const struct shift *shift, struct shifts peers);
+/* A diff judges a few phases, and hundreds of ops and nodes. */
+enum confidence { CONFIDENCE_99, CONFIDENCE_99_9 };
+
+/* Half the width of the interval of its change. */
+double noise_limit(const struct shift *shift, enum confidence confidence);
+/* Two processes differ by more than the blocks of one do. `others` have run beside it, and show by
+ * how much: this is the limit beyond their median change. */
+double noise_limit_among(const struct shift *shift, struct shifts others);

@@ -41,6 +41,9 @@ static void on_run(struct run_sink *sink, const struct run *run)
     }
     struct sampled_run *kept = &sample->items[place];
     kept->number = number;
+    kept->tokens = run->tokens;
+    kept->is_first = !run->number;
+    kept->units = 1;
     kept->size_class = shapes_size_class(run->shapes);
     kept->time_ns = (float)run_time_ns(run);
     for (size_t i = 0; i < nodes; i++)
@@ -106,6 +109,8 @@ static double share_of(const struct run_sample *samples, uint64_t size_class)
 {
     double own = 0, all = 0;
     EACH_ITEM (run, *samples) {
+        if (run->is_first && samples->count > 1)
+            continue;
         all += run->time_ns + 1;
         own += run->size_class == size_class ? run->time_ns + 1 : 0;
     }
@@ -129,25 +134,32 @@ static uint64_t best_class(const struct run_sample *a, const struct run_sample *
     return best;
 }
 
-static void keep(struct run_sample *samples, uint64_t size_class)
+static struct run_sample choose(const struct run_sample *samples, uint64_t size_class)
 {
-    size_t count = 0;
-    EACH_ITEM (run, *samples) {
-        if (run->size_class == size_class)
-            samples->items[count++] = *run;
-        else
-            free(run->nodes_ns);
-    }
-    samples->count = count;
+    struct run_sample choice = {0};
+    EACH_ITEM (run, *samples)
+        if (run->size_class == size_class && (!run->is_first || samples->count == 1))
+            LIST_APPEND(choice, *run);
+    return choice;
 }
 
-void samples_keep_alike(struct run_sample *a, struct run_sample *b)
+void samples_choose_alike(const struct run_sample *a, const struct run_sample *b,
+                          struct run_sample choices[2])
 {
     double common_share, own_shares[2];
     uint64_t common = best_class(a, b, &common_share), own_a = best_class(a, a, &own_shares[0]),
              own_b = best_class(b, b, &own_shares[1]);
     bool matters = common_share >= SHARE_THAT_MATTERS * own_shares[0] &&
                    common_share >= SHARE_THAT_MATTERS * own_shares[1];
-    keep(a, matters ? common : own_a);
-    keep(b, matters ? common : own_b);
+    choices[0] = choose(a, matters ? common : own_a);
+    choices[1] = choose(b, matters ? common : own_b);
+    if (!choices[0].count || !choices[1].count)
+        return;
+    uint64_t tokens[] = {choices[0].items->tokens, choices[1].items->tokens};
+    for (size_t i = 0;
+         i < 2 && tokens[0] != tokens[1] && tokens[0] != ABSENT && tokens[1] != ABSENT; i++) {
+        choices[i].is_per_token = true;
+        EACH_ITEM (run, choices[i])
+            run->units = (float)greatest_of(zero_if_absent(run->tokens), 1);
+    }
 }

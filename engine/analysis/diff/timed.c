@@ -13,13 +13,13 @@ static const double CHANGE_SHARE_MIN = 0.01, CAPTURE_SHARE_MIN = 0.005, WITNESS_
 static const double ALTERED_SHARE_MIN = 0.1;
 /* A part that has so much of a change stands for it. */
 static const double MOST = 0.7;
-/* The state of the caches moves a node's time by this much, and the way between cores by more. */
-static const double NODE_NOISE_NS = 300, SHARED_NODE_NOISE_NS = 2000;
+/* As CHANGE_MIN, for an op or a node. */
+static const double PART_CHANGE_MIN = 0.1;
 
 struct verdicts {
     const struct pairing *pairing;
     struct comparison *comparison;
-    double node_noise_ns, confirmed_ns;
+    double confirmed_ns;
 };
 
 struct group {
@@ -63,8 +63,10 @@ static bool weigh(const struct verdicts *verdicts, struct change *change, const 
     change->peers_change = expm1(common);
     change->effect_ns = change_ns * verdicts->comparison->weight;
     return matters(verdicts, change_ns) && change_ns * difference_ns(shift) > 0 &&
-           fabs(change_ns) > verdicts->node_noise_ns * (double)change->count &&
-           fabs(shift_change(shift) - common) > limit;
+           fabs(shift_change(shift) - common) >
+               fmax(limit, change->extent <= EXTENT_GRAPH || change->extent >= EXTENT_REST
+                               ? CHANGE_MIN
+                               : PART_CHANGE_MIN);
 }
 
 static void confirm(struct verdicts *verdicts, struct change change)
@@ -87,7 +89,8 @@ static bool has_reason(const struct verdicts *verdicts, struct matched_pairs pai
             altered_ns[side] += node_shares_split(node) ? INFINITY : pair->mean_ns[side];
         }
     }
-    return verdicts->pairing->pools_differ ||
+    return verdicts->pairing->diff->pools_differ || verdicts->pairing->diff->code_differs ||
+           verdicts->comparison->is_per_token ||
            altered_ns[BEFORE] > ALTERED_SHARE_MIN * time_ns[BEFORE] ||
            altered_ns[AFTER] > ALTERED_SHARE_MIN * time_ns[AFTER];
 }
@@ -154,14 +157,15 @@ static bool judge_group(struct verdicts *verdicts, const struct group *group,
     const struct shift *shift = &group->shift;
     struct change change = matched_pairs_change(verdicts->pairing, group->pairs);
     const double time_ns[SIDES] = {shift->sides[BEFORE].time_ns, shift->sides[AFTER].time_ns};
-    double common = 0, limit = has_reason(verdicts, group->pairs, time_ns)
-                                   ? noise_limit_with_reason(shift)
-                                   : noise_limit(shift, others);
-    if (extent == EXTENT_NODE && siblings >= PEERS_MIN) {
-        struct shifts peers = {others.items + others.count - siblings, siblings};
-        common = shifts_median_change(peers);
-        limit = noise_limit_among_peers(shift, peers);
-    }
+    struct shifts peers = {others.items + others.count - siblings, siblings};
+    bool has_peers = extent == EXTENT_NODE && siblings >= PEERS_MIN;
+    double common = has_peers ? shifts_median_change(peers) : 0,
+           limit = noise_limit(shift, CONFIDENCE_99_9);
+    if (has_peers)
+        limit = noise_limit_among(shift, peers);
+    else if (!has_reason(verdicts, group->pairs, time_ns))
+        limit = noise_limit_among(shift, others) +
+                fmax(0, copysign(1, shift_change(shift)) * shifts_median_change(others));
     change.extent = extent;
     if (!weigh(verdicts, &change, shift, limit, common))
         return false;
@@ -203,11 +207,9 @@ static bool weigh_runs(struct verdicts *verdicts, struct change *change,
         if (change->extent == EXTENT_GRAPH)
             comparison->time_ns[side] = shift.sides[side].time_ns;
     }
-    return weigh(verdicts, change, &shift,
-                 has_reason(verdicts, pairing->pairs, comparison->time_ns)
-                     ? noise_limit_with_reason(&shift)
-                     : noise_limit(&shift, (struct shifts){0}),
-                 0);
+    if (change->extent == EXTENT_GRAPH)
+        comparison->shift = shift;
+    return weigh(verdicts, change, &shift, noise_limit(&shift, CONFIDENCE_99), 0);
 }
 
 static bool is_timed(const struct pairing *pairing, const struct matched_pair *pair, enum side side)
@@ -249,11 +251,7 @@ static void judge_devices(struct verdicts *verdicts, struct matched_pairs *expla
                                 .device = device->name,
                                 .nodes = {ABSENT, ABSENT}};
         if (shift.sides[BEFORE].time_ns > 0 && shift.sides[AFTER].time_ns > 0 &&
-            weigh(verdicts, &change, &shift,
-                  has_reason(verdicts, pairing->pairs, verdicts->comparison->time_ns)
-                      ? noise_limit_with_reason(&shift)
-                      : noise_limit(&shift, (struct shifts){0}),
-                  0)) {
+            weigh(verdicts, &change, &shift, noise_limit(&shift, CONFIDENCE_99), 0)) {
             confirm(verdicts, change);
             LIST_EXTEND(*explained, splits.items, splits.count);
         }
@@ -264,11 +262,7 @@ static void judge_devices(struct verdicts *verdicts, struct matched_pairs *expla
 void changes_find_timed(const struct pairing *pairing)
 {
     struct comparison *comparison = &pairing->diff->comparisons.items[pairing->comparison];
-    bool shares_nodes = comparison->threads[BEFORE] != ABSENT && comparison->threads[BEFORE] > 1;
-    struct verdicts verdicts = {.pairing = pairing,
-                                .comparison = comparison,
-                                .node_noise_ns =
-                                    shares_nodes ? SHARED_NODE_NOISE_NS : NODE_NOISE_NS};
+    struct verdicts verdicts = {.pairing = pairing, .comparison = comparison};
     struct matched_pairs timed = {0}, lone = {0};
     EACH_ITEM (pair, pairing->pairs) {
         if (pair->nodes[BEFORE] == ABSENT || pair->nodes[AFTER] == ABSENT)

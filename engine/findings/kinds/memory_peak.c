@@ -3,7 +3,7 @@
 #include "engine/findings/questions/questions.h"
 
 /* docs/questions/memory.md repeats these. */
-enum { PEAK_PERCENT = 25, PEAK_MIN_BYTES = 4 << 20 };
+enum { PEAK_PERCENT = 25, PEAK_MIN_BYTES = 64 << 20 };
 
 static void find(struct findings *findings, const struct report *report)
 {

@@ -11,7 +11,8 @@ static void find(struct findings *findings, const struct report *report)
         const struct costly_node *slowest = &balance->slowest_serial;
         if (findings_explain(findings, balance->phase) || balance->time_ns < FINDING_TIME_MIN_NS ||
             !slowest->sums || slowest->time_ns / slowest->sums->runs < NODE_MIN_NS ||
-            percent_of(balance->serial_ns, balance->time_ns) < SERIAL_PERCENT)
+            percent_of(excess_of(balance->serial_ns, balance->descheduled_ns), balance->time_ns) <
+                SERIAL_PERCENT)
             continue;
         struct finding *finding =
             findings_add(findings, balance->serial_ns, report->totals->time_ns,

@@ -18,7 +18,8 @@ struct question {
 };
 
 extern const struct question question_placement, question_memory, question_threads,
-    question_devices, question_values, question_trust, question_time, question_minutes;
+    question_devices, question_values, question_trust, question_time, question_minutes,
+    question_identity, question_wall, question_groups, question_experts;
 
 /* The rows of their tables. A finding's evidence is the row that it comes from. */
 void put_fallback(struct row *row, const struct report *report, const struct fallback_cost *cost);
@@ -39,6 +40,12 @@ void put_loss(struct row *row, const struct report *report);
     {                                                                          \
         put(row, table->context, TABLE_ITEM(type, table, index));              \
     }
+
+/* So many things a second; absent if there are none. */
+static inline struct value value_rate(uint64_t count, uint64_t time_ns)
+{
+    return value_if(count, value_real(UNIT_NONE, 1e9 * (double)count / (double)time_ns));
+}
 
 /* What to try about nodes on the CPU. */
 const char *fallback_advice(const struct fallback_cost *cost);

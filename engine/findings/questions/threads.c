@@ -15,6 +15,7 @@ void put_pool(struct row *row, const struct report *report, const struct pool *p
     row_put(row, "time_ns", value_ns(use->time_ns));
     row_put(row, "busy_ns", value_if(use->busy_ns, value_ns(use->busy_ns)));
     row_put(row, "wait_ns", value_if(use->busy_ns, value_ns(use->wait_ns)));
+    row_put(row, "descheduled_ns", value_ns(absent_if_zero(use->descheduled_ns)));
 }
 
 static void put_costly_node(struct row *row, const char *key, const struct report *report,
@@ -63,6 +64,9 @@ static char *pool_sentence(const struct pool *pool)
                     SHARE_TEXT(use->wait_ns, use->busy_ns + use->wait_ns));
     else
         heap_append(&text, ", whose waiting is not seen");
+    if (percent_of(use->descheduled_ns, use->time_ns) >= 1)
+        heap_append(&text, "; kept off a CPU for %s of the time",
+                    SHARE_TEXT(use->descheduled_ns, use->time_ns));
     return text;
 }
 

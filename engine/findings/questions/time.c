@@ -79,6 +79,10 @@ static void fill_phase(struct row *row, const struct table *table, size_t index)
                   {"layers", {.count = phase->layers.count, .fill = fill_layer}},
                   {"blocks", {.count = phase->blocks.count, .fill = fill_block}}};
     row_put(row, "phase", value_text(phase->name));
+    row_put(row, "model", value_text(phase->model));
+    row_put(row, "tokens", value_number(absent_if_zero(phase->tokens)));
+    row_put(row, "tokens_per_s", value_rate(phase->tokens, phase->tokens_ns));
+    row_put(row, "runs_per_s", value_rate(phase->runs.count, phase->runs.sum));
     row_put(row, "graphs", value_numbers(phase->graphs.items, phase->graphs.count));
     if (phase->runs.count) {
         row_put_histogram(row, &phase->runs);

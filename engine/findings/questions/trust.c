@@ -20,7 +20,6 @@ static void put(struct row *answers, const struct report *report)
     row_put(row, "checked_runs", value_number(report->totals->checked_runs));
     row_put(row, "unfinished_runs", value_number(report->totals->unfinished_runs));
     row_put(row, "disturbed", value_flag(trust->is_disturbed));
-    row_put(row, "estimated_cost_ns", value_ns(trust->own_cost_ns));
     put_loss(row, report);
     struct row *timings = row_put_row(row, "timing");
     for (enum timing timing = 0; timing < TIMING_COUNT; timing++) {
@@ -63,10 +62,6 @@ static void say(struct texts *lines, const struct report *report, bool in_full)
                   show_count(totals->runs_seen, "run").text);
     if (trust->is_disturbed)
         TEXTS_ADD(lines, "the times are disturbed: nodes ran one by one, without fusion");
-    else if (trust->own_cost_ns != ABSENT)
-        TEXTS_ADD(lines, "graphtap's own cost is an estimated %s, or %s of the recorded time",
-                  show_time(trust->own_cost_ns).text,
-                  SHARE_TEXT(trust->own_cost_ns, trust->recorded_ns));
     if (trust->in_splits_ns * 2 > totals->time_ns)
         TEXTS_ADD(lines,
                   "most time is in whole splits; `graphtap run -p serialized` times each node");

@@ -15,10 +15,10 @@ void family_free(struct ggml_importer *importer, struct family *family)
     if (!family)
         return;
     run_assembler_discard(importer->import->assembler, family->run);
-    for (enum run_class class = 0; class < RUN_CLASS_COUNT; class ++) {
-        if (family->graphs[class].skipped_runs)
-            family_graph(importer, family, class);
-        graph_entry_release(family->graphs[class].entry);
+    for (enum run_class kind = 0; kind < RUN_CLASS_COUNT; kind++) {
+        if (family->graphs[kind].skipped_runs)
+            family_graph(importer, family, kind);
+        graph_entry_release(family->graphs[kind].entry);
     }
     importer->family_items -= items_of(family);
     free(family->tensors.items);
@@ -98,11 +98,27 @@ static bool add_copy(struct family *family, const struct record_ggml_copy *recor
     return true;
 }
 
+static void take_head(struct model *model, struct family *family,
+                      const struct record_ggml_family *record)
+{
+    family->claimed = (struct record_ggml_family){.nodes = record->nodes,
+                                                  .tensors = record->tensors,
+                                                  .splits = record->splits,
+                                                  .copies = record->copies};
+    family->model = model_text_or_null(model, record->model);
+    if (!model->setup.cpu_library)
+        model->setup =
+            (struct setup){.build = model_text_or_null(model, record->build),
+                           .cpu_library = model_text_or_null(model, record->cpu_library),
+                           .cpu_offers = model_text_or_null(model, record->cpu_offers),
+                           .runtime_uses = model_text_or_null(model, record->runtime_uses)};
+}
+
 static bool add_part(struct model *model, struct family *family, const struct record *record)
 {
     switch (record->type) {
     case RECORD_GGML_FAMILY:
-        family->claimed = record->ggml_family;
+        take_head(model, family, &record->ggml_family);
         return family->claimed.nodes <= family->claimed.tensors;
     case RECORD_GGML_TENSOR:
         return add_tensor(model, family, &record->ggml_tensor);

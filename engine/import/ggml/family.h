@@ -42,6 +42,7 @@ struct family_graph {
 struct family {
     struct record_ggml_family claimed;
     uint64_t content; /* A hash of the definition. */
+    const char *model;
     bool broken, complete;
     LIST_OF(struct tensor) tensors;
     struct numbers sources;
@@ -74,6 +75,7 @@ struct ggml_importer {
     size_t family_items; /* The tensors, sources, splits and copies of all families. */
     LIST_OF(struct waiting_file) files;
     size_t contents_bytes;
+    uint64_t last_family;                /* That of the latest run that is whole. */
     LIST_OF(struct memory_level) memory; /* As it was last handed on. */
     uint64_t memory_shapes;              /* The version of the shapes that it was taken from. */
 };
@@ -89,8 +91,8 @@ void family_number_operands(struct family *family);
 /* Defines the graph if need be, and hands on the skipped runs that waited for it. NULL if there is
  * no room for it. */
 struct graph_entry *family_graph(struct ggml_importer *importer, struct family *family,
-                                 enum run_class class);
-const char *family_phase(const struct family *family, enum run_class class);
+                                 enum run_class kind);
+const char *family_phase(const struct family *family, enum run_class kind);
 /* In its present shapes; ABSENT if it has no attention over a cache. */
 uint64_t family_kv_length(struct family *family);
 /* Counts the family's latest run, which the profile has skipped. */
@@ -111,6 +113,8 @@ void ggml_take_late_wait(struct import *import, const struct record_ggml_wait *w
 
 void family_take_values(struct ggml_importer *importer, struct family *family,
                         struct record_ggml_values record);
+
+void ggml_take_experts(struct ggml_importer *importer, const struct record_ggml_experts *record);
 
 void contents_take(struct ggml_importer *importer, const struct record_ggml_contents *record);
 /* Hands on the ggml file that preceded the family's latest run, if there is one. */

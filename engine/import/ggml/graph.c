@@ -202,11 +202,12 @@ static void append_to_order(size_t node, void *graph)
     LIST_APPEND(((struct graph *)graph)->order, node);
 }
 
-static struct graph *build(const struct family *family, enum run_class class)
+static struct graph *build(const struct family *family, enum run_class kind)
 {
     struct graph *graph = graph_new(&runtime_ggml);
-    graph->batch = class == RUN_BATCHED_DECODE ? BATCH_BATCH : (enum batch) class;
-    graph->phase = family_phase(family, class);
+    graph->batch = kind == RUN_BATCHED_DECODE ? BATCH_BATCH : (enum batch)kind;
+    graph->phase = family_phase(family, kind);
+    graph->model = family->model;
     graph->shapes = shapes_keep(family->shapes);
     for (size_t i = 0; i < family->tensors.count; i++)
         LIST_APPEND(graph->operands, OPERAND_BLANK);
@@ -227,11 +228,11 @@ static struct graph *build(const struct family *family, enum run_class class)
 /* The host numbers families as it pleases, and defines one again after it has forgotten it. So a
  * graph's key is its definition's hash. Captures store these keys. */
 static struct family_graph *hold(struct ggml_importer *importer, struct family *family,
-                                 enum run_class class)
+                                 enum run_class kind)
 {
-    struct family_graph *own = &family->graphs[class];
+    struct family_graph *own = &family->graphs[kind];
     if (!own->entry)
-        own->entry = graph_store_hold(&importer->import->model->graphs, family->content + class);
+        own->entry = graph_store_hold(&importer->import->model->graphs, family->content + kind);
     return own;
 }
 
@@ -245,11 +246,11 @@ static bool fits(const struct graph *graph, const struct family *family)
 }
 
 struct graph_entry *family_graph(struct ggml_importer *importer, struct family *family,
-                                 enum run_class class)
+                                 enum run_class kind)
 {
-    struct family_graph *own = hold(importer, family, class);
+    struct family_graph *own = hold(importer, family, kind);
     struct graph_entry *entry = own->entry;
-    bool is_usable = (entry->graph || graph_store_define(entry, build(family, class))) &&
+    bool is_usable = (entry->graph || graph_store_define(entry, build(family, kind))) &&
                      fits(entry->graph, family);
     if (own->skipped_runs && is_usable)
         import_event(importer->import, (struct event){.kind = EVENT_SKIPPED_RUNS,

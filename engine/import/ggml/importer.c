@@ -59,6 +59,10 @@ static void take(void *data, const struct record *record, struct span body)
         ggml_take_late_wait(importer->import, &record->ggml_wait);
         return;
     }
+    if (record->type == RECORD_GGML_EXPERTS) {
+        ggml_take_experts(importer, &record->ggml_experts);
+        return;
+    }
     if (record->type == RECORD_GGML_SPAN) {
         ggml_take_span(importer->import, &record->ggml_span);
         return;
@@ -82,7 +86,7 @@ static void take(void *data, const struct record *record, struct span body)
 }
 
 const struct importer_type importer_ggml = {.first_record = RECORD_GGML_FAMILY,
-                                            .last_record = RECORD_GGML_SPAN,
+                                            .last_record = RECORD_GGML_EXPERTS,
                                             .create = create,
                                             .take = take,
                                             .interrupt = interrupt,

@@ -69,7 +69,7 @@ static struct structure structure_of(const struct family *family)
     return found;
 }
 
-const char *family_phase(const struct family *family, enum run_class class)
+const char *family_phase(const struct family *family, enum run_class kind)
 {
     struct structure found = structure_of(family);
     if (found.trains)
@@ -79,9 +79,9 @@ const char *family_phase(const struct family *family, enum run_class class)
     /* The last is an encoder's step that only fills the decoder's cache. */
     if (!found.looks_up &&
         (found.convolves || (found.attends && !(found.stores && found.has_mask)) ||
-         (found.multiplies && found.stores && !found.has_inputs && class != RUN_SINGLE)))
+         (found.multiplies && found.stores && !found.has_inputs && kind != RUN_SINGLE)))
         return "encode";
-    return class == RUN_BATCH ? "prefill" : class == RUN_UNKNOWN ? "ggml" : "decode";
+    return kind == RUN_BATCH ? "prefill" : kind == RUN_UNKNOWN ? "ggml" : "decode";
 }
 
 static uint64_t size_of(const struct family *family, const struct tensor *tensor, size_t dimension)

@@ -107,6 +107,24 @@ static void take_threads(struct run *run, size_t node_count, struct span rows)
                                                           .busy_ns = row.busy_ns});
 }
 
+/* The kernel's time is also that of other calls, so no fault is given more than one can take. */
+static uint64_t fault_ns_of(const struct record_ggml_run *record)
+{
+    const uint64_t minor_max_ns = 100000, major_max_ns = 20000000;
+    return record->fault_ns == ABSENT
+               ? ABSENT
+               : least_of(least_of(record->fault_ns, record->time_ns),
+                          zero_if_absent(record->faults) * minor_max_ns +
+                              zero_if_absent(record->major_faults) * major_max_ns);
+}
+
+static void take_starts(struct run *run, size_t node_count, struct span rows)
+{
+    for (struct row_ggml_nodes_starts row; row_ggml_nodes_starts_next(&rows, &row);)
+        if (row.node < node_count && run->nodes[row.node].at.time_ns != ABSENT)
+            run->nodes[row.node].at.start_ns = run->at.start_ns + row.start_ns;
+}
+
 /* If the last run is still not whole, the host has counted it as dropped. */
 static void begin_run(struct ggml_importer *importer, struct family *family,
                       const struct record_ggml_run *record)
@@ -128,6 +146,13 @@ static void begin_run(struct ggml_importer *importer, struct family *family,
     run->tokens = record->tokens;
     run->sequences = record->sequences;
     run->kv_length = record->tokens == ABSENT ? ABSENT : family_kv_length(family);
+    run->host_ns = record->host_ns;
+    run->descheduled_ns = record->descheduled_ns == ABSENT
+                              ? ABSENT
+                              : least_of(record->descheduled_ns, record->time_ns);
+    run->faults = record->faults;
+    run->major_faults = record->major_faults;
+    run->fault_ns = fault_ns_of(record);
     run->cpus = record->cpus;
     run->cpu_quota = record->cpu_quota;
     run->is_checked = record->checked_nodes != 0;
@@ -138,6 +163,7 @@ static void end_run(struct ggml_importer *importer, struct family *family)
     struct import *import = importer->import;
     const struct record_ggml_run *record = &family->record;
     contents_give(importer, family);
+    importer->last_family = record->family;
     if (family->run) {
         family_report_memory(importer, family);
         run_assembler_add(import->assembler, family->run, record->run,
@@ -164,10 +190,12 @@ void family_take_run(struct ggml_importer *importer, struct family *family,
     } else {
         if (family->run && record->type == RECORD_GGML_STEPS)
             take_steps(family->run, family, record->ggml_steps.steps);
-        else if (family->run && record->type == RECORD_GGML_NODES)
-            take_nodes(family->run, family->claimed.nodes, &record->ggml_nodes);
-        else if (family->run)
+        else if (family->run && record->type == RECORD_GGML_THREADS)
             take_threads(family->run, family->claimed.nodes, record->ggml_threads.times);
+        else if (family->run) {
+            take_nodes(family->run, family->claimed.nodes, &record->ggml_nodes);
+            take_starts(family->run, family->claimed.nodes, record->ggml_nodes.starts);
+        }
         family->pieces_missing--;
     }
     if (!family->pieces_missing)

@@ -48,3 +48,37 @@ void family_take_values(struct ggml_importer *importer, struct family *family,
                        .run_number = entry->runs - 1,
                        .bad_value = {.node = record.node, .items = ranges, .count = count}});
 }
+
+/* Another thread's run can have come between. */
+static struct family *family_of_run(const struct ggml_importer *importer, uint64_t run)
+{
+    for (size_t i = 0; i < FAMILIES_MAX; i++) {
+        struct family *family = importer->families[(importer->last_family + i) % FAMILIES_MAX];
+        if (family && family->complete && !family->pieces_missing && family->record.run == run)
+            return family;
+    }
+    return NULL;
+}
+
+void ggml_take_experts(struct ggml_importer *importer, const struct record_ggml_experts *record)
+{
+    struct family *family = family_of_run(importer, record->run);
+    const struct graph_entry *entry =
+        family && family->graphs[run_class_of(&family->record)].entry &&
+                record->node < family->claimed.nodes
+            ? family_graph(importer, family, run_class_of(&family->record))
+            : NULL;
+    struct numbers counts = {0};
+    struct span rows = record->counts;
+    for (struct row_ggml_experts_counts row; row_ggml_experts_counts_next(&rows, &row);)
+        LIST_APPEND(counts, row.count);
+    if (entry && counts.count)
+        import_event(importer->import,
+                     (struct event){.kind = EVENT_EXPERTS,
+                                    .at_ns = family->record.start_ns,
+                                    .graph = entry->graph,
+                                    .run_number = excess_of(entry->runs, 1),
+                                    .experts = {.node = record->node,
+                                                .counts = {counts.items, counts.count}}});
+    free(counts.items);
+}

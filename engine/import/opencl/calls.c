@@ -93,10 +93,12 @@ void calls_take_build(struct import *import, const struct record_opencl_build *r
                         .error = error_name(import->model, record->code),
                         .count = 1,
                         .time_ns = record->time_ns,
+                        .has_end = record->end_ns != ABSENT,
                         .kernels =
                             record->kernels.size ? arena_text(&texts, record->kernels) : NULL,
                         .log = record->log.size ? arena_text(&texts, record->log) : NULL};
-    import_event(import, (struct event){.kind = EVENT_BUILD, .at_ns = ABSENT, .call = call});
+    import_event(import,
+                 (struct event){.kind = EVENT_BUILD, .at_ns = record->end_ns, .call = call});
     arena_fini(&texts);
 }
 

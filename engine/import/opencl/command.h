@@ -153,7 +153,8 @@ static inline void command_for_run(const struct opencl_command *command, uint64_
     out->kind = kind;
     out->gap = entry->gap;
     out->opaque = command->opaque;
-    out->first_argument = out->argument_count = 0;
+    out->is_launch = out->is_unordered = false;
+    out->first_argument = out->argument_count = out->split = 0;
 }
 
 static inline bool use_reads(const struct use *use)

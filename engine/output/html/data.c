@@ -188,11 +188,14 @@ static void write_report(struct json *json, const struct dump_job *job)
 {
     static const char *const keys[] = {"process", "warnings", "findings", "fallbacks", "phases"};
     AUTO(answers_release)
-    struct answers *answers = answers_new(job->totals, job->analysis->times, NULL, true);
+    struct answers *answers = answers_new(job->analysis, true);
     json_open(json, "report", '{');
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_value(json, keys[i], row_get(&answers->data, keys[i]));
     json_close(json, '}');
+    AUTO(texts_fini) struct texts opening = opening_of(&answers->report);
+    struct table lines = TABLE_OF(opening, table_fill_text, NULL);
+    json_value(json, "opening", (struct value){.type = VALUE_TABLE, .table = &lines});
 
     AUTO_FREE char *topics = NULL;
     size_t size;

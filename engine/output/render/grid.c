@@ -55,7 +55,9 @@ static char *text_of(struct value value)
                : value.unit == UNIT_BYTES ? heap_text(show_bytes(value.number).text)
                                           : heap_format("%" PRIu64, value.number);
     case VALUE_REAL:
-        return heap_format("%.1f%s", value.real, value.unit == UNIT_PERCENT ? "%" : "");
+        return value.unit == UNIT_NS
+                   ? heap_text(show_time((uint64_t)fmin(fabs(value.real), 0x1p63)).text)
+                   : heap_format("%.1f%s", value.real, value.unit == UNIT_PERCENT ? "%" : "");
     case VALUE_TEXT:
     case VALUE_LITERAL:
     case VALUE_REFERENCE:
@@ -129,4 +131,24 @@ void grid_write(struct grid *grid, FILE *out, const char *indent)
     free(widths);
     free(grid->items);
     *grid = (struct grid){0};
+}
+
+void grid_add_filled_columns(struct grid *grid, const struct column *columns,
+                             const struct table *table)
+{
+    AUTO(row_fini) struct row row = {0};
+    LIST_OF(struct column) filled = {0};
+    for (; columns->key; columns++) {
+        bool has_value = false;
+        for (size_t i = 0; i < table->count && !has_value; i++) {
+            table_fill(table, i, &row);
+            has_value = value_exists(row_get(&row, columns->key));
+        }
+        if (has_value)
+            LIST_APPEND(filled, *columns);
+    }
+    LIST_APPEND(filled, (struct column){0});
+    if (table->count)
+        grid_add_table(grid, filled.items, table, SIZE_MAX);
+    free(filled.items);
 }

@@ -28,6 +28,9 @@ void grid_add_row(struct grid *grid, const struct column *columns, const struct 
 /* The titles, and at most `limit` rows. */
 void grid_add_table(struct grid *grid, const struct column *columns, const struct table *table,
                     size_t limit);
+/* The whole table, without the columns that no row fills. */
+void grid_add_filled_columns(struct grid *grid, const struct column *columns,
+                             const struct table *table);
 
 /* Writes the rows, each after `indent`, and empties the grid. */
 void grid_write(struct grid *grid, FILE *out, const char *indent);

@@ -42,6 +42,13 @@ void report_write_findings(struct text_style style, const struct findings *findi
                 count - BRIEF_FINDINGS);
 }
 
+void report_write_opening(struct text_style style, const struct answers *answers)
+{
+    AUTO(texts_fini) struct texts lines = opening_of(&answers->report);
+    EACH_ITEM (line, lines)
+        text_put_line(style, "", *line);
+}
+
 void report_write_topics(struct text_style style, const struct answers *answers)
 {
     fputc('\n', style.out);
@@ -58,7 +65,11 @@ void report_write_topics(struct text_style style, const struct answers *answers)
 void report_write_text(struct text_style style, const struct answers *answers)
 {
     report_write_head(style, answers->report.totals, true);
+    report_write_opening(style, answers);
     report_write_findings(style, &answers->findings);
-    report_write_times(style, answers);
+    if (answers->report.groups)
+        report_write_groups(style, answers);
+    else
+        report_write_times(style, answers);
     report_write_topics(style, answers);
 }

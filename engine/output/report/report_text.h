@@ -9,7 +9,9 @@ void report_write_text(struct text_style style, const struct answers *answers);
 /* Its parts. The head names the process, counts its runs and gives the warnings. */
 void report_write_head(struct text_style style, const struct totals *totals, bool has_date);
 void report_write_findings(struct text_style style, const struct findings *findings);
+void report_write_opening(struct text_style style, const struct answers *answers);
+void report_write_groups(struct text_style style, const struct answers *answers);
 void report_write_times(struct text_style style, const struct answers *answers);
 void report_write_topics(struct text_style style, const struct answers *answers);
 
-void diff_write_text(struct text_style style, const struct diff *diff, const struct row *answer);
+void diff_write_text(struct text_style style, struct diffs diffs, const struct row *answer);

@@ -58,10 +58,13 @@ static void write_table(FILE *out, const struct phase *phase, const struct colum
         fprintf(out, "    and %zu more, which --json gives\n", table->count - limit);
 }
 
-static void write_phase(struct text_style style, const struct phase *phase, const struct row *row)
+static void write_phase(struct text_style style, const struct phase *phase, const struct row *row,
+                        bool has_several_models)
 {
     fputc('\n', style.out);
     text_put(style, INK_BOLD, "  %s", phase->name);
+    if (phase->model && has_several_models)
+        text_put(style, INK_BOLD, " of %s", phase->model);
     fprintf(style.out, ": %s", show_time(phase->time_ns).text);
     if (phase->runs.count)
         fprintf(style.out, " in %s of %s; median %s, p95 %s, max %s",
@@ -91,10 +94,33 @@ void report_write_times(struct text_style style, const struct answers *answers)
         const struct phase *phase = &answers->report.times->phases.items[i];
         if (style.in_full || i < BRIEF_PHASES) {
             table_fill(phases, i, &row);
-            write_phase(style, phase, &row);
+            write_phase(style, phase, &row, answers->report.identity.models.count > 1);
         } else {
-            text_put(style, INK_PLAIN, "  and %s: %s", phase->name, show_time(phase->time_ns).text);
+            text_put(style, INK_PLAIN, "  and %s%s%s: %s", phase->name, phase->model ? " of " : "",
+                     phase->model ? phase->model : "", show_time(phase->time_ns).text);
             fputc('\n', style.out);
         }
     }
+}
+
+void report_write_groups(struct text_style style, const struct answers *answers)
+{
+    static const struct column columns[] = {{"model"},
+                                            {"phase"},
+                                            {"threads", NULL, true},
+                                            {"tokens", NULL, true},
+                                            {"kv_length", NULL, true},
+                                            {"layer", NULL, true},
+                                            {"kernel"},
+                                            {"runs", NULL, true},
+                                            {"launches", NULL, true},
+                                            {"time_ns", "time", true},
+                                            {"mean_ns", "a run", true},
+                                            {"tokens_per_s", "tokens/s", true},
+                                            {0}};
+    const struct table *groups = row_get(&answers->data, "groups").table;
+    struct grid grid = {0};
+    grid_add_filled_columns(&grid, columns, groups);
+    fputs(groups->count ? "\n" : "\n  No timed work has these keys.\n", style.out);
+    grid_write(&grid, style.out, "  ");
 }

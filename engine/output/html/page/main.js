@@ -49,11 +49,12 @@ function showPage() {
   fill(byId("title"), [document.title + (started ? `, started at ${started}` : "")]);
   const left = data.graph_count - data.graphs.length;
   const notes = !left ? [] : [`The page leaves out ${showCount(left, "graph")}; its tables count all.`];
+  fill(byId("opening"), data.opening.map((text) => html("p", [text])));
   fill(byId("warnings"), [...warnings, ...notes].map((text) => html("li", [text])));
   fill(byId("findings"), findings.length ? findings.map(describeFinding)
     : [html("li", [data.graph_count ? "No findings." : "The capture holds no graph."], "none")]);
   byId("answers").textContent = data.answers.replace(/^\n/, "");
-  offer("phase", phases.map((phase) => phase.phase));
+  offer("phase", phases.map(({ phase, model }) => model ? `${phase} of ${model}` : phase));
   offer("graph-choice", data.graphs.map(({ title, time_ns }) =>
     cut(title, 40) + (time_ns ? `, ${showTime(time_ns)} in all` : "")));
   byId("graph-choice").onchange = () => showGraph(Number(inputById("graph-choice").value));

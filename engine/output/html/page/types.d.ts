@@ -55,7 +55,7 @@ interface TimeRow {
   gb_per_s?: number; gflop_per_s?: number;
 }
 interface Phase {
-  phase: string; graphs: number[]; count?: number; time_ns?: number; median_ns?: number;
+  phase: string; model?: string; graphs: number[]; count?: number; time_ns?: number; median_ns?: number;
   p95_ns?: number; unaccounted_ns?: number;
   ops: TimeRow[]; shapes: TimeRow[]; layers: TimeRow[]; blocks: TimeRow[];
 }
@@ -69,7 +69,7 @@ interface PageData {
     warnings: string[]; findings: Finding[];
     phases: Phase[]; fallbacks: { graphs: number[] }[];
   };
-  answers: string; device_colours: string[]; heat_colours: string[]; devices: Rows; buffers: Rows;
+  answers: string; opening: string[]; device_colours: string[]; heat_colours: string[]; devices: Rows; buffers: Rows;
   graph_count: number; graphs: PackedGraph[];
 }
 

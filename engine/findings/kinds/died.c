@@ -1,0 +1,31 @@
+/* The process ended without calling exit(), while a run was in progress. */
+#include "engine/findings/finding.h"
+#include "engine/findings/questions/questions.h"
+
+static void find(struct findings *findings, const struct report *report)
+{
+    const struct model *model = report->model;
+    const struct unfinished_run *run = &report->totals->died_in;
+    if (run->start_ns == ABSENT)
+        return;
+    uint64_t time_ns = excess_of(model->clock.monotonic_ns, run->start_ns);
+    struct finding *finding =
+        findings_add(findings, time_ns, report->totals->time_ns + time_ns,
+                     "Its exit status or core dump tells why. If a time or memory limit killed it, "
+                     "try a smaller batch (llama.cpp: -ub).");
+    heap_append(&finding->message, "the process died inside %s, of %s",
+                report->totals->runs_seen || model->resumed || model->lacks_start ||
+                        report->totals->selection
+                    ? "a run of a graph"
+                    : "its first graph",
+                show_count(run->nodes, "node").text);
+    if (run->tokens != ABSENT)
+        heap_append(&finding->message, " and %s", show_count(run->tokens, "token").text);
+    heap_append(&finding->message, ", which began at %s and had run for up to %s",
+                show_time(model_since_start(model, run->start_ns)).text, show_time(time_ns).text);
+    row_put(&finding->evidence, "start_ns", value_ns(model_since_start(model, run->start_ns)));
+    row_put(&finding->evidence, "nodes", value_number(run->nodes));
+    row_put(&finding->evidence, "tokens", value_number(run->tokens));
+}
+
+const struct finding_type finding_died = {.kind = "died", .comes_first = true, .find = find};

@@ -1,0 +1,29 @@
+"""How quickly the HTML page opens."""
+
+import shutil
+import subprocess
+import sys
+
+from bench.measure import PRODUCT, captured
+from support.browser import chromium_page
+
+WHEN_DRAWN = """new Promise((done) =>
+    requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"""
+
+
+def bench_page(folder):
+    print("\nThe HTML page of a graph with the shape of a 30-layer llama")
+    chromium = shutil.which("chromium") or sys.exit("this needs Chromium")
+    host = [PRODUCT.program("ggml_decode"), "shape=135m", "rounds=20", "shapes=changing"]
+    capture = captured(folder / "out", *host, env={"LD_BIND_NOW": 1})
+    page_file, empty_file = folder / "page.html", folder / "empty.html"
+    subprocess.run([PRODUCT.cli, "dump", capture, "-f", "html", "-o", page_file], check=True)
+    empty_file.write_text("<!DOCTYPE html>")
+    with chromium_page(chromium) as page:
+        for title, file in (("an empty page", empty_file), ("the page", page_file)):
+            page.goto(file.as_uri())
+            drawn_ms = page.evaluate(WHEN_DRAWN)
+            print(f"  {title:24}{drawn_ms:7.0f} ms{file.stat().st_size / 2**20:7.2f} MiB")
+        start_ms = page.evaluate("performance.now()")
+        page.click("#open-all")
+        print(f"  {'opening all layers':24}{page.evaluate(WHEN_DRAWN) - start_ms:7.0f} ms")
