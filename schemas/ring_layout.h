@@ -67,8 +67,8 @@ struct ring_header {
     _Atomic uint32_t
         exiting; /* Set when the program calls exit(), which tells that from a death. */
     alignas(64) _Atomic uint64_t blocked_since_ns; /* The start of a wait for a device; else 0. */
-    struct ring_run runs[RING_RUN_SLOTS];
     struct ring_cursors rings[RING_COUNT_MAX];
+    struct ring_run runs[RING_RUN_SLOTS];
 };
 
 _Static_assert(sizeof(struct ring_header) <= RING_HEADER_BYTES, "the header must fit");

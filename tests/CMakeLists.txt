@@ -36,6 +36,7 @@ add_executable(opencl_launch bench/opencl_launch.c support/scenario.c)
 target_link_libraries(opencl_launch PRIVATE OpenCL::OpenCL Threads::Threads)
 
 add_library(null_icd MODULE bench/null_icd.c)
+add_library(page_out MODULE support/page_out.c)
 add_library(other_layer MODULE support/other_layer.c)
 
 add_executable(api_host support/api_host.c support/scenario.c)

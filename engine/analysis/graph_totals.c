@@ -144,13 +144,23 @@ static void add_pool(struct graph_totals *sums, struct pool_use use)
         LIST_APPEND(sums->pools, use);
 }
 
+/* A thread is often preempted just as its run returns. That time is its pool's too. */
+static uint64_t descheduled_between_splits_ns(const struct run *run)
+{
+    uint64_t rest_ns = zero_if_absent(run->at.time_ns);
+    for (size_t i = 0; i < run->graph->splits.count; i++)
+        rest_ns = excess_of(rest_ns, zero_if_absent(run->splits[i].at.time_ns));
+    return least_of(rest_ns, zero_if_absent(run->descheduled_ns));
+}
+
 /* With all nodes, also those in no split's range. Returns whether any ran on CPU threads. */
 static bool add_splits(struct graph_totals *sums, const struct run *run)
 {
     struct pool_use none = {.threads = ABSENT};
     bool has_threads = false;
     size_t next = 0;
-    uint64_t descheduled_ns = zero_if_absent(run->descheduled_ns);
+    uint64_t descheduled_ns = zero_if_absent(run->descheduled_ns),
+             between_ns = descheduled_between_splits_ns(run);
     for (size_t i = 0; i < run->graph->splits.count; i++) {
         const struct split *split = &run->graph->splits.items[i];
         const struct split_run *own = &run->splits[i];
@@ -165,11 +175,9 @@ static bool add_splits(struct graph_totals *sums, const struct run *run)
         if (use.time_ns != ABSENT)
             timed_add(&sums->splits[i].time, use.time_ns);
         if (use.time_ns != ABSENT && use.threads != ABSENT) {
+            use.time_ns += between_ns;
             descheduled_ns -= use.descheduled_ns = least_of(descheduled_ns, use.time_ns);
-            if (i + 1 == run->graph->splits.count) { /* It can be preempted as it returns. */
-                use.time_ns += descheduled_ns;
-                use.descheduled_ns += descheduled_ns;
-            }
+            between_ns = 0;
             add_pool(sums, use);
         }
         has_threads |= use.threads != ABSENT;

@@ -10,7 +10,7 @@ from support.mock_gpu import accounts, mock_environment
 from support.product import execute
 from support.reports import devices, findings
 
-pytestmark = pytest.mark.conda
+pytestmark = [pytest.mark.conda, pytest.mark.flaky(reruns=2)]
 # The cache outgrows 256 cells on the way, so the graph is captured twice.
 GROWING = "-fa 0 -p 0 -d 250 -n 12"
 

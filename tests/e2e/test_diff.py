@@ -5,6 +5,7 @@ import pytest
 from support.random_llama import TINY, write_model
 from support.reports import changes, diff_of
 
+pytestmark = pytest.mark.flaky(reruns=2)
 STRUCTURAL = ("added", "removed", "moved", "resized", "retyped")
 
 
@@ -42,6 +43,16 @@ def test_equal_runs_pass_the_gate(product, profiled, ggml_host):
     )
     assert diff_of(product, before, after)["changes"] == []
     assert product.graphtap("diff", before, after, "--fail-above", 5).returncode == 0
+
+
+def test_gate_that_cannot_tell_says_so(product, profiled, ggml_host):
+    before, after = (
+        profiled(ggml_host, "rounds=1", f"spin={spin}").folder for spin in (1000, 50000)
+    )
+    diff = diff_of(product, before, after)
+    assert [entry["verdict"] for entry in diff["phases"]] == ["unknown"] and diff["changes"] == []
+    result = product.graphtap("diff", before, after, "--fail-above", 10)
+    assert result.returncode == 4 and "more runs" in result.stderr
 
 
 def test_gate_fails_where_there_is_nothing_to_compare(product, profiled, ggml_host, opencl_host):

@@ -211,12 +211,10 @@ def test_graph_that_is_reused_and_then_rebuilt_in_place_is_told_apart(profiled, 
     )
 
 
-@pytest.mark.parametrize(("changed_at", "noticed_at"), [(1, 1), (10, 65)])
-def test_graph_changed_by_hand_is_noticed_and_then_always_read(
-    profiled, ggml_host, changed_at, noticed_at
-):
+@pytest.mark.parametrize("changed_at", [1, 10])
+def test_graph_that_is_renamed_by_hand_is_noticed_at_once(profiled, ggml_host, changed_at):
     graphs = profiled(ggml_host, "rounds=2", "repeats=100", f"rename={changed_at}").dump["graphs"]
     assert [graph["runs"] for graph in graphs] == [
-        noticed_at + changed_at,
-        200 - noticed_at - changed_at,
+        2 * changed_at,
+        200 - 2 * changed_at,
     ]

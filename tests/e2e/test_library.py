@@ -15,7 +15,12 @@ INTENDED = {
     *("ggml_backend_vk_reg", "ggml_backend_vk_init", "ggml_backend_vk_get_device_count"),
     *("clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clDeinitLayer"),
     *("ggml_backend_sched_graph_compute", "ggml_backend_sched_graph_compute_async"),
-    *("ggml_backend_graph_compute", "ggml_backend_graph_compute_async", "ggml_backend_tensor_copy"),
+    *(
+        "ggml_backend_buffer_set_usage",
+        "ggml_backend_graph_compute",
+        "ggml_backend_graph_compute_async",
+        "ggml_backend_tensor_copy",
+    ),
     *(
         "ggml_graph_compute",
         "ggml_graph_compute_with_ctx",

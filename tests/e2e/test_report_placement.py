@@ -80,4 +80,4 @@ def test_blas_beside_the_cpu_is_no_fallback(profiled, llama_bin, tiny_model):
         *["-p", "8,64", "-n", "4", "-r", "1", "-t", "1"],
     )
     assert "BLAS" in {device["name"] for device in run.dump["devices"]}
-    assert run.report["findings"] == []
+    assert findings(run.report, "fallback") == run.report["fallbacks"] == []

@@ -108,11 +108,11 @@ def test_views_and_results_in_place_count_once(profiled, ggml_host):
 
 
 @pytest.mark.conda
-@pytest.mark.parametrize(("batch", "is_large"), [(16, False), (512, True)])
+@pytest.mark.parametrize(("batch", "is_large"), [(16, False), (2048, True)])
 def test_highest_offset_equals_llamas_compute_buffer_and_a_large_batch_is_found(
     profiled, llama_bin, tiny_model, batch, is_large
 ):
-    options = f"-p {batch} -ub {batch} -n 0 -r 1 -t 2 -v".split()
+    options = f"-p {batch} -ub {batch} -n 0 -r 1 -t 2 -v --no-warmup".split()
     run = profiled(llama_bin / "llama-bench", "-m", tiny_model, *options)
     report = run.report
     logged = re.search(r"CPU compute buffer size is +([\d.]+) MiB", run.result.stderr)[1]

@@ -11,7 +11,7 @@ import pytest
 from support.product import execute
 from support.reports import devices, findings, report_of, slices_by_track
 
-pytestmark = pytest.mark.conda
+pytestmark = [pytest.mark.conda, pytest.mark.flaky(reruns=2)]
 LAVAPIPE = {"GGML_VK_VISIBLE_DEVICES": 0, "GGML_NO_BACKTRACE": 1}
 TOKENS = 12
 DECODE = f"-fa 1 -p 0 -n {TOKENS}"

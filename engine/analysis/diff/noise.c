@@ -2,6 +2,7 @@
 
 #include "engine/base/scope.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { BLOCKS_MAX = 8, FREEDOM_MAX = 2 * (BLOCKS_MAX - 1) };
@@ -107,4 +108,20 @@ double noise_limit_among(const struct shift *shift, struct shifts others)
     return hypot(noise_limit(shift, CONFIDENCE_99_9),
                  NORMAL_99_9 * DEVIATION_PER_MAD *
                      median_change(others, shifts_median_change(others)));
+}
+
+double noise_limit_inflated(const struct shift *shift, struct shifts others)
+{
+    double way = copysign(1, shift_change(shift));
+    AUTO_FREE float *scores = heap_new(others.count, sizeof *scores);
+    for (size_t i = 0; i < others.count; i++) {
+        const struct shift *other = &others.items[i];
+        scores[i] = (float)(way * shift_change(other) /
+                            fmax(hypot(other->sides[BEFORE].error, other->sides[AFTER].error),
+                                 FLT_EPSILON));
+    }
+    double inflation = others.count ? DEVIATION_PER_MAD * median_of(scores, others.count) : 1;
+    return fmax(noise_limit(shift, CONFIDENCE_99_9),
+                NORMAL_99_9 * inflation *
+                    hypot(shift->sides[BEFORE].error, shift->sides[AFTER].error));
 }

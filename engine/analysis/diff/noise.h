@@ -38,3 +38,7 @@ double noise_limit(const struct shift *shift, enum confidence confidence);
 /* Two processes differ by more than the blocks of one do. `others` have run beside it, and show by
  * how much: this is the limit beyond their median change. */
 double noise_limit_among(const struct shift *shift, struct shifts others);
+/* Some ops feel the machine far more than others, and their own errors show that. So this widens
+ * its interval by the factor by which the others' changes in its direction exceed theirs, as
+ * genomic control does. */
+double noise_limit_inflated(const struct shift *shift, struct shifts others);

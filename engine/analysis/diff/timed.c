@@ -9,12 +9,12 @@
 enum { PEERS_MIN = 3, GROUPS_MAX = 1000 };
 
 /* Parts of a run. A change must also be so much of its capture. */
-static const double CHANGE_SHARE_MIN = 0.01, CAPTURE_SHARE_MIN = 0.005, WITNESS_SHARE_MIN = 0.002;
+static const double CHANGE_SHARE_MIN = 0.02, CAPTURE_SHARE_MIN = 0.005, WITNESS_SHARE_MIN = 0.002;
 static const double ALTERED_SHARE_MIN = 0.1;
 /* A part that has so much of a change stands for it. */
 static const double MOST = 0.7;
 /* As CHANGE_MIN, for an op or a node. */
-static const double PART_CHANGE_MIN = 0.1;
+static const double PART_CHANGE_MIN = 0.13;
 
 struct verdicts {
     const struct pairing *pairing;
@@ -64,9 +64,7 @@ static bool weigh(const struct verdicts *verdicts, struct change *change, const 
     change->effect_ns = change_ns * verdicts->comparison->weight;
     return matters(verdicts, change_ns) && change_ns * difference_ns(shift) > 0 &&
            fabs(shift_change(shift) - common) >
-               fmax(limit, change->extent <= EXTENT_GRAPH || change->extent >= EXTENT_REST
-                               ? CHANGE_MIN
-                               : PART_CHANGE_MIN);
+               fmax(limit, change->extent == EXTENT_GRAPH ? CHANGE_MIN : PART_CHANGE_MIN);
 }
 
 static void confirm(struct verdicts *verdicts, struct change change)
@@ -150,6 +148,13 @@ static struct change narrowed(const struct verdicts *verdicts, struct change cha
     return change;
 }
 
+/* A change counts if it goes beyond the others', or is far surer than theirs are. */
+static double limit_beside(const struct shift *shift, struct shifts others)
+{
+    double common = fmax(0, copysign(1, shift_change(shift)) * shifts_median_change(others));
+    return fmin(noise_limit_among(shift, others) + common, noise_limit_inflated(shift, others));
+}
+
 /* `others` ends with the group's siblings. */
 static bool judge_group(struct verdicts *verdicts, const struct group *group,
                         enum change_extent extent, struct shifts others, size_t siblings)
@@ -164,8 +169,7 @@ static bool judge_group(struct verdicts *verdicts, const struct group *group,
     if (has_peers)
         limit = noise_limit_among(shift, peers);
     else if (!has_reason(verdicts, group->pairs, time_ns))
-        limit = noise_limit_among(shift, others) +
-                fmax(0, copysign(1, shift_change(shift)) * shifts_median_change(others));
+        limit = limit_beside(shift, others);
     change.extent = extent;
     if (!weigh(verdicts, &change, shift, limit, common))
         return false;
@@ -197,7 +201,7 @@ static void judge_groups(struct verdicts *verdicts, struct matched_pairs pairs,
 
 /* The runs, without the pairs' nodes. Tells whether the change counts. */
 static bool weigh_runs(struct verdicts *verdicts, struct change *change,
-                       struct matched_pairs without)
+                       struct matched_pairs without, struct shifts others)
 {
     const struct pairing *pairing = verdicts->pairing;
     struct comparison *comparison = verdicts->comparison;
@@ -209,7 +213,9 @@ static bool weigh_runs(struct verdicts *verdicts, struct change *change,
     }
     if (change->extent == EXTENT_GRAPH)
         comparison->shift = shift;
-    return weigh(verdicts, change, &shift, noise_limit(&shift, CONFIDENCE_99), 0);
+    return weigh(verdicts, change, &shift,
+                 others.count ? limit_beside(&shift, others) : noise_limit(&shift, CONFIDENCE_99),
+                 0);
 }
 
 static bool is_timed(const struct pairing *pairing, const struct matched_pair *pair, enum side side)
@@ -277,9 +283,14 @@ void changes_find_timed(const struct pairing *pairing)
                   rest = {.extent = EXTENT_REST,
                           .comparison = pairing->comparison,
                           .nodes = {ABSENT, ABSENT}};
-    bool run_changed = weigh_runs(&verdicts, &run, (struct matched_pairs){0});
+    bool run_changed = weigh_runs(&verdicts, &run, (struct matched_pairs){0}, (struct shifts){0});
     struct shifts others = {0};
     judge_groups(&verdicts, timed, EXTENT_OP, &others);
+    struct groups ops = divide(&verdicts, timed, EXTENT_OP);
+    EACH_ITEM (op, ops)
+        if (!has_reason(&verdicts, pairing->pairs, comparison->time_ns))
+            LIST_APPEND(others, op->shift);
+    free(ops.items);
 
     struct shift lone_shift = shift_of(pairing, lone);
     verdicts.confirmed_ns +=
@@ -287,7 +298,7 @@ void changes_find_timed(const struct pairing *pairing)
     EACH_ITEM (pair, lone)
         LIST_APPEND(timed, *pair);
     judge_devices(&verdicts, &timed);
-    if (run_changed && weigh_runs(&verdicts, &rest, timed))
+    if (run_changed && weigh_runs(&verdicts, &rest, timed, others))
         confirm(&verdicts, rest);
     double change_ns = run.time_ns[AFTER] - run.time_ns[BEFORE];
     if (run_changed && verdicts.confirmed_ns / change_ns < MOST)

@@ -13,7 +13,7 @@ static void find(struct findings *findings, const struct report *report)
         findings_add(findings, time_ns, report->totals->time_ns + time_ns,
                      "Its exit status or core dump tells why. If a time or memory limit killed it, "
                      "try a smaller batch (llama.cpp: -ub).");
-    heap_append(&finding->message, "the process died inside %s, of %s",
+    heap_append(&finding->message, "the process died before the end of %s, of %s",
                 report->totals->runs_seen || model->resumed || model->lacks_start ||
                         report->totals->selection
                     ? "a run of a graph"
