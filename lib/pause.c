@@ -8,25 +8,40 @@ atomic_bool pause_is_open;
 static atomic_flag is_in_use; /* A thread that finds it set has work of its own, and goes on. */
 static struct {
     struct usage start;
-    uint32_t thread; /* 0 if the whole process's time counts. */
+    uint64_t began_ns;
+    uint32_t thread; /* It took the reading. */
+    bool counts_one_thread;
     uint32_t epoch, published_epoch;
 } last;
 
+static void open_at(uint64_t now_ns, bool has_pool)
+{
+    last.began_ns = now_ns;
+    last.counts_one_thread = has_pool;
+    last.epoch = atomic_load(&rings_epoch);
+    atomic_store(&pause_is_open, last.start.at_ns != 0);
+    atomic_flag_clear(&is_in_use);
+}
+
 void pause_begin(const struct usage *usage, bool has_pool)
 {
-    if (!usage->at_ns || atomic_flag_test_and_set(&is_in_use))
+    if (atomic_flag_test_and_set(&is_in_use))
         return;
     last.start = *usage;
-    last.thread = has_pool ? session_thread() : 0;
-    last.epoch = atomic_load(&rings_epoch);
-    atomic_store(&pause_is_open, true);
-    atomic_flag_clear(&is_in_use);
+    last.thread = session_thread();
+    open_at(usage->at_ns, has_pool);
 }
 
 void pause_begin_now(bool has_pool)
 {
-    struct usage usage = usage_now();
-    pause_begin(&usage, has_pool);
+    if (atomic_flag_test_and_set(&is_in_use))
+        return;
+    uint64_t now_ns = clock_now_ns();
+    if (has_pool || now_ns - last.start.at_ns > PAUSE_RECORDED_MIN_NS) {
+        last.start = usage_now();
+        last.thread = session_thread();
+    }
+    open_at(now_ns, has_pool);
 }
 
 /* A program that has not slept was at work even while it waited for a CPU. */
@@ -34,8 +49,9 @@ static uint64_t working_ns(const struct usage *end)
 {
     const struct usage *start = &last.start;
     uint64_t time_ns = end->at_ns - start->at_ns,
-             cpu_ns = last.thread == session_thread() ? end->thread_cpu_ns - start->thread_cpu_ns
-                                                      : end->cpu_ns - start->cpu_ns;
+             cpu_ns = last.counts_one_thread && last.thread == session_thread()
+                          ? end->thread_cpu_ns - start->thread_cpu_ns
+                          : end->cpu_ns - start->cpu_ns;
     return end->sleeps == start->sleeps || cpu_ns > time_ns ? time_ns : cpu_ns;
 }
 
@@ -43,7 +59,7 @@ static uint64_t working_ns(const struct usage *end)
 static uint64_t close_at(const struct usage *usage)
 {
     bool is_recorded =
-        (usage ? usage->at_ns : clock_now_ns()) >= last.start.at_ns + PAUSE_RECORDED_MIN_NS ||
+        (usage ? usage->at_ns : clock_now_ns()) >= last.began_ns + PAUSE_RECORDED_MIN_NS ||
         last.published_epoch != last.epoch;
     struct usage end = usage ? *usage : is_recorded ? usage_now() : (struct usage){0};
     if (end.at_ns < last.start.at_ns || !last.epoch || last.epoch != atomic_load(&rings_epoch))

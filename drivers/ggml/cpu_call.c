@@ -36,9 +36,7 @@ void cpu_call_end(const struct cpu_call *call)
         .times = run->times.items + call->first,
         .thread_times = atomic_load(&session_times_threads) ? &run->thread_times : NULL,
     };
-    struct collected sums = cpu_pass_collect(pass, &collection);
-    run->wait_ticks += sums.wait_ticks;
-    run_last_split(run)->checksum += sums.checksum;
+    run_last_split(run)->checksum += cpu_pass_collect(pass, &collection);
 }
 
 uintptr_t cpu_call_by_backend(struct library *library, forwarded compute, struct backend *backend,

@@ -20,7 +20,7 @@ struct collector {
     struct library *library;
     struct node_list nodes;
     const struct collection *out;
-    struct collected sums;
+    uint64_t checksum;
     /* Workers join at the first node that has a start, so their logs lack the phases before it.
      * SIZE_MAX if their logs cannot be used. */
     size_t unlogged;
@@ -132,7 +132,6 @@ static void time_node(struct collector *collector, size_t node, size_t first, si
     time->threads_active = active ? active : 1;
     uint64_t available = pass->threads * time->ticks;
     time->wait_ticks = available > total ? available - total : 0;
-    collector->sums.wait_ticks += time->wait_ticks;
 }
 
 static bool is_empty(const struct library *library, const struct tensor *node)
@@ -160,8 +159,9 @@ static void time_group(struct collector *collector, size_t node, size_t node_end
     for (bool timed = false; node < node_end; node++) {
         if (!does_work(collector, node))
             continue;
-        collector->sums.checksum = tensor_checksum(collector->library, collector->nodes.items[node],
-                                                   collector->sums.checksum);
+        collector->checksum =
+            tensor_checksum(collector->library, collector->nodes.items[node], collector->checksum) +
+            tensor_name_checksum(collector->library, collector->nodes.items[node]);
         if (timed)
             collector->out->times[node].timing = TIMING_FUSED;
         else
@@ -251,12 +251,12 @@ static void prefetch(const struct collector *collector)
             continue;
         size_t node = find_node(collector->nodes, next_node, pass->strides.items[stride].node);
         for (; !pass->strides.items[stride - 1].node && next_node < node; next_node++)
-            tensor_prefetch(collector->nodes.items[next_node], collector->library->at.flags);
+            tensor_prefetch(collector->nodes.items[next_node], collector->library->at.name);
         next_node = node + 1;
     }
 }
 
-struct collected cpu_pass_collect(struct cpu_pass *pass, const struct collection *collection)
+uint64_t cpu_pass_collect(struct cpu_pass *pass, const struct collection *collection)
 {
     struct library *library = collection->library;
     struct node_list nodes = collection->nodes;
@@ -264,7 +264,7 @@ struct collected cpu_pass_collect(struct cpu_pass *pass, const struct collection
                                   .library = library,
                                   .nodes = nodes,
                                   .out = collection,
-                                  .sums.checksum = pass->checksum,
+                                  .checksum = pass->checksum,
                                   .unlogged = count_unlogged(pass),
                                   .next_stride = SIZE_MAX};
     /* This build shows no starts. A tick comes before its node's barrier, so with ticks alone a
@@ -273,7 +273,7 @@ struct collected cpu_pass_collect(struct cpu_pass *pass, const struct collection
         if (!pass->aborted && (pass->thread_limit == 1 || pass->barriers_seen ||
                                pass->next_nodes_seen || pass->strides.count == 1))
             time_by_count(&collector, 0, nodes.count, 0, pass->strides.count);
-        return collector.sums;
+        return collector.checksum;
     }
 
     prefetch(&collector);
@@ -284,7 +284,7 @@ struct collected cpu_pass_collect(struct cpu_pass *pass, const struct collection
             continue;
         size_t node = find_node(nodes, next_node, started);
         if (node == nodes.count)
-            return (struct collected){.wait_ticks = collector.sums.wait_ticks};
+            return 0;
         if (next_stride < stride)
             time_unstarted(&collector, next_node, node, next_stride, stride);
         if (library->at.compute_flag ||
@@ -295,5 +295,5 @@ struct collected cpu_pass_collect(struct cpu_pass *pass, const struct collection
     }
     if (next_stride < pass->strides.count && !pass->aborted)
         time_unstarted(&collector, next_node, nodes.count, next_stride, pass->strides.count);
-    return collector.sums;
+    return collector.checksum;
 }

@@ -88,6 +88,10 @@ static void start_node(struct worker *worker, const struct parameters *parameter
     }
     pass->node = node;
     pass->checksum = tensor_checksum(pass->library, node, pass->checksum);
+    if (pass->last_started)
+        pass->checksum += tensor_name_checksum(pass->library, pass->last_started);
+    pass->last_started = node;
+    tensor_prefetch((const void *)tensor_name(pass->library, node), sizeof(uint64_t[4]) - 1);
 }
 
 void cpu_on_node(const void *raw_parameters, const struct tensor *node)
@@ -195,6 +199,7 @@ bool cpu_pass_begin(struct cpu_pass *pass, const struct library *library, struct
     pass->saved = *plan;
     pass->library = library;
     pass->checksum = 0;
+    pass->last_started = NULL;
     if (!plan->work_size)
         plan->work_data = pass; /* never used, but unique */
     plan->abort_callback = on_tick;
@@ -228,6 +233,8 @@ void cpu_pass_end(struct cpu_pass *pass)
         return;
     if (pass->ticked)
         close_stride(pass, clock_ticks());
+    if (pass->last_started)
+        pass->checksum += tensor_name_checksum(pass->library, pass->last_started);
     pass->plan->work_data = pass->saved.work_data;
     pass->plan->abort_callback = pass->saved.abort_callback;
     pass->plan->abort_callback_data = pass->saved.abort_callback_data;

@@ -50,6 +50,7 @@ struct cpu_pass {
     size_t threads; /* that ggml really used; 0 until a node has started */
     uint64_t start_ticks, tick_ticks;
     const struct tensor *node;
+    const struct tensor *last_started; /* Its name is summed later, once it is in the cache. */
     bool ticked, barriers_seen, next_nodes_seen, aborted;
     uint64_t checksum;      /* Of the nodes that have started. */
     uint64_t barrier_ticks; /* The least that passing a barrier has lately taken. */
@@ -121,11 +122,6 @@ struct collection {
     struct thread_times *thread_times; /* NULL if they are not wanted */
 };
 
-/* Sums over the nodes that were timed. */
-struct collected {
-    uint64_t wait_ticks;
-    uint64_t checksum; /* For steady.h. 0 unless it covers all of the pass's nodes. */
-};
-
-/* Turns the logs of an ended pass into times. */
-struct collected cpu_pass_collect(struct cpu_pass *pass, const struct collection *collection);
+/* Turns the logs of an ended pass into times. Returns a checksum of all its working nodes, for
+ * steady.h; or 0. */
+uint64_t cpu_pass_collect(struct cpu_pass *pass, const struct collection *collection);

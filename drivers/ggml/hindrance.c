@@ -1,16 +1,21 @@
 /* A thread that is off its CPU can be asleep at a barrier, or kept from running. Only the kernel's
  * count of its delay tells which. That is a file for each thread, so it is read only after a
- * preemption, and only as often as a small part of the time pays for. */
+ * preemption and a stall, and only as often as a small part of the time pays for. */
 #include "drivers/ggml/hindrance.h"
 
 #include "drivers/ggml/run.h"
 #include "lib/session.h"
 
-enum { READING_DIVISOR = 300, READING_CREDIT_NS = 200000000 };
+enum {
+    STALL_MIN_NS = 300000, /* A turn on a CPU lasts longer. */
+    READING_DIVISOR = 500,
+    READING_CREDIT_NS = 1000000000,
+};
 
 /* The run's CPU splits. */
 struct pool {
-    uint64_t threads, time_ns, wait_ns;
+    uint64_t threads, time_ns;
+    uint64_t stalls_ns; /* The long waits within a node, for each thread that can have waited. */
 };
 
 static uint64_t lesser(uint64_t a, uint64_t b)
@@ -23,7 +28,17 @@ static uint64_t excess(uint64_t a, uint64_t b)
     return a > b ? a - b : 0;
 }
 
-static struct pool pool_of(const struct run *run, double ns_per_tick)
+static uint64_t stalls_ns_of(const struct run *run, uint64_t threads, double ns_per_tick)
+{
+    if (threads < 2 || ns_per_tick <= 0)
+        return 0;
+    uint64_t ticks = 0, least_ticks = (threads - 1) * (uint64_t)(STALL_MIN_NS / ns_per_tick);
+    for (size_t i = 0; i < run->times.count; i++)
+        ticks += run->times.items[i].wait_ticks >= least_ticks ? run->times.items[i].wait_ticks : 0;
+    return (uint64_t)((double)ticks * ns_per_tick) / (threads - 1);
+}
+
+static struct pool pool_of(const struct run *run, const struct usage *end, double ns_per_tick)
 {
     uint64_t threads = 0, ticks = 0;
     for (const struct step *step = run->steps.items; step < run->steps.items + run->steps.count;
@@ -37,7 +52,9 @@ static struct pool pool_of(const struct run *run, double ns_per_tick)
     }
     return (struct pool){.threads = threads,
                          .time_ns = (uint64_t)((double)ticks * ns_per_tick),
-                         .wait_ns = (uint64_t)((double)run->wait_ticks * ns_per_tick)};
+                         .stalls_ns = end->preemptions == run->usage.preemptions
+                                          ? 0
+                                          : stalls_ns_of(run, threads, ns_per_tick)};
 }
 
 /* Since that thread was last read; ABSENT if it has ended. */
@@ -60,14 +77,14 @@ static uint64_t workers_delay_ns(const struct run *run, struct pool pool, uint64
 {
     const struct cpu_pass *pass = run->pass;
     uint64_t sum_ns = 0;
-    if (pool.threads < 2 || !pool.wait_ns)
+    if (!pool.stalls_ns)
         return 0;
     for (size_t i = 1; i < pool.threads && i < pass->lane_capacity && sum_ns != ABSENT; i++) {
         uint64_t delay_ns =
             pass->lanes[i].thread ? new_delay_ns(delays, i, pass->lanes[i].thread) : 0;
         sum_ns = delay_ns == ABSENT ? ABSENT : sum_ns + delay_ns;
     }
-    return lesser(sum_ns == ABSENT ? off_ns : sum_ns, pool.wait_ns / (pool.threads - 1));
+    return lesser(sum_ns == ABSENT ? off_ns : sum_ns, pool.stalls_ns);
 }
 
 static uint64_t descheduled_ns(const struct run *run, const struct usage *end, struct pool pool,
@@ -77,7 +94,7 @@ static uint64_t descheduled_ns(const struct run *run, const struct usage *end, s
     uint64_t own_ns = excess(end->at_ns - start->at_ns, end->thread_cpu_ns - start->thread_cpu_ns);
     bool has_slept = end->sleeps != start->sleeps;
     if (end->preemptions == start->preemptions || end->at_ns < delays->due_ns ||
-        (!has_slept && pool.threads == 1))
+        (!pool.stalls_ns && (!has_slept || own_ns < STALL_MIN_NS)))
         return has_slept ? 0 : own_ns;
     uint64_t off_ns = excess(pool.threads * pool.time_ns, end->cpu_ns - start->cpu_ns + own_ns),
              delay_ns = new_delay_ns(delays, 0, session_thread());
@@ -96,7 +113,7 @@ struct hindrance hindrance_of(const struct run *run, const struct usage *end, st
                               double ns_per_tick)
 {
     const struct usage *start = &run->usage;
-    struct pool pool = pool_of(run, ns_per_tick);
+    struct pool pool = pool_of(run, end, ns_per_tick);
     if (!start->at_ns || !end->at_ns || !pool.threads)
         return (struct hindrance){ABSENT, ABSENT, ABSENT, ABSENT};
     struct hindrance found = {

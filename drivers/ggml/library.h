@@ -277,19 +277,24 @@ static inline uint64_t sizes_checksum(const uint64_t *sizes)
     return sizes[0] + (sizes[1] << 20) + (sizes[2] << 36) + (sizes[3] << 52);
 }
 
-/* Adds what a node computes, and from what, by the words that ggml reads as it runs it. */
+/* Adds what a node computes, and from what, by words that ggml reads as it runs it. */
 static inline uint64_t tensor_checksum(const struct library *library, const struct tensor *node,
                                        uint64_t sum)
 {
-    const uint64_t factor = 0x9e3779b97f4a7c15U;
     const struct tensor *const *sources = tensor_sources(library, node);
-    sum = sum * factor + sizes_checksum(tensor_sizes(library, node));
-    sum = sum * factor + ((uint64_t)read_u32(node, library->at.op) << 32) +
-          read_u32(node, library->at.type);
-    for (size_t i = 0; i < library->at.source_count && sources[i]; i++)
-        sum = sum * factor + (uintptr_t)sources[i] +
-              sizes_checksum(tensor_sizes(library, sources[i]));
-    return sum;
+    uint64_t kind =
+        (uint64_t)read_u32(node, library->at.op) << 32 | read_u32(node, library->at.type);
+    return sum * 0x9e3779b97f4a7c15U + 3 * sizes_checksum(tensor_sizes(library, node)) + 5 * kind +
+           7 * (uintptr_t)sources[0] + (uintptr_t)sources[1];
+}
+
+/* Of its first 32 bytes, which no ggml has fewer of. */
+static inline uint64_t tensor_name_checksum(const struct library *library,
+                                            const struct tensor *node)
+{
+    uint64_t words[4];
+    memcpy(words, tensor_name(library, node), sizeof words);
+    return words[0] + 3 * words[1] + 5 * words[2] + 7 * words[3];
 }
 
 /* The one that holds its bytes; NULL if it has none. */

@@ -33,7 +33,6 @@ static void start_recording(struct recorder *recorder)
     struct ring_run *slot = slot_of(run);
     stage_clear(&run->experts.records);
     run->experts.last_choice = NULL;
-    run->wait_ticks = 0;
     run->tokens = tokens_find(run->library, run->nodes);
     run->usage = usage_now();
     run->host_ns = pause_end(&run->usage);

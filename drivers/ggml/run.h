@@ -49,8 +49,7 @@ struct run {
     uintptr_t frame;    /* of the hook that began it */
     struct usage usage; /* At its start. */
     struct clock_mark start;
-    uint64_t host_ns;    /* The program's own work since the last run; or ABSENT. */
-    uint64_t wait_ticks; /* Of all nodes and threads. */
+    uint64_t host_ns; /* The program's own work since the last run; or ABSENT. */
     bool in_split, in_copy, out_of_memory;
     bool is_cut; /* the split in progress is being computed node by node */
     ARRAY_OF(struct split) splits;

@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 /* The second run of a graph is read too, which catches a program that changes it at every run. */
-enum { READ_EVERY = 64, NODES_AHEAD = 8, NAMES_AHEAD = 16, NAME_BYTES_SUMMED = 32 };
+enum { READ_EVERY = 64, NODES_AHEAD = 8 };
 
 static _Atomic uint64_t changes;
 static atomic_bool distrusted;
@@ -23,33 +23,17 @@ static uint64_t checksum_of(const struct run *run, const struct split *split)
     uint64_t sum = 0;
     for (size_t i = split->first, end = split->first + split->count; i < end; i++) {
         if (i + NODES_AHEAD < end)
-            tensor_prefetch(run->nodes.items[i + NODES_AHEAD], run->library->at.sources);
-        sum = tensor_checksum(run->library, run->nodes.items[i], sum);
-    }
-    return sum;
-}
-
-static uint64_t names_checksum(const struct run *run)
-{
-    const struct library *library = run->library;
-    uint64_t sum = 0;
-    for (size_t i = 0; i < run->nodes.count; i++) {
-        if (i + NAMES_AHEAD < run->nodes.count)
-            tensor_prefetch((const void *)tensor_name(library, run->nodes.items[i + NAMES_AHEAD]),
-                            NAME_BYTES_SUMMED - 1);
-        sum = sum * 3 + XXH3_64bits(tensor_name(library, run->nodes.items[i]), NAME_BYTES_SUMMED);
+            tensor_prefetch(run->nodes.items[i + NODES_AHEAD], run->library->at.name);
+        sum = tensor_checksum(run->library, run->nodes.items[i], sum) +
+              tensor_name_checksum(run->library, run->nodes.items[i]);
     }
     return sum;
 }
 
 static uint64_t key_of(const struct run *run, uint64_t change_count)
 {
-    const uint64_t whole[] = {change_count,
-                              run->epoch,
-                              (uintptr_t)run->scheduler,
-                              (uintptr_t)run->nodes.items,
-                              run->nodes.count,
-                              names_checksum(run)};
+    const uint64_t whole[] = {change_count, run->epoch, (uintptr_t)run->scheduler,
+                              (uintptr_t)run->nodes.items, run->nodes.count};
     uint64_t key = XXH3_64bits(whole, sizeof whole);
     for (size_t i = 0; i < run->splits.count; i++) {
         const struct split *split = &run->splits.items[i];

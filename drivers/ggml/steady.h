@@ -3,8 +3,8 @@
  *
  * A scheduler's graph stays as it was allocated until the scheduler is reset or allocates again.
  * This holds only where those calls have been seen to reach our hooks. A program can still change
- * an allocated tensor by hand, so each node's op, type, sizes and inputs are summed: on the CPU as
- * it starts, when they are in the cache anyway; and the start of its name. For the rest, such as a
+ * an allocated tensor by hand, so each working node's op, type, sizes, first inputs and name are
+ * summed: on the CPU as it starts, when they are in the cache anyway. For the rest, such as a
  * leaf's name, every few runs are read all the same, and the first such change ends the shortcut
  * for good. */
 #pragma once

@@ -52,8 +52,7 @@ cl_event *command_begin(struct command *command, enum command_kind kind, bool bl
     struct queue *queue = command->queue;
     if (!command->epoch || !queue || !session_wants(RUNTIME_OPENCL))
         return waits.program_event;
-    if (UNLIKELY(atomic_load_explicit(&pause_is_open, memory_order_relaxed)))
-        pause_end(NULL);
+    pause_end_if_open();
     queue_harvest_if_due();
     unsigned turn = queue_take_turn(queue);
     if (can_be_timed(queue, turn))

@@ -4,6 +4,7 @@
 #include "lib/clock.h"
 #include "lib/device/inventory.h"
 #include "lib/origin.h"
+#include "lib/pause.h"
 #include "lib/session.h"
 
 enum { DIMENSIONS_MAX = 3, SIZES_BYTES = DIMENSIONS_MAX * ROW_OPENCL_COMMAND_SIZES_MAX };
@@ -131,6 +132,7 @@ static cl_int on_attached_range(RANGE_PARAMETERS)
                  !queue || !queue->profiled || !backlog_has_room(&queue->backlog) ||
                  queue_turn(queue) % CLOCK_SAMPLE_EVERY == 0))
         return change_way(RANGE_ARGUMENTS, wait_count, wait_list, event);
+    pause_end_if_open();
     queue_take_turn(queue);
     cl_event own_event = NULL;
     cl_int status = next.clEnqueueNDRangeKernel(RANGE_ARGUMENTS, 0, NULL, &own_event);

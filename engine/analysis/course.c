@@ -44,6 +44,20 @@ static void keep_if_long(struct points *longest, const struct point *point)
         *shortest = *point;
 }
 
+/* The time of the nodes that go over the cache. */
+static uint64_t attention_ns_of(const struct run *run)
+{
+    uint64_t time_ns = 0;
+    for (size_t i = 0; i < run->graph->nodes.count; i++) {
+        const struct node *node = &run->graph->nodes.items[i];
+        if (node->traits & (OP_ATTENTION | OP_SOFTMAX) ||
+            (node->traits & OP_PRODUCT && node->inputs.count &&
+             run->graph->operands.items[node->inputs.items[0]].role == ROLE_STATE))
+            time_ns += zero_if_absent(run->nodes[i].at.time_ns);
+    }
+    return time_ns;
+}
+
 static void on_run(struct run_sink *sink, const struct run *run)
 {
     struct course *course = course_for((struct courses *)sink, run->graph);
@@ -72,8 +86,10 @@ static void on_run(struct run_sink *sink, const struct run *run)
         course->outweighed_runs += point.host_ns > point.time_ns;
     }
     keep_if_long(&course->longest, &point);
-    if (is_sampled(course, &point))
-        LIST_APPEND(course->sample, point);
+    if (!is_sampled(course, &point))
+        return;
+    point.attention_ns = run->kv_length == ABSENT ? 0 : attention_ns_of(run);
+    LIST_APPEND(course->sample, point);
     while (course->sample.count >= SAMPLE_MAX)
         thin_out(course);
 }

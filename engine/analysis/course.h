@@ -9,6 +9,7 @@ struct point {
     uint64_t serial; /* Its place among the runs of its course. */
     uint64_t graph, order_ns, time_ns;
     uint64_t descheduled_ns, fault_ns, faults, host_ns;
+    uint64_t attention_ns; /* Only the sample has it; 0 without a cache. */
     uint64_t tokens, kv_length, threads, size_class;
 };
 

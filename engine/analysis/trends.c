@@ -9,6 +9,7 @@ enum {
     LATE_PART = 4,
     WITH_CACHE_PERCENT = 150,
     WITH_TIME_PERCENT = 250,
+    ATTENTION_POINTS = 10,
     FEW_TIMES = 10,
     FIRST_TIMES = 2,
     FIRST_EXTRA_MIN_NS = 1000000,
@@ -41,6 +42,7 @@ static int compare_caches(const void *left, const void *right)
 
 struct quartiles {
     uint64_t low_ns, median_ns, high_ns;
+    uint64_t attention_ns; /* Its median. */
 };
 
 static struct quartiles quartiles_of(const struct point *points, size_t count)
@@ -49,7 +51,12 @@ static struct quartiles quartiles_of(const struct point *points, size_t count)
     for (size_t i = 0; i < count; i++)
         times_ns[i] = point_own_ns(&points[i]);
     qsort(times_ns, count, sizeof *times_ns, numbers_compare);
-    return (struct quartiles){times_ns[count / 4], times_ns[count / 2], times_ns[count * 3 / 4]};
+    struct quartiles found = {times_ns[count / 4], times_ns[count / 2], times_ns[count * 3 / 4]};
+    for (size_t i = 0; i < count; i++)
+        times_ns[i] = points[i].attention_ns;
+    qsort(times_ns, count, sizeof *times_ns, numbers_compare);
+    found.attention_ns = times_ns[count / 2];
+    return found;
 }
 
 static void keep_costlier(struct slowing *kept, struct slowing found)
@@ -70,6 +77,15 @@ static bool judge_ends(struct slowing *kept, struct points runs, size_t fast, si
                      after = quartiles_of(runs.items + runs.count - slow, slow);
     if (percent_of(after.low_ns, before.high_ns) <
         (kind == SLOWING_WITH_CACHE ? WITH_CACHE_PERCENT : WITH_TIME_PERCENT))
+        return false;
+    /* A cache's length is padded, and flash attention skips the padding. Its share tells all the
+     * same. */
+    if (percent_of(after.attention_ns, after.median_ns) >
+        percent_of(before.attention_ns, before.median_ns) + ATTENTION_POINTS)
+        kind = SLOWING_WITH_CACHE;
+    else if (kind == SLOWING_WITH_CACHE && after.attention_ns &&
+             percent_of(after.attention_ns, after.median_ns) <=
+                 percent_of(before.attention_ns, before.median_ns))
         return false;
     uint64_t all_ns = 0;
     for (size_t i = fast; i < runs.count; i++)

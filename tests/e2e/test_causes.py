@@ -133,16 +133,13 @@ def test_cpus_that_are_taken_away_while_it_runs_are_noticed(product, daemon, ggm
 
 @pytest.mark.conda
 @needs_two_cpus
-def test_threads_that_share_tiny_nodes_are_bound_by_barriers(llama_bench, tmp_path):
+def test_threads_that_share_tiny_nodes_are_bound_by_barriers(profiled, llama_bin, tmp_path):
     shape = Shape(layers=24, width=32, hidden=32, heads=1, kv_heads=1, vocabulary=512)
     model = write_model(tmp_path / "thin.gguf", shape)
 
     def run(threads):
-        return kinds(
-            llama_bench(
-                f"{DECODE} 100 -t {threads}", {"OMP_WAIT_POLICY": "passive"}, model=model
-            ).report
-        )
+        words = f"{DECODE} 32 -r 8 -t {threads}".split()
+        return kinds(profiled(llama_bin / "llama-bench", "-m", model, *words).report)
 
     assert "barrier_bound" in run("2") and "barrier_bound" not in run("1")
 

@@ -102,7 +102,7 @@ def test_metrics_count_tokens_by_phase_and_model(product, llama_bin, tiny_model,
         execute(*command, env=product.preload(daemon.socket), check=True)
     text, series = (
         (tmp_path / "metrics").read_text(),
-        'tokens_total{{program="llama-bench",phase="{}",model="tiny.gguf"}}',
+        'tokens_total{{program="llama-bench",phase="{}",model="tiny.gguf"',
     )
     assert [metric(text, series.format(name)) for name in ("prefill", "decode")] == [16, 8]
 

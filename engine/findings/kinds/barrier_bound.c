@@ -3,7 +3,7 @@
 #include "engine/findings/questions/questions.h"
 
 /* docs/questions/threads.md repeats it. */
-enum { WAITING_PERCENT = 50 };
+enum { WAITING_PERCENT = 35 };
 
 static void find(struct findings *findings, const struct report *report)
 {

@@ -27,7 +27,9 @@ static void say(char **text, const struct model *model, const struct slowing *sl
     else
         heap_append(text, " went from %s to %s a run ", show_time(slowing->fast_ns).text,
                     show_time(slowing->slow_ns).text);
-    if (slowing->kind == SLOWING_WITH_CACHE)
+    if (slowing->kind == SLOWING_WITH_CACHE && slowing->fast.kv_length >= slowing->slow.kv_length)
+        heap_append(text, "as attention took longer over a cache that filled up");
+    else if (slowing->kind == SLOWING_WITH_CACHE)
         heap_append(text, "as the length of the cache grew from %" PRIu64 " to %" PRIu64,
                     slowing->fast.kv_length, slowing->slow.kv_length);
     if (slowing->kind == SLOWING_WITH_TIME)
