@@ -31,6 +31,6 @@ static inline bool grow_to(void *items, size_t *capacity, size_t need, size_t it
 #define ARRAY_RESERVE(array, need) \
     grow_to(&(array).items, &(array).capacity, need, sizeof(__typeof__(*(array).items)))
 #define ARRAY_RESIZE(array, size) (ARRAY_RESERVE(array, size) && ((array).count = (size), true))
-#define ARRAY_PUSH(array, ...)                  \
-    (ARRAY_RESERVE(array, (array).count + 1) && \
+#define ARRAY_PUSH(array, ...)                                   \
+    (ARRAY_RESERVE(array, (array).count + 1) && (array).items && \
      ((array).items[(array).count++] = (__VA_ARGS__), true))

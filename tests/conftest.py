@@ -193,7 +193,7 @@ def open_folder():
 
 @pytest.fixture
 def llama_bench(profiled, llama_bin, tiny_model):
-    """Profiles llama-bench on one thread with all layers offloaded, unless the words say otherwise."""
+    """Profiles llama-bench on one thread with all layers offloaded, unless told otherwise."""
 
     def run(words, env, model=tiny_model, **options):
         words = words.split() + ([] if "-ngl" in words else ["-ngl", 99])

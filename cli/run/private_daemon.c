@@ -18,7 +18,8 @@
 
 static void remove_socket(const struct private_daemon *daemon)
 {
-    static const char *const names[] = {"socket", "socket" UNSEEN_LOG_SUFFIX, PRIVATE_LIBRARY_LINK};
+    static const char *const names[] = {"socket", ("socket" UNSEEN_LOG_SUFFIX),
+                                        PRIVATE_LIBRARY_LINK};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         AUTO_FREE char *path = heap_format("%s/%s", daemon->folder, names[i]);
         unlink(path);

@@ -141,9 +141,8 @@ static void encode_head(const struct families *families, const struct run *run, 
         cpu = run->splits.items[i].cpu;
     char build[2 * VERSION_MAX + 2] = "";
     if (call->version && call->commit) {
-        struct span version = span_of_text(call->version(), VERSION_MAX),
-                    commit = span_of_text(call->commit(), VERSION_MAX);
-        memcpy(stpcpy(mempcpy(build, version.data, version.size), " "), commit.data, commit.size);
+        strncat(build, call->version(), VERSION_MAX);
+        strncat(stpcpy(strchr(build, '\0'), " "), call->commit(), VERSION_MAX);
     }
     const char *model = models_find(run->library, families->leaves.items, families->leaves.count);
     STAGE_RECORD(stage, ggml_family, .family = number, .nodes = run->nodes.count,

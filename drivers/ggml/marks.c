@@ -32,9 +32,10 @@ static struct lock lock;
 static ARRAY_OF(struct mark) marks; /* In the order in which they were queued. */
 static _Atomic uint64_t last_sequence;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it is the name in a declaration
+// NOLINTBEGIN(bugprone-macro-parentheses): it is the name in a declaration
 #define EACH_MARK(each) \
     for (struct mark *each = marks.items; each && each < marks.items + marks.count; each++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static uint64_t later_of(uint64_t a_ns, uint64_t b_ns)
 {

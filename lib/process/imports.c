@@ -40,7 +40,7 @@ static bool visit_slots(const void *code, const char *name, void *replacement)
     const ElfW(Sym) *symbols = (const void *)dynamic_value(object, DT_SYMTAB);
     const char *names = (const char *)dynamic_value(object, DT_STRTAB);
     bool is_found = false;
-    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+    for (size_t i = 0; symbols && i < sizeof tables / sizeof *tables; i++) {
         const ElfW(Rela) *entry = (const void *)dynamic_value(object, tables[i][0]);
         for (size_t left = dynamic_value(object, tables[i][1]) / sizeof *entry; left--; entry++) {
             const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(entry->r_info)];

@@ -1,4 +1,4 @@
-"""What graphtap adds to a dispatch on Vulkan, and to a token on a device that is timed by events."""
+"""What graphtap adds to a dispatch on Vulkan, and to a token on a device timed by events."""
 
 import json
 import os

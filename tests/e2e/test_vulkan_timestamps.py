@@ -145,7 +145,7 @@ assert vulkan.vkCreateInstance(info, None, c.byref(instance)) == 0
 vulkan.vkGetInstanceProcAddr.restype = c.c_void_p
 dispatch = vulkan.vkGetInstanceProcAddr(instance, b"vkCmdDispatch")
 print(dispatch == c.cast(vulkan.vkCmdDispatch, c.c_void_p).value)
-print(hasattr(c.CDLL(None), "vkGetInstanceProcAddr"), [name for name in os.environ if "VK" in name])"""
+print(hasattr(c.CDLL(None), "vkGetInstanceProcAddr"), [key for key in os.environ if "VK" in key])"""
 
 
 def test_program_without_ggml_is_left_alone(profiled):

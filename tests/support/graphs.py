@@ -78,7 +78,7 @@ def many_rounds(host, rounds):
 
 
 def kernel_sums(dump):
-    """The timed launches and their time, by the op of their node. ggml counts all GLUs as one op."""
+    """The timed launches and their time, by the op of their node. ggml counts all GLUs as one."""
     launches, time_ns = Counter(), Counter()
     for node in (node for graph in dump["graphs"] for node in graph["nodes"]):
         op = "GLU" if node["op"].endswith("GLU") else node["op"]

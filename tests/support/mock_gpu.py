@@ -1,4 +1,4 @@
-"""ggml on devices/mock_gpu.c, a backend that queues work as a GPU does and keeps its own account."""
+"""ggml on devices/mock_gpu.c, which queues work as a GPU does and keeps its own account."""
 
 import re
 import socket

@@ -225,8 +225,9 @@ START_TEST(writer_and_reader_can_be_killed_at_any_point)
     if (reader_dies) {
         madvise(reader.untrusted, RING_HEADER_BYTES + RING_BUFFER_MIN, MADV_DOFORK);
         pid_t other = fork();
-        while (other == 0)
-            tally->delivered += drain(expect_consecutive);
+        if (other == 0)
+            for (;;)
+                tally->delivered += drain(expect_consecutive);
         ck_assert_int_gt(other, 0);
         kill_after(other, &tally->delivered, random_below(&state, 500));
     }

@@ -118,7 +118,7 @@ static void fork_while_working(void)
 static void work_on_stack(void *stack, size_t bytes)
 {
     pthread_attr_t attributes;
-    pthread_t thread;
+    pthread_t thread = {0};
     pthread_attr_init(&attributes);
     errno = stack ? pthread_attr_setstack(&attributes, stack, bytes)
                   : pthread_attr_setstacksize(&attributes, bytes);
@@ -222,7 +222,9 @@ static void allocate_what_is_left(void)
 {
     limit_address_space();
     work_a_stretch(NULL);
-    report("malloc", malloc((size_t)scenario_number("size", 0) * 3 / 4) ? 0 : -1);
+    static void *volatile kept;
+    kept = malloc((size_t)scenario_number("size", 0) * 3 / 4);
+    report("malloc", kept ? 0 : -1);
 }
 
 static void limit_file_size(void)
