@@ -140,9 +140,12 @@ static void encode_head(const struct families *families, const struct run *run, 
     for (size_t i = 0; i < run->splits.count && !cpu; i++)
         cpu = run->splits.items[i].cpu;
     char build[2 * VERSION_MAX + 2] = "";
-    if (call->version && call->commit) {
-        strncat(build, call->version(), VERSION_MAX);
-        strncat(stpcpy(strchr(build, '\0'), " "), call->commit(), VERSION_MAX);
+    /* ollama's ggml has both functions, and they return NULL. */
+    const char *version = call->version ? call->version() : NULL,
+               *commit = call->commit ? call->commit() : NULL;
+    if (version && commit) {
+        strncat(build, version, VERSION_MAX);
+        strncat(stpcpy(strchr(build, '\0'), " "), commit, VERSION_MAX);
     }
     const char *model = models_find(run->library, families->leaves.items, families->leaves.count);
     STAGE_RECORD(stage, ggml_family, .family = number, .nodes = run->nodes.count,

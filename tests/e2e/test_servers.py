@@ -12,6 +12,7 @@ from support.graphs import device_name, work_done
 from support.gtap import records
 from support.loopback import ask, free_port, serving
 from support.product import Daemon, execute, read_json
+from support.reports import findings, phase, report_of
 
 pytestmark = pytest.mark.conda
 
@@ -133,6 +134,11 @@ def test_ollama_shows_its_cpu_nodes(product, daemon, conda, tiny_model, tmp_path
         answers[1]["eval_count"] - 1 <= decode["runs"] <= answers[1]["eval_count"] + 1
         and dump["lost"] == 0
     )
+    report = report_of(product, daemon.output)
+    assert phase(report, "decode")["tokens"] == decode["runs"]
+    assert phase(report, "prefill")["tokens"] == answers[1]["prompt_eval_count"]
+    assert report["identity"]["cpu_library"].startswith("libggml-cpu-")
+    assert not findings(report, "narrow_vectors")
     products = [node for node in decode["nodes"] if node["op"] == "MUL_MAT"]
     assert len(products) >= 6 * 7 + 1
     assert {(device_name(dump, node), node["timing"], node["threads"]) for node in products} == {
