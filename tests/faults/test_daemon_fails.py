@@ -120,7 +120,7 @@ def test_program_reconnects_to_a_restarted_daemon(product, daemon, host, expecte
     (second,) = daemon.output.glob("*.1")
     dump = read_json(product, second)
     assert max(graph["runs"] for graph in dump["graphs"]) == ROUNDS - 100
-    assert dump["complete"] and "earlier daemon" in dump["warnings"][0]
+    assert dump["complete"] and any("earlier daemon" in line for line in dump["warnings"])
 
 
 def test_work_before_a_late_daemon_is_counted_as_lost(product, daemon, host, expected):

@@ -162,8 +162,8 @@ static bool judge_group(struct verdicts *verdicts, const struct group *group,
     const struct shift *shift = &group->shift;
     struct change change = matched_pairs_change(verdicts->pairing, group->pairs);
     const double time_ns[SIDES] = {shift->sides[BEFORE].time_ns, shift->sides[AFTER].time_ns};
-    struct shifts peers = {others.items + others.count - siblings, siblings};
     bool has_peers = extent == EXTENT_NODE && siblings >= PEERS_MIN;
+    struct shifts peers = {has_peers ? others.items + others.count - siblings : NULL, siblings};
     double common = has_peers ? shifts_median_change(peers) : 0,
            limit = noise_limit(shift, CONFIDENCE_99_9);
     if (has_peers)
