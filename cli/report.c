@@ -21,7 +21,7 @@ static const char help[] =
     "  -a, --all        also the tables by shape, layer and block, and longer lists\n"
     "      --json       everything, for programs\n"
     "      --csv TABLE  one of the JSON's tables, such as findings, ops, shapes or layers\n"
-    "      --by KEY,... divide the time by threads, tokens, kv_length, layer or kernel\n"
+    "      --by KEY,... divide the time by threads, tokens, kv_length, layer, kernel or site\n"
     "\n" FILTER_HELP "\n"
     "example:\n"
     "  graphtap report out/llama-bench-4711\n"
@@ -55,9 +55,9 @@ static bool take_keys(unsigned *keys)
         while (key < KEY_COUNT && strcasecmp(word, group_key_names[key]) != 0)
             key++;
         if (key == KEY_COUNT) {
-            options_misuse(command,
-                           "--by takes threads, tokens, kv_length, layer and kernel, not \"%s\"",
-                           word);
+            options_misuse(
+                command,
+                "--by takes threads, tokens, kv_length, layer, kernel and site, not \"%s\"", word);
             return false;
         }
         *keys |= 1U << key;

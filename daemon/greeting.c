@@ -87,7 +87,8 @@ static struct record_settings settings_for(const struct process *process)
                                     .argv = capture->argv,
                                     .contents_bytes = contents_bytes,
                                     .check_values = capture->check_values,
-                                    .experts = capture->experts};
+                                    .experts = capture->experts,
+                                    .stacks = capture->stacks};
 }
 
 /* Such a library tries again every second. */

@@ -242,12 +242,17 @@ void recording_add_loss(struct recording *recording, enum loss cause, uint64_t c
     PUT(recording, loss, .cause = cause, .count = count, .at_ns = monotonic_ns());
 }
 
+void recording_keep(struct recording *recording)
+{
+    if (!recording->file.number && !recording->error)
+        check(recording, open_file(recording));
+}
+
 void recording_add_unfinished(struct recording *recording, const struct record_unfinished *run)
 {
     PUT(recording, unfinished, .start_ns = run->start_ns, .nodes = run->nodes,
         .tokens = run->tokens);
-    if (!recording->file.number)
-        check(recording, open_file(recording));
+    recording_keep(recording);
 }
 
 void recording_flush(struct recording *recording, uint64_t now_ns)

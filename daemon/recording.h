@@ -49,6 +49,19 @@ static inline uint64_t recording_unwritten(const struct recording *recording)
 uint8_t *recording_room(struct recording *recording);
 void recording_take(struct recording *recording, struct span batch, uint64_t work);
 void recording_add_loss(struct recording *recording, enum loss cause, uint64_t count);
+/* Makes the file now, though there has been no work. */
+void recording_keep(struct recording *recording);
+
+/* Takes a record of the daemon's own, as it does a batch. */
+#define RECORDING_ADD(recording, name, ...)                                                      \
+    do {                                                                                         \
+        uint8_t *room = recording_room(recording);                                               \
+        recording_take(                                                                          \
+            recording,                                                                           \
+            span_between(room, record_##name##_put(room, &(struct record_##name){__VA_ARGS__})), \
+            0);                                                                                  \
+    } while (0)
+
 void recording_add_unfinished(struct recording *recording, const struct record_unfinished *run);
 
 /* Puts what has been taken on disk. Unless `now_ns` is 0, it starts the dumps that are due. */

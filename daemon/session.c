@@ -262,8 +262,10 @@ static bool can_write(const struct session *session)
     return has_room;
 }
 
-static void write_out(struct session *session, uint64_t now_ns)
+static void write_out(struct session *session, uint64_t now_ns, bool has_died)
 {
+    opencl_account_pass_on(&session->opencl, session->rings.untrusted, session->recording,
+                           has_died);
     if (session->recording) {
         session->recording->blocked_since_ns =
             atomic_load(&session->rings.untrusted->blocked_since_ns);
@@ -275,7 +277,7 @@ static void write_out(struct session *session, uint64_t now_ns)
 
 void session_flush(struct session *session, uint64_t now_ns)
 {
-    write_out(session, now_ns);
+    write_out(session, now_ns, false);
     if (is_fulfilled(session->order, now_ns))
         session_steer(session, (struct capture_order){STEERING_STOPPED, ABSENT, ABSENT});
     if (session->state == SESSION_FAILED && now_ns >= session->retry_at_ns) {
@@ -300,6 +302,8 @@ void session_steer(struct session *session, struct capture_order order)
     session->order = order;
     post_order(session);
     if (order.steering == STEERING_STOPPED) {
+        opencl_account_pass_on(&session->opencl, session->rings.untrusted, session->recording,
+                               false);
         change_turn(session, false);
         end_recording(session, ENDING_STOPPED, SESSION_ARMED);
         settle(session);
@@ -326,7 +330,8 @@ static bool note_unfinished_runs(const struct session *session)
 /* A host attaches at its first call of a runtime. */
 static void tell_of_early_death(const struct session *session)
 {
-    if (session->recording && !session->taken && !session->is_early && !session->recording->resumed)
+    if (session->recording && !session->taken && !session->rings.untrusted->opencl.first_launch &&
+        !session->is_early && !session->recording->resumed)
         session->options->observer->noticed(
             session->process.program, session->process.pid,
             "it had called a runtime, but died before the end of its first graph or command: it "
@@ -344,12 +349,14 @@ void session_end(struct session *session, enum ending cause)
         cause = ENDING_DIED;
     if (cause == ENDING_DIED && !note_unfinished_runs(session))
         tell_of_early_death(session);
-    write_out(session, 0);
+    write_out(session, 0, cause == ENDING_DIED);
     end_recording(session, cause, SESSION_ARMED);
     settle(session);
     post_order(session);
     host_memory_free(session->memory);
     session->memory = NULL;
+    free(session->opencl);
+    session->opencl = NULL;
 }
 
 uint64_t session_lost(const struct session *session)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/host_memory.h"
-#include "daemon/recording.h"
+#include "daemon/opencl_account.h"
 #include "daemon/ring_reader.h"
 
 enum session_state {
@@ -30,6 +30,7 @@ struct session {
 
     enum session_state state;
     struct recording *recording; /* while it captures */
+    struct told_account *opencl;
     struct capture_order order;
     uint32_t turn;
     bool awaits_epoch; /* What the host sends still belongs to the capture before. */

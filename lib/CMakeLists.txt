@@ -24,6 +24,8 @@ endif()
 # nodelete: patched tables point into the library for good. now: lazy binding takes kilobytes of stack.
 target_link_options(graphtap-preload PRIVATE
     -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map -Wl,-z,nodelete,-z,now -Wl,--as-needed)
+# The unwinder is linked in, so that the library needs only glibc.
+target_link_options(graphtap-preload PRIVATE -static-libgcc)
 target_link_libraries(graphtap-preload PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS graphtap-preload)
 

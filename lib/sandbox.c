@@ -28,17 +28,17 @@ static const struct {
     enum sandbox_use use;
     uint32_t number;
 } calls[] = {
-    {SANDBOX_CONNECT, SYS_access},      {SANDBOX_CONNECT, SYS_socket},
-    {SANDBOX_CONNECT, SYS_connect},     {SANDBOX_CONNECT, SYS_sendmsg},
-    {SANDBOX_CONNECT, SYS_ppoll},       {SANDBOX_CONNECT, SYS_recvmsg},
-    {SANDBOX_CONNECT, SYS_mmap},        {SANDBOX_CONNECT, SYS_munmap},
-    {SANDBOX_CONNECT, SYS_fcntl},       {SANDBOX_CONNECT, SYS_fstat},
-    {SANDBOX_CONNECT, SYS_close},       {SANDBOX_READ, SYS_openat},
-    {SANDBOX_READ, SYS_read},           {SANDBOX_READ, SYS_close},
-    {SANDBOX_WAKE, SYS_futex},          {SANDBOX_AFFINITY, SYS_sched_getaffinity},
-    {SANDBOX_USAGE, SYS_getrusage},     {SANDBOX_USAGE, SYS_clock_gettime},
-    {SANDBOX_MODEL_FILES, SYS_fstat},   {SANDBOX_MODEL_FILES, SYS_newfstatat},
-    {SANDBOX_MODEL_FILES, SYS_pread64}, {SANDBOX_MODEL_FILES, SYS_readlink},
+    {SANDBOX_CONNECT, SYS_access},     {SANDBOX_CONNECT, SYS_socket},
+    {SANDBOX_CONNECT, SYS_connect},    {SANDBOX_CONNECT, SYS_sendmsg},
+    {SANDBOX_CONNECT, SYS_ppoll},      {SANDBOX_CONNECT, SYS_recvmsg},
+    {SANDBOX_CONNECT, SYS_mmap},       {SANDBOX_CONNECT, SYS_munmap},
+    {SANDBOX_CONNECT, SYS_fcntl},      {SANDBOX_CONNECT, SYS_fstat},
+    {SANDBOX_CONNECT, SYS_close},      {SANDBOX_READ, SYS_openat},
+    {SANDBOX_READ, SYS_read},          {SANDBOX_READ, SYS_close},
+    {SANDBOX_WAKE, SYS_futex},         {SANDBOX_AFFINITY, SYS_sched_getaffinity},
+    {SANDBOX_USAGE, SYS_getrusage},    {SANDBOX_USAGE, SYS_clock_gettime},
+    {SANDBOX_FILE_NAMES, SYS_fstat},   {SANDBOX_FILE_NAMES, SYS_newfstatat},
+    {SANDBOX_FILE_NAMES, SYS_pread64}, {SANDBOX_FILE_NAMES, SYS_readlink},
 };
 
 atomic_uint sandbox_forbidden;

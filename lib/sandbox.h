@@ -10,12 +10,12 @@
 #include <stdbool.h>
 
 enum sandbox_use {
-    SANDBOX_CONNECT = 1,      /* Finding a daemon, and mapping and unmapping its memory. */
-    SANDBOX_READ = 2,         /* Reading files in /proc and /sys. */
-    SANDBOX_WAKE = 4,         /* Waking the daemon. */
-    SANDBOX_AFFINITY = 8,     /* Asking which CPUs a thread may use. */
-    SANDBOX_USAGE = 16,       /* Asking for CPU times, faults and switches. */
-    SANDBOX_MODEL_FILES = 32, /* Finding which open file holds a model. */
+    SANDBOX_CONNECT = 1,     /* Finding a daemon, and mapping and unmapping its memory. */
+    SANDBOX_READ = 2,        /* Reading files in /proc and /sys. */
+    SANDBOX_WAKE = 4,        /* Waking the daemon. */
+    SANDBOX_AFFINITY = 8,    /* Asking which CPUs a thread may use. */
+    SANDBOX_USAGE = 16,      /* Asking for CPU times, faults and switches. */
+    SANDBOX_FILE_NAMES = 32, /* Finding which file holds a model, or the program's code. */
     SANDBOX_EVERY_USE = 63,
 };
 

@@ -24,7 +24,7 @@ enum { CPU_CLOCK_KIND_BITS = 3 }; /* Below a thread's inverted id in the id of i
 
 _Atomic uint64_t session_skip_runs, session_every, session_left_out, session_contents_bytes;
 atomic_bool session_serializes, session_times_threads, session_checks_values,
-    session_counts_experts, session_was_attached;
+    session_counts_experts, session_records_stacks, session_was_attached;
 atomic_uint session_pulses;
 
 static THREAD_LOCAL uint32_t thread_id;
@@ -48,6 +48,7 @@ static void apply(struct record_settings *settings)
     atomic_store(&session_times_threads, settings->thread_times);
     atomic_store(&session_checks_values, settings->check_values);
     atomic_store(&session_counts_experts, settings->experts);
+    atomic_store(&session_records_stacks, settings->stacks);
     sends_argv = settings->argv;
     if (!has_clock) /* a run in progress must keep its kind of ticks */
         clock_init();

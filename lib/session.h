@@ -11,7 +11,7 @@
 /* What the daemon asked for. Read them only in an epoch. */
 extern _Atomic uint64_t session_skip_runs, session_every;
 extern atomic_bool session_serializes, session_times_threads, session_checks_values,
-    session_counts_experts;
+    session_counts_experts, session_records_stacks;
 extern _Atomic uint64_t session_left_out, session_contents_bytes; /* the second counts down */
 
 /* Set once a daemon has been reached. Drivers then keep what cannot be had later. */

@@ -1,6 +1,7 @@
 #include "lib/symbols.h"
 
 #include "lib/lock.h"
+#include "schemas/elf_identity.h"
 
 #include <link.h>
 #include <stdlib.h>
@@ -88,6 +89,33 @@ uintptr_t symbols_object_begin(const void *address)
 {
     struct object object;
     return find_object(address, &object) ? object.begin : 0;
+}
+
+static bool is_readable(const struct object *object, const ElfW(Phdr) * note)
+{
+    for (const ElfW(Phdr) *part = object->parts; part < object->parts + object->part_count; part++)
+        if (part->p_type == PT_LOAD && part->p_flags & PF_R && note->p_vaddr >= part->p_vaddr &&
+            note->p_vaddr + note->p_filesz <= part->p_vaddr + part->p_filesz)
+            return true;
+    return false;
+}
+
+bool symbols_describe_object(const void *address, struct loaded_object *out)
+{
+    struct object object;
+    if (!find_object(address, &object))
+        return false;
+    *out = (struct loaded_object){.begin = object.begin,
+                                  .end = object.end,
+                                  .base = object.base,
+                                  .path = object.path,
+                                  .identity =
+                                      elf_identity_of_headers(object.parts, object.part_count)};
+    for (const ElfW(Phdr) *part = object.parts; part < object.parts + object.part_count; part++)
+        if (part->p_type == PT_NOTE && is_readable(&object, part))
+            out->identity = elf_identity_add_note(
+                out->identity, (const void *)(object.base + part->p_vaddr), part->p_filesz);
+    return true;
 }
 
 void *symbols_open_object(const void *address, const char **path)

@@ -59,6 +59,16 @@ void symbols_clear_on_unload(const void *address, _Atomic uintptr_t *word);
 /* Where that object begins; 0 if there is none. */
 uintptr_t symbols_object_begin(const void *address);
 
+struct loaded_object {
+    uintptr_t begin, end;
+    uintptr_t base;    /* What the dynamic linker has added to the file's addresses. */
+    const char *path;  /* As it was loaded; empty for the program itself. */
+    uint64_t identity; /* See schemas/elf_identity.h. */
+};
+
+/* False if no object holds the address. */
+bool symbols_describe_object(const void *address, struct loaded_object *out);
+
 /* Whether the dynamic linker has made that address read-only after relocating it. */
 bool symbols_is_protected(const void *address);
 /* The definition that the object which holds `caller` is bound to. */

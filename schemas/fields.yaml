@@ -23,7 +23,10 @@ fields:
     of: [capture]
     doc: The span at the start of the capture whose files have been deleted.
   pid: {type: number, of: [process], doc: Process id.}
-  program: {type: text, of: [process], doc: Base name of the program.}
+  program:
+    type: literal
+    of: [process, node, build, failure]
+    doc: "Of the process: its base name. In OpenCL: a number for each source with its build options."
   started: {type: text, of: [process], doc: "When it started, in UTC, as `2026-12-28T09:00:00Z`."}
   argv: {type: text, of: [process], doc: "The command line, with `capture.argv`."}
 
@@ -55,6 +58,14 @@ fields:
       these types and shapes), `weights_on_cpu` or `unknown`."
   split: {type: number, of: [node], doc: The split that holds the node.}
   layer: {type: number, of: [node], doc: "Which of the graph's repeated layers holds it, from 0."}
+  site:
+    type: text
+    of: [node, build, failure, leak]
+    doc: The function, or the line of Python, that made the OpenCL call. Of a leak, that made the objects.
+  stack:
+    type: text
+    of: [node, build, failure, leak]
+    doc: "With `capture.stacks`: the site and its callers, as `launch < step < main`."
   queue: {type: number, of: [node], doc: The OpenCL queue.}
   inputs: {type: list, of: [node], doc: The operands that it reads.}
   outputs: {type: list, of: [node], doc: The operands that it writes.}
@@ -77,7 +88,7 @@ fields:
     doc: "What its runs are for: `prefill`, `decode`, `shift`, `encode`, `train`, `ggml` or `opencl`.
       With `graphtap.h`, the runtime's name."
   model: {type: text, of: [graph], doc: The name of the file that its weights were loaded from.}
-  runs: {type: number, of: [graph], doc: Runs recorded.}
+  runs: {type: number, of: [graph, node], doc: "Runs recorded. Of a node: those that had it, if some did not."}
   runs_seen: {type: number, of: [graph], doc: Runs recorded or skipped by the profile.}
   disturbed: {type: flag, of: [graph], doc: "Its values were checked, so its times are not the program's own."}
 
@@ -145,8 +156,8 @@ fields:
     type: number
     of: [node]
     doc: Number of work-groups; absent if the program left the local size to the runtime.
-  global_size: {type: list, of: [node], doc: Global work size.}
-  local_size: {type: list, of: [node], doc: Local work size.}
+  global_size: {type: list, of: [node, failure], doc: Global work size.}
+  local_size: {type: list, of: [node, failure], doc: Local work size; absent if it varied.}
   local_bytes: {type: number, unit: bytes, of: [node], doc: Local memory of one work-group.}
   arguments:
     type: text
@@ -164,7 +175,7 @@ fields:
     of: [operand, argument]
     doc: A constant's value, or a scalar in the run shown. If its type is not known, its bits as
       hexadecimal text.
-  varied: {type: flag, of: [argument], doc: Other runs had other values.}
+  varied: {type: flag, of: [node, argument], doc: "Other runs had other values, or other work sizes."}
   operand: {type: number, of: [argument], doc: "The operand that it writes, or else reads."}
 
   type: {type: text, of: [operand, label, argument], doc: Element type. OpenCL memory is `u8`.}
@@ -198,6 +209,7 @@ fields:
       each from its first use there.
 
   call: {type: text, of: [build, failure, wait], doc: The OpenCL function.}
+  kernel: {type: text, of: [failure], doc: The kernel that the call was about.}
   error: {type: text, of: [build, failure], doc: The name of the error that it returned.}
   count: {type: number, of: [build, failure, wait, leak], doc: How many calls or objects.}
   log: {type: text, of: [build], doc: The first 7 KiB of a failed build's log.}

@@ -62,6 +62,11 @@ sections:
         default: "false"
         doc: Count the experts that each layer of a mixture chooses. Each ggml node then runs alone, which
           slows the program and turns off fusion. The process must have `contents` in `GRAPHTAP_ALLOW`.
+      stacks:
+        type: flag
+        default: "false"
+        doc: Record the call stack of each OpenCL command, and not only the calling function. That takes
+          microseconds for each.
       thread_times:
         type: flag
         default: "false"

@@ -40,7 +40,7 @@ enums:
      read_buffer_rect, write_buffer_rect, copy_buffer_rect, read_image, write_image, copy_image,
      fill_image, copy_image_to_buffer, copy_buffer_to_image, map_buffer, map_image, unmap, migrate,
      svm_memcpy, svm_memfill, svm_map, svm_unmap, svm_migrate, svm_free, marker, barrier, acquire,
-     release, extension]
+     release, extension, command_buffer]
   argument_space: [unknown, private, local, memory]
   memory_kind: [unknown, buffer, image, pipe, svm]
   wait_kind: [unknown, finish, wait_for_events, transfer]
@@ -77,6 +77,7 @@ records:
       - {name: contents_bytes, type: uint, doc: Room for ggml files; 0 for none.}
       - {name: check_values, type: uint, doc: 1 to look for NaN in each ggml node's result.}
       - {name: experts, type: uint, doc: 1 to count the experts that each layer chooses.}
+      - {name: stacks, type: uint, doc: 1 to record the call stack of each OpenCL command.}
   attach:
     id: 3
     from: link
@@ -549,6 +550,7 @@ records:
         doc: What each is declared as. Where that is not known, the access is `may_write`.
         columns: {space: argument_space, access: access}
       - {name: local_bytes, type: maybe, doc: Local memory that it declares itself.}
+      - {name: program, type: maybe, doc: "Counts the programs that differ in their source or their options, from 0."}
   opencl_command:
     id: 66
     from: host
@@ -585,6 +587,9 @@ records:
       - {name: run, type: uint, doc: The id of the run behind it; 0 for none.}
       - {name: node, type: uint, doc: "That run's node, or a copy by its number after the nodes."}
       - {name: blocked_ns, type: maybe, doc: Length of a blocking call.}
+      - {name: site, type: uint, doc: Where it was enqueued; 0 if that is not known.}
+      - {name: content, type: uint, doc: "Sampled transfers of equal bytes have one number here; others have 0."}
+      - {name: user_events, type: uint, doc: The user events in its wait list.}
   opencl_times:
     id: 67
     from: host
@@ -616,6 +621,7 @@ records:
       - {name: bytes, type: uint, doc: This object's size.}
       - {name: device, type: maybe, doc: "The device of its context, if that has only one."}
       - {name: created_ns, type: maybe, doc: Monotonic clock when the allocation was made.}
+      - {name: site, type: uint, doc: Where it was made; 0 if that is not known.}
   opencl_release:
     id: 69
     from: host
@@ -659,6 +665,10 @@ records:
       - {name: kernels, type: text, doc: The names of its kernels.}
       - {name: log, type: text, doc: The start of the compiler's log if it failed.}
       - {name: end_ns, type: maybe, doc: Monotonic clock when the call returned.}
+      - {name: program, type: maybe, doc: As in `opencl_kernel`.}
+      - {name: source, type: maybe, doc: "Counts the sources and binaries, whatever their options."}
+      - {name: devices, type: uint, doc: A number that is equal for builds for the same devices.}
+      - {name: site, type: uint, doc: Where it was called; 0 if that is not known.}
   opencl_failure:
     id: 73
     from: host
@@ -667,11 +677,19 @@ records:
     fields:
       - {name: call, type: text, doc: The function's name.}
       - {name: code, type: sint, doc: The error.}
+      - {name: at_ns, type: maybe, doc: Monotonic clock when it returned.}
+      - {name: site, type: uint, doc: Where it was called; 0 if that is not known.}
+      - {name: kernel, type: uint, doc: The kernel that it was about; 0 for none.}
+      - name: sizes
+        type: rows
+        doc: The work sizes of a launch.
+        columns: {global: uint, local: maybe}
   opencl_alive:
     id: 74
-    from: host
-    role: event
-    doc: What the program has not released, at its exit. A later record replaces it.
+    from: daemon
+    role: definition
+    key: 0
+    doc: What the program has not released so far.
     fields:
       - name: objects
         type: rows
@@ -693,6 +711,7 @@ records:
       - {name: size1, type: u64, doc: The second dimension's; 0 if there is none.}
       - {name: size2, type: u64, doc: The third's.}
       - {name: arguments, type: bytes, doc: As there.}
+      - {name: site, type: u32, doc: As there.}
   opencl_mark:
     id: 76
     from: host
@@ -703,6 +722,49 @@ records:
       - {name: thread, type: uint, doc: The calling thread.}
       - {name: begins, type: uint, doc: 1 for a beginning.}
       - {name: name, type: text, doc: The graph's name.}
+  opencl_site:
+    id: 77
+    from: host
+    role: definition
+    key: 1
+    doc: A place in the program that calls OpenCL, or a frame of the stack behind it.
+    fields:
+      - {name: site, type: uint, doc: "The host's number for it, from 1."}
+      - {name: caller, type: uint, doc: The next frame outwards; 0 if there is none or it was not recorded.}
+      - {name: file, type: text, doc: The path of the executable, the library or the Python source.}
+      - {name: line, type: maybe, doc: The line of Python. The rest is then 0.}
+      - {name: identity, type: uint, doc: "A hash of the file's program headers and notes, which include its build id."}
+      - {name: address, type: uint, doc: "The return address, as the file counts addresses."}
+      - {name: function, type: uint, doc: "The start of the function that holds it, likewise; else the address."}
+  opencl_peak:
+    id: 78
+    from: host
+    role: event
+    doc: More of the objects that one site makes are alive than ever before.
+    fields:
+      - {name: site, type: uint, doc: The site.}
+      - {name: kind, type: object_kind, doc: Their kind.}
+      - {name: count, type: uint, doc: How many are alive.}
+  opencl_calls:
+    id: 79
+    from: daemon
+    role: event
+    doc: The calls of one function that have returned since the last such record.
+    fields:
+      - {name: call, type: text, doc: The function's name.}
+      - {name: count, type: uint, doc: How many.}
+      - {name: time_ns, type: uint, doc: Their time.}
+      - {name: is_sampled, type: uint, doc: 1 if that is scaled up from a sample of the calls.}
+  opencl_unreturned:
+    id: 80
+    from: daemon
+    role: definition
+    key: 0
+    doc: A call that has waited for a second or more, or in which the process has died.
+    fields:
+      - {name: call, type: text, doc: The function's name; empty once it has returned.}
+      - {name: since_ns, type: maybe, doc: Monotonic clock at the start of a wait.}
+      - {name: kernel, type: uint, doc: The kernel of a first launch; else 0.}
 
   launch_kernel:
     id: 88

@@ -6,7 +6,7 @@
  * daemon merges the rings: what was published before a batch began comes before it. */
 #pragma once
 
-#include "schemas/records.h"
+#include "schemas/opencl_account.h"
 
 #include <linux/futex.h>
 #include <stdalign.h>
@@ -69,6 +69,7 @@ struct ring_header {
     alignas(64) _Atomic uint64_t blocked_since_ns; /* The start of a wait for a device; else 0. */
     struct ring_cursors rings[RING_COUNT_MAX];
     struct ring_run runs[RING_RUN_SLOTS];
+    struct opencl_account opencl;
 };
 
 _Static_assert(sizeof(struct ring_header) <= RING_HEADER_BYTES, "the header must fit");

@@ -17,7 +17,7 @@ add_executable(ggml_host support/ggml_host.c support/scenario.c)
 target_link_libraries(ggml_host PRIVATE ggml Threads::Threads)
 
 add_executable(opencl_host support/opencl_host.c support/opencl_tour.c support/opencl_corners.c
-    support/scenario.c)
+    support/opencl_objects.c support/scenario.c)
 target_link_libraries(opencl_host PRIVATE OpenCL::OpenCL Threads::Threads)
 
 # The same as libraries, for a program that unloads them and throws through them.

@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,6 +89,18 @@ def host(request, product):
 @pytest.fixture
 def opencl_host(product):
     return product.program("opencl_host")
+
+
+@pytest.fixture
+def opencl_case(profiled):
+    """Profiles one of the programs of support/opencl_cases.py."""
+
+    def run(*words, env=None, **options):
+        program = Path(__file__).parent / "support/opencl_cases.py"
+        env = {"PYOPENCL_NO_CACHE": 1} | (env or {})
+        return profiled(sys.executable, program, *words, env=env, **options)
+
+    return run
 
 
 @pytest.fixture

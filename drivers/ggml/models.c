@@ -104,7 +104,7 @@ void models_note_weights(const struct buffer *buffer)
         buffers[i].buffer = buffers[i].buffer == buffer ? NULL : buffers[i].buffer;
     size_t place = models_changes++ % BUFFERS_MAX;
     buffers[place].buffer = buffer;
-    buffers[place].name = sandbox_allows(SANDBOX_MODEL_FILES) ? find_open_model() : NULL;
+    buffers[place].name = sandbox_allows(SANDBOX_FILE_NAMES) ? find_open_model() : NULL;
     lock_release(&lock);
 }
 

@@ -1,5 +1,8 @@
 #include "drivers/opencl/build_log.h"
 
+#include "drivers/opencl/call.h"
+#include "drivers/opencl/label.h"
+#include "drivers/opencl/site.h"
 #include "lib/clock.h"
 #include "lib/consent.h"
 #include "lib/notice.h"
@@ -45,7 +48,20 @@ static __attribute__((noinline)) cl_device_id device_in(cl_program program, cl_b
     return NULL;
 }
 
-/* A program that gives up here has run no graph, and so leaves no capture to hold the log. */
+static __attribute__((noinline)) uint64_t devices_of(cl_program program)
+{
+    cl_device_id devices[DEVICES_MAX] = {0};
+    uint64_t numbers = 0;
+    if (program)
+        next.clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof devices, devices, NULL);
+    for (size_t i = 0; i < DEVICES_MAX && devices[i]; i++) {
+        const struct label *device = label_device(devices[i]);
+        numbers |= device ? 1ULL << device->number % 64 : 0;
+    }
+    return numbers;
+}
+
+/* The service's log has the first error too. */
 static void tell(const char *call, const char *log)
 {
     if (!log) {
@@ -64,25 +80,27 @@ static void tell(const char *call, const char *log)
                (int)(length < NOTICE_LOG_MAX ? length : NOTICE_LOG_MAX), error);
 }
 
-void build_log_publish(const char *call, cl_program program, cl_int code, uint64_t time_ns)
+void build_log_publish(const char *call, cl_program program, struct record_opencl_build record)
 {
     static atomic_bool told;
-    uint64_t end_ns = clock_now_ns();
+    record.end_ns = clock_now_ns();
     uint32_t epoch = session_epoch();
-    if (!epoch)
+    if (!epoch || !session_wants(RUNTIME_OPENCL))
         return;
     program = next.clGetProgramInfo && next.clGetProgramBuildInfo ? program : NULL;
     bool running = device_in(program, CL_BUILD_IN_PROGRESS) != NULL;
     cl_device_id failed = device_in(program, CL_BUILD_ERROR);
-    bool has_kernels = program && code == CL_SUCCESS && !running && !failed &&
+    bool has_kernels = program && record.code == CL_SUCCESS && !running && !failed &&
                        strcmp(call, "clCompileProgram") != 0;
     char *names = has_kernels ? text_of(program, NULL) : NULL;
     char *log = failed && consent_allows(CONSENT_LOGS) ? text_of(program, failed) : NULL;
 
-    struct record_opencl_build record = {
-        span_of_text(call, NAMES_MAX), code,
-        running ? ABSENT : time_ns,    span_of_text(names, NAMES_MAX),
-        span_of_text(log, LOG_MAX),    end_ns};
+    record.call = span_of_text(call, NAMES_MAX);
+    record.time_ns = running ? ABSENT : record.time_ns;
+    record.kernels = span_of_text(names, NAMES_MAX);
+    record.log = span_of_text(log, LOG_MAX);
+    record.devices = devices_of(program);
+    record.site = site_of(call_caller)->number;
     if (!RINGS_PUBLISH_LONG(rings_publish, epoch, opencl_build, &record))
         notice_add(NOTICE_PROBLEM, "the daemon fell behind, and some program builds were dropped");
     if (failed && !atomic_exchange(&told, true))

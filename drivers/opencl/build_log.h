@@ -2,8 +2,9 @@
 #pragma once
 
 #include "drivers/opencl/layer.h"
+#include "schemas/records.h"
 
 #include <stdint.h>
 
 /* `program` is NULL if there is none to ask. */
-void build_log_publish(const char *call, cl_program program, cl_int code, uint64_t time_ns);
+void build_log_publish(const char *call, cl_program program, struct record_opencl_build record);

@@ -1,7 +1,10 @@
 #include "drivers/opencl/command.h"
 
+#include "drivers/opencl/content.h"
 #include "drivers/opencl/event.h"
 #include "drivers/opencl/memory.h"
+#include "drivers/opencl/site.h"
+#include "drivers/opencl/stamps.h"
 #include "lib/clock.h"
 #include "lib/device/inventory.h"
 #include "lib/notice.h"
@@ -43,15 +46,16 @@ void command_begin_untimed(struct command *command, enum command_kind kind, cl_c
     command->event = NULL;
     command->own_event = NULL;
     command->called_ns = 0;
+    command->is_first_launch = false;
 }
 
-cl_event *command_begin(struct command *command, enum command_kind kind, bool blocking,
-                        cl_command_queue handle, struct waits waits)
+void command_begin(struct command *command, enum opencl_call call, enum command_kind kind,
+                   bool blocking, cl_command_queue handle, struct waits waits)
 {
     command_begin_untimed(command, kind, handle, waits);
     struct queue *queue = command->queue;
     if (!command->epoch || !queue || !session_wants(RUNTIME_OPENCL))
-        return waits.program_event;
+        return;
     pause_end_if_open();
     queue_harvest_if_due();
     unsigned turn = queue_take_turn(queue);
@@ -61,15 +65,14 @@ cl_event *command_begin(struct command *command, enum command_kind kind, bool bl
     if (blocking || turn % CLOCK_SAMPLE_EVERY == 0)
         command->called_ns = clock_now_ns();
     if (blocking)
-        rings_note_blocked(command->called_ns);
-    return command->event ? command->event : waits.program_event;
+        call_note_waiting(call, command->called_ns);
 }
 
-static void note_program_event(const struct command *command, uint64_t sequence)
+static void note_program_event(const struct command *command, uint64_t sequence, bool is_held)
 {
     const cl_event *event = command->waits.program_event;
     if (event && *event && atomic_load_explicit(&session_was_attached, memory_order_relaxed))
-        event_created(*event, sequence, command->queue && command->queue->masked);
+        event_created(*event, sequence, command->queue && command->queue->masked, is_held);
 }
 
 static void release_own_event(const struct command *command)
@@ -83,12 +86,22 @@ void command_lose(struct command *command, enum loss cause)
     /* The missing number tells the model that buffer versions are unknown from here. */
     command_take_sequence();
     rings_lose(cause);
-    note_program_event(command, ABSENT);
+    note_program_event(command, ABSENT, false);
     release_own_event(command);
+}
+
+static bool writes_to_host(enum command_kind kind)
+{
+    return kind == COMMAND_KIND_READ_BUFFER || kind == COMMAND_KIND_READ_BUFFER_RECT ||
+           kind == COMMAND_KIND_READ_IMAGE || kind == COMMAND_KIND_MAP_BUFFER ||
+           kind == COMMAND_KIND_MAP_IMAGE || kind == COMMAND_KIND_NATIVE_KERNEL ||
+           kind == COMMAND_KIND_SVM_MEMCPY || kind == COMMAND_KIND_EXTENSION;
 }
 
 bool command_accepted(struct command *command, cl_int status)
 {
+    if (!command->blocking && writes_to_host(command->kind))
+        content_note_pending_read(true);
     if (command->blocking)
         rings_note_blocked(0);
     if (UNLIKELY(status != CL_SUCCESS)) {
@@ -110,7 +123,7 @@ bool command_accepted(struct command *command, cl_int status)
         command_lose(command, LOSS_HOST_LIMIT);
         return false;
     }
-    command->kernel = 0;
+    command->kernel = command->content = 0;
     command->sizes = command->arguments = (struct span){0};
     command->uses_end = command->uses = command->short_uses;
     return true;
@@ -149,6 +162,19 @@ void command_use(struct command *command, size_t argument, enum access access, e
     command->uses_end = row_opencl_command_uses_put(command->uses_end, &memory);
 }
 
+bool command_set_kernel(struct command *command, cl_kernel handle)
+{
+    const struct kernel *kernel = kernel_of(handle);
+    if (!kernel)
+        return false;
+    command->kernel = atomic_load(&kernel->label)->number;
+    command->arguments = kernel_arguments(kernel);
+    for (size_t i = 0; i < kernel->indirect.count; i++)
+        command_use(command, kernel->arguments.count + i, ACCESS_MAY_WRITE,
+                    extent_at(kernel->indirect.items[i], ABSENT));
+    return true;
+}
+
 static struct span list_waits(struct waits waits, uint64_t sequence, uint8_t *rows, size_t room)
 {
     uint8_t *end = rows;
@@ -167,6 +193,14 @@ static struct span list_waits(struct waits waits, uint64_t sequence, uint8_t *ro
     return span_between(rows, end);
 }
 
+static uint64_t count_user_events(struct waits waits)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < waits.count && waits.list; i++)
+        count += event_is_users(waits.list[i]);
+    return count;
+}
+
 static bool publish_record(uint32_t epoch, const struct record_opencl_command *record)
 {
     if (!inventory_is_sent(epoch))
@@ -178,13 +212,19 @@ static bool publish_record(uint32_t epoch, const struct record_opencl_command *r
     return true;
 }
 
+/* A kernel's first launch is seen to end at once, so that one which never does can be told. */
 static void await_times(struct command *command, uint64_t sequence)
 {
     struct queue *queue = command->queue;
-    if (command->event == &command->own_event || next.clRetainEvent(*command->event) == CL_SUCCESS)
-        backlog_add(&queue->backlog,
-                    (struct pending){*command->event, queue->clock, sequence, command->called_ns,
-                                     command->epoch, queue->number});
+    cl_event event = *command->event;
+    if (command->event != &command->own_event && next.clRetainEvent(event) != CL_SUCCESS)
+        return;
+    bool is_watched =
+        command->is_first_launch && queue->has_callbacks && next.clRetainEvent(event) == CL_SUCCESS;
+    backlog_add(&queue->backlog, (struct pending){event, queue->clock, sequence, command->called_ns,
+                                                  command->epoch, queue->number});
+    if (is_watched)
+        KEEPING_ERRNO(stamps_harvest_after(event, &queue->backlog));
 }
 
 void command_publish(struct command *command)
@@ -198,6 +238,7 @@ void command_publish(struct command *command)
     uint8_t *long_waits = command->waits.count > SHORT_ROWS_BYTES / ROW_OPENCL_COMMAND_WAITS_MAX
                               ? malloc(WAITS_BYTES)
                               : NULL;
+    uint32_t site = site_of(call_caller)->number;
     uint64_t sequence = command_take_sequence();
     struct record_opencl_command record = {
         .sequence = sequence,
@@ -215,9 +256,12 @@ void command_publish(struct command *command)
         .run = has_node ? origin_current.run : 0,
         .node = has_node ? origin_current.node : 0,
         .blocked_ns = command->blocked_ns,
+        .site = site,
+        .content = command->content,
+        .user_events = count_user_events(command->waits),
     };
-    note_program_event(command, sequence);
     bool is_published = publish_record(command->epoch, &record);
+    note_program_event(command, sequence, is_published && record.timed);
     if (long_waits)
         free(long_waits);
     if (command->uses != command->short_uses)

@@ -1,9 +1,9 @@
 #include "drivers/opencl/context.h"
 
-#include "drivers/opencl/failure.h"
+#include "drivers/opencl/call.h"
 #include "drivers/opencl/label.h"
 #include "drivers/opencl/objects.h"
-#include "lib/session.h"
+#include "drivers/opencl/queue.h"
 
 struct context {
     struct handle handle;
@@ -22,7 +22,6 @@ static void track(cl_context handle)
 {
     cl_device_id device = NULL;
     size_t bytes = 0;
-    session_epoch();
     struct context *context = object_claim(&contexts, handle, sizeof *context, OBJECT_KIND_CONTEXT);
     if (!context)
         return;
@@ -69,6 +68,14 @@ static cl_int on_release(cl_context handle)
     return FORWARD(clReleaseContext, handle);
 }
 
+static cl_int on_get_info(cl_context handle, cl_context_info name, size_t room, void *out,
+                          size_t *bytes_out)
+{
+    if (name == CL_CONTEXT_REFERENCE_COUNT)
+        queue_release_finished();
+    return FORWARD(clGetContextInfo, handle, name, room, out, bytes_out);
+}
+
 static cl_sampler sampler_created(cl_sampler handle)
 {
     struct handle *entry = NULL;
@@ -109,6 +116,7 @@ void context_install(cl_icd_dispatch *table)
 {
     table->clCreateContext = on_create;
     table->clCreateContextFromType = on_create_from_type;
+    table->clGetContextInfo = on_get_info;
     table->clRetainContext = on_retain;
     table->clReleaseContext = on_release;
     table->clCreateSampler = on_create_sampler;

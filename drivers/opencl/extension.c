@@ -2,11 +2,12 @@
  * program looks them up. All that is known of one is its name, so that decides:
  *
  *     clEnqueue...                           a command that is not seen into
+ *     clCommand...                           a command that is recorded into a command buffer
  *     clSetKernelArg...                      an argument that is unknown from then on
  *     clCreateBuffer..., clCreateImage...    a memory object
  *
  * The first argument of an enqueue is taken for its queue only if it is one of the live queues. */
-#include "drivers/opencl/command.h"
+#include "drivers/opencl/command_buffer.h"
 #include "drivers/opencl/memory.h"
 #include "lib/notice.h"
 
@@ -25,6 +26,7 @@ enum purpose {
     NO_PURPOSE,
     ENQUEUES,
     MAKES_COMMAND_BUFFER,
+    RECORDS_COMMAND,
     ENQUEUES_COMMAND_BUFFER,
     SETS_ARGUMENT,
     MAKES_MEMORY
@@ -46,11 +48,10 @@ enum { WRAPPERS = 48 };
 static struct wrapped wrapped[WRAPPERS];
 static atomic_uint wrapped_count;
 
-/* A command buffer's event can show no time for milliseconds of work, so none is taken. */
-static void publish(const struct wrapped *call, cl_command_queue queue, struct waits waits)
+static __attribute__((noinline)) void publish(const struct wrapped *call, cl_command_queue queue)
 {
     struct command command;
-    command_begin_untimed(&command, COMMAND_KIND_EXTENSION, queue, waits);
+    command_begin_untimed(&command, COMMAND_KIND_EXTENSION, queue, (struct waits){0});
     if (!command.queue) {
         command_lose(&command, command.epoch ? LOSS_HOST_LIMIT : LOSS_NO_DAEMON);
     } else if (command_accepted(&command, CL_SUCCESS)) {
@@ -60,58 +61,59 @@ static void publish(const struct wrapped *call, cl_command_queue queue, struct w
     }
 }
 
-/* Not every runtime answers when asked for a command buffer's queue. An entry stays until another
- * command buffer has its address. */
-struct command_buffer {
-    struct handle handle;
-    cl_command_queue queue;
-};
+typedef cl_int (*buffer_enqueuer)(cl_uint, const cl_command_queue *, const void *, WAIT_PARAMETERS);
 
-static struct handle_table command_buffers;
-
-static void note_command_buffer(const void *handle, cl_command_queue queue)
+static __attribute__((noinline)) cl_int on_enqueue_buffer(const struct wrapped *call,
+                                                          const void *caller, cl_uint count,
+                                                          const cl_command_queue *queues,
+                                                          const void *buffer, WAIT_PARAMETERS)
 {
-    struct command_buffer *buffer = handle_find(&command_buffers, handle);
-    if (buffer || (buffer = handle_claim(&command_buffers, handle, sizeof *buffer))) {
-        buffer->queue = queue;
-        handle_publish(&buffer->handle, handle);
-    }
+    struct command command;
+    BEGIN(clEnqueueCommandBufferKHR, COMMAND_KIND_COMMAND_BUFFER, false,
+          command_buffer_queue(buffer, count, queues));
+    uint64_t start_ticks = call_begin();
+    cl_int status = ((buffer_enqueuer)(void *)atomic_load(&call->function))(count, queues, buffer,
+                                                                            WAIT_ARGUMENTS);
+    call_end(CALL_clEnqueueCommandBufferKHR, start_ticks, caller);
+    if (command_accepted(&command, call_check(call->name, status)))
+        KEEPING_ERRNO(command_buffer_publish(buffer, &command));
+    return status;
 }
 
-static cl_command_queue queue_behind(const cl_command_queue *given, const void *handle)
+static uintptr_t on_call(const struct wrapped *call, const void *caller, WORDS(AS_PARAMETER))
 {
-    const struct command_buffer *buffer = handle_find(&command_buffers, handle);
-    return given ? given[0] : buffer ? buffer->queue : NULL;
-}
-
-static uintptr_t on_call(const struct wrapped *call, WORDS(AS_PARAMETER))
-{
+    if (call->purpose == ENQUEUES_COMMAND_BUFFER)
+        return (uintptr_t)on_enqueue_buffer(call, caller, (cl_uint)a, (const cl_command_queue *)b,
+                                            (const void *)c, (cl_uint)d, (const cl_event *)e,
+                                            (cl_event *)f);
+    uint64_t start_ticks = call_begin();
     uintptr_t result = atomic_load(&call->function)(WORDS(AS_ARGUMENT));
+    call_end(CALL_EXTENSION, start_ticks, caller);
     if (call->purpose == MAKES_MEMORY)
         return (uintptr_t)memory_created((cl_mem)result);
     if (call->purpose == MAKES_COMMAND_BUFFER) {
         if (result && b)
-            KEEPING_ERRNO(note_command_buffer((const void *)result, *(const cl_command_queue *)b));
+            KEEPING_ERRNO(
+                command_buffer_created((const void *)result, *(const cl_command_queue *)b));
         return result;
     }
-    if (failure_check(call->name, (cl_int)result) != CL_SUCCESS)
+    if (call_check(call->name, (cl_int)result) != CL_SUCCESS)
         return result;
     int kept_errno = errno;
     if (call->purpose == SETS_ARGUMENT)
         kernel_forget_argument((cl_kernel)a, (cl_uint)b);
     else if (call->purpose == ENQUEUES)
-        publish(call, (cl_command_queue)a, (struct waits){0});
+        publish(call, (cl_command_queue)a);
     else
-        publish(call, queue_behind((const cl_command_queue *)b, (void *)c),
-                (struct waits){(cl_uint)d, (const cl_event *)e, (cl_event *)f});
+        command_buffer_record(call->name, (const uintptr_t[]){a, b, c, d, e, f, g, h});
     errno = kept_errno;
     return result;
 }
 
-#define DEFINE_WRAPPER(number)                                \
-    static uintptr_t wrapper_##number(WORDS(AS_PARAMETER))    \
-    {                                                         \
-        return on_call(&wrapped[number], WORDS(AS_ARGUMENT)); \
+#define DEFINE_WRAPPER(number)                                                             \
+    static uintptr_t wrapper_##number(WORDS(AS_PARAMETER))                                 \
+    {                                                                                      \
+        return on_call(&wrapped[number], __builtin_return_address(0), WORDS(AS_ARGUMENT)); \
     }
 EACH_WRAPPER(DEFINE_WRAPPER)
 #define NAME_WRAPPER(number) wrapper_##number,
@@ -133,6 +135,8 @@ static enum purpose purpose_of(const char *name)
         return MAKES_COMMAND_BUFFER;
     if (strcmp(name, "clEnqueueCommandBufferKHR") == 0)
         return ENQUEUES_COMMAND_BUFFER;
+    if (starts_with(name, "clCommand"))
+        return RECORDS_COMMAND;
     if (starts_with(name, "clEnqueue") && !starts_with(name, "clEnqueueMap"))
         return ENQUEUES;
     if (starts_with(name, "clSetKernelArg"))

@@ -29,13 +29,13 @@
     X(clEnqueueMarker) X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrier) \
     X(clEnqueueBarrierWithWaitList) X(clEnqueueWaitForEvents) X(clEnqueueAcquireGLObjects) \
     X(clEnqueueReleaseGLObjects) X(clGetExtensionFunctionAddress) \
-    X(clGetExtensionFunctionAddressForPlatform)
+    X(clGetExtensionFunctionAddressForPlatform) X(clGetKernelArgInfo) X(clGetContextInfo)
 // clang-format on
 
 /* Only asked. */
 // clang-format off
 #define EACH_ASKED(X) \
-    X(clGetPlatformInfo) X(clGetDeviceInfo) X(clGetContextInfo) X(clGetMemObjectInfo) \
-    X(clGetImageInfo) X(clGetProgramInfo) X(clGetKernelInfo) X(clGetKernelArgInfo) \
+    X(clGetPlatformInfo) X(clGetDeviceInfo) X(clGetMemObjectInfo) \
+    X(clGetImageInfo) X(clGetProgramInfo) X(clGetKernelInfo) \
     X(clGetKernelWorkGroupInfo) X(clSetEventCallback)
 // clang-format on

@@ -1,12 +1,12 @@
 #include "drivers/opencl/kernel.h"
 
-#include "drivers/opencl/failure.h"
-#include "drivers/opencl/memory.h"
+#include "drivers/opencl/call.h"
 #include "drivers/opencl/objects.h"
 #include "drivers/opencl/program.h"
-#include "lib/consent.h"
 #include "lib/notice.h"
 #include "lib/session.h"
+
+enum { SHORT_NAME_BYTES = 256 };
 
 struct handle_table kernel_table;
 static struct kernel no_kernel = {.handle = {&no_kernel}};
@@ -32,6 +32,7 @@ static struct kernel *track(cl_kernel handle)
         kernel->arguments.items[i] = (struct argument){ARGUMENT_UNSEEN};
     kernel->indirect.count = 0;
     atomic_store(&kernel->label, NULL);
+    atomic_store(&kernel->steady_number, 0);
     object_publish(&kernel->handle, handle, OBJECT_KIND_KERNEL);
     return kernel;
 }
@@ -54,6 +55,12 @@ static void created(cl_kernel handle, cl_program program, const char *name)
     struct kernel *kernel = track(handle);
     if (!kernel || !layer_is_armed())
         return;
+    char asked[SHORT_NAME_BYTES];
+    size_t bytes = 0;
+    if (!name && !next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &bytes) && bytes &&
+        bytes <= sizeof asked &&
+        !next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, bytes, asked, NULL))
+        name = asked;
     struct label *label = name ? program_recall(program, name) : NULL;
     if (!label && (label = label_kernel(handle, kernel->arguments.count, true)) && name)
         program_remember(program, name, label);
@@ -99,106 +106,6 @@ static cl_kernel on_clone(cl_kernel original, cl_int *status)
     return handle;
 }
 
-static inline void store(cl_kernel handle, cl_uint index, uint8_t tag, uint64_t value)
-{
-    struct kernel *kernel = kernel_find(handle);
-    if (LIKELY(kernel && index < kernel->arguments.count)) {
-        kernel->arguments.items[index].tag = tag;
-        wire_put_u64(kernel->arguments.items[index].value, value);
-    }
-}
-
-/* One for each kind of value, so that each keeps few registers across the real call. */
-#define DEFINE_SETTER(name, tag, read)                                                          \
-    static __attribute__((noinline)) cl_int name(cl_kernel handle, cl_uint index, size_t bytes, \
-                                                 const void *value)                             \
-    {                                                                                           \
-        cl_int status = next.clSetKernelArg(handle, index, bytes, value);                       \
-        if (UNLIKELY(status != CL_SUCCESS))                                                     \
-            return failure_note("clSetKernelArg", status);                                      \
-        store(handle, index, tag, read);                                                        \
-        return CL_SUCCESS;                                                                      \
-    }
-
-static inline uint64_t read_value(const void *value, size_t bytes)
-{
-    uint64_t number = 0;
-    memcpy(&number, value, bytes);
-    return number;
-}
-
-DEFINE_SETTER(set_eight_bytes, 8, read_value(value, 8))
-DEFINE_SETTER(set_four_bytes, 4, read_value(value, 4))
-DEFINE_SETTER(set_few_bytes, (uint8_t)bytes, read_value(value, bytes))
-DEFINE_SETTER(set_size, value ? ARGUMENT_LONG : ARGUMENT_SIZE_ONLY, bytes)
-
-static bool is_declared_as_memory(const struct kernel *kernel, cl_uint index)
-{
-    const struct label *label = atomic_load_explicit(&kernel->label, memory_order_relaxed);
-    return label && label->memory_arguments[index / 64] >> index % 64 & 1;
-}
-
-/* A scalar can be a key. The handles of memory are kept all the same, since they give the edges. */
-static __attribute__((noinline)) cl_int set_withheld(cl_kernel handle, cl_uint index, size_t bytes,
-                                                     const void *value)
-{
-    cl_int status = next.clSetKernelArg(handle, index, bytes, value);
-    if (UNLIKELY(status != CL_SUCCESS))
-        return failure_note("clSetKernelArg", status);
-    struct kernel *kernel = kernel_find(handle);
-    if (UNLIKELY(!kernel || index >= kernel->arguments.count))
-        return CL_SUCCESS;
-    uint64_t number = bytes == sizeof(cl_mem) ? read_value(value, sizeof(cl_mem)) : 0;
-    bool is_memory = bytes == sizeof(cl_mem) && (is_declared_as_memory(kernel, index) ||
-                                                 memory_is_known((cl_mem)(uintptr_t)number));
-    kernel->arguments.items[index].tag = is_memory ? sizeof(cl_mem) : ARGUMENT_WITHHELD;
-    wire_put_u64(kernel->arguments.items[index].value, is_memory ? number : 0);
-    return CL_SUCCESS;
-}
-
-/* Until a daemon has been there, arguments stay unseen. */
-static cl_int on_set_argument(cl_kernel handle, cl_uint index, size_t bytes, const void *value)
-{
-    if (!atomic_load_explicit(&session_was_attached, memory_order_relaxed))
-        return next.clSetKernelArg(handle, index, bytes, value);
-    if (UNLIKELY(!value))
-        return set_size(handle, index, bytes, value);
-    if (!consent_allows(CONSENT_ARGUMENTS) && bytes - 1 < 8)
-        return set_withheld(handle, index, bytes, value);
-    if (LIKELY(bytes == 8))
-        return set_eight_bytes(handle, index, bytes, value);
-    return (bytes == 4      ? set_four_bytes
-            : bytes - 1 < 7 ? set_few_bytes
-                            : set_size)(handle, index, bytes, value);
-}
-
-static cl_int on_set_svm_argument(cl_kernel handle, cl_uint index, const void *address)
-{
-    cl_int status = FORWARD(clSetKernelArgSVMPointer, handle, index, address);
-    if (status == CL_SUCCESS && atomic_load_explicit(&session_was_attached, memory_order_relaxed))
-        store(handle, index, ARGUMENT_SVM, (uintptr_t)address);
-    return status;
-}
-
-void kernel_forget_argument(cl_kernel handle, cl_uint index)
-{
-    store(handle, index, ARGUMENT_UNSEEN, 0);
-}
-
-static cl_int on_set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t bytes,
-                               const void *value)
-{
-    cl_int status = FORWARD(clSetKernelExecInfo, handle, name, bytes, value);
-    struct kernel *kernel = handle_find(&kernel_table, handle);
-    if (status != CL_SUCCESS || !kernel || name != CL_KERNEL_EXEC_INFO_SVM_PTRS)
-        return status;
-    size_t count = value ? bytes / sizeof(void *) : 0;
-    kernel->indirect.count = 0;
-    KEEPING_ERRNO(if (count && ARRAY_RESIZE(kernel->indirect, count))
-                      memcpy(kernel->indirect.items, value, count * sizeof(void *)));
-    return status;
-}
-
 static cl_int on_retain(cl_kernel handle)
 {
     return object_retained(&kernel_table, handle, FORWARD(clRetainKernel, handle));
@@ -215,9 +122,6 @@ void kernel_install(cl_icd_dispatch *table)
     table->clCreateKernel = on_create;
     table->clCreateKernelsInProgram = on_create_all;
     table->clCloneKernel = on_clone;
-    table->clSetKernelArg = on_set_argument;
-    table->clSetKernelArgSVMPointer = on_set_svm_argument;
-    table->clSetKernelExecInfo = on_set_exec_info;
     table->clRetainKernel = on_retain;
     table->clReleaseKernel = on_release;
 }

@@ -16,6 +16,8 @@ struct kernel {
     _Atomic(struct label *) label; /* NULL until a daemon has wanted it */
     ARRAY_OF(struct argument) arguments;
     ARRAY_OF(const void *) indirect; /* SVM that it reaches through other pointers */
+    /* Its label's number once that has been launched, unless it has `indirect`; else 0. */
+    _Atomic uint32_t steady_number;
 };
 
 extern struct handle_table kernel_table;
@@ -40,6 +42,12 @@ static inline struct kernel *kernel_of(cl_kernel handle)
     return LIKELY(kernel && atomic_load_explicit(&kernel->label, memory_order_relaxed))
                ? kernel
                : kernel_adopt(handle);
+}
+
+static inline struct span kernel_arguments(const struct kernel *kernel)
+{
+    return (struct span){(const uint8_t *)kernel->arguments.items,
+                         kernel->arguments.count * ARGUMENT_BYTES};
 }
 
 /* An extension has set the argument to something that is not known. */

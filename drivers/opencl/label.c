@@ -1,5 +1,6 @@
 #include "drivers/opencl/label.h"
 
+#include "drivers/opencl/program.h"
 #include "lib/device/inventory.h"
 
 #include <xxhash.h>
@@ -122,13 +123,11 @@ static struct span list_of(cl_kernel kernel, size_t count, cl_kernel_arg_info wh
 }
 
 /* On the first device that it was built for. */
-static uint64_t local_bytes_of(cl_kernel kernel, cl_device_id devices[DEVICES_MAX])
+static uint64_t local_bytes_of(cl_kernel kernel, cl_program program,
+                               cl_device_id devices[DEVICES_MAX])
 {
-    cl_program program = NULL;
     cl_ulong bytes = 0;
-    if (!next.clGetKernelWorkGroupInfo || !next.clGetProgramInfo ||
-        next.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL) ||
-        !program ||
+    if (!next.clGetKernelWorkGroupInfo || !next.clGetProgramInfo || !program ||
         next.clGetProgramInfo(program, CL_PROGRAM_DEVICES, DEVICES_MAX * sizeof(cl_device_id),
                               devices, NULL))
         return ABSENT;
@@ -155,6 +154,8 @@ struct label *label_kernel(cl_kernel handle, size_t argument_count, bool untouch
     char *name = scratch->name, *names = scratch->names, *types = scratch->types;
     uint8_t *rows = scratch->rows, *end = rows;
     next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, LABEL_TEXT_MAX, name, NULL);
+    cl_program program = NULL;
+    next.clGetKernelInfo(handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
     bool has_info = next.clGetKernelArgInfo != NULL; /* since OpenCL 1.2 */
     for (cl_uint i = 0; i < argument_count; i++) {
         struct row_opencl_kernel_arguments row = {ARGUMENT_SPACE_UNKNOWN, ACCESS_MAY_WRITE};
@@ -168,15 +169,16 @@ struct label *label_kernel(cl_kernel handle, size_t argument_count, bool untouch
         .names = list_of(handle, has_info ? argument_count : 0, CL_KERNEL_ARG_NAME, names),
         .types = list_of(handle, has_info ? argument_count : 0, CL_KERNEL_ARG_TYPE_NAME, types),
         .arguments = span_between(rows, end),
-        .local_bytes = untouched ? local_bytes_of(handle, scratch->devices) : ABSENT,
+        .local_bytes = untouched ? local_bytes_of(handle, program, scratch->devices) : ABSENT,
+        .program = program_number(program),
     };
     return label_for(scratch, encode_kernel, &record, 0, &kernel_count);
 }
 
 struct label *label_function(const char *name)
 {
-    struct record_opencl_kernel record = {.name = span_of_text(name, LABEL_TEXT_MAX),
-                                          .local_bytes = ABSENT};
+    struct record_opencl_kernel record = {
+        .name = span_of_text(name, LABEL_TEXT_MAX), .local_bytes = ABSENT, .program = ABSENT};
     struct scratch *scratch = calloc(1, sizeof *scratch);
     return scratch ? label_for(scratch, encode_kernel, &record, 0, &kernel_count) : NULL;
 }

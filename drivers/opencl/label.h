@@ -11,6 +11,7 @@ enum { ARGUMENTS_MAX = 256, LABEL_TEXT_MAX = 1024 };
 struct label {
     struct handle handle; /* keyed by a hash of the definition */
     uint32_t number;
+    atomic_bool has_launched;
     struct device_clock clock;                     /* Only a device has one. */
     uint64_t memory_arguments[ARGUMENTS_MAX / 64]; /* A bit for each that is declared as memory. */
 };

@@ -29,8 +29,8 @@ bool layer_is_armed(void);
 /* Each puts one file's hooks into the table. */
 // clang-format off
 #define EACH_PART(X) \
-    X(context) X(memory) X(svm) X(program) X(kernel) X(event) X(queue) X(launch) X(transfer) \
-    X(image) X(mapping) X(sync) X(extension) X(failure)
+    X(context) X(memory) X(svm) X(program) X(kernel) X(argument) X(event) X(queue) X(launch) \
+    X(transfer) X(image) X(mapping) X(sync) X(extension) X(argument_info) X(query)
 // clang-format on
 #define DECLARE_PART(name) void name##_install(cl_icd_dispatch *table);
 EACH_PART(DECLARE_PART)

@@ -45,9 +45,9 @@ static void *on_map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                            cl_int *status)
 {
     struct command command;
-    void *address =
-        FORWARD_MAKING(clEnqueueMapBuffer, status, queue, buffer, blocking, flags, offset, bytes,
-                       WAIT_ARGUMENTS(COMMAND_KIND_MAP_BUFFER, blocking, queue));
+    BEGIN(clEnqueueMapBuffer, COMMAND_KIND_MAP_BUFFER, blocking, queue);
+    void *address = FORWARD_MAKING(clEnqueueMapBuffer, status, queue, buffer, blocking, flags,
+                                   offset, bytes, WAIT_ARGUMENTS);
     if (command_accepted(&command, address ? CL_SUCCESS : CL_MAP_FAILURE))
         publish_map(&command, flags, address, extent_in(buffer, offset, bytes));
     return address;
@@ -58,9 +58,9 @@ static void *on_map_image(cl_command_queue queue, cl_mem image, cl_bool blocking
                           size_t *row_pitch, size_t *slice_pitch, WAIT_PARAMETERS, cl_int *status)
 {
     struct command command;
+    BEGIN(clEnqueueMapImage, COMMAND_KIND_MAP_IMAGE, blocking, queue);
     void *address = FORWARD_MAKING(clEnqueueMapImage, status, queue, image, blocking, flags, origin,
-                                   region, row_pitch, slice_pitch,
-                                   WAIT_ARGUMENTS(COMMAND_KIND_MAP_IMAGE, blocking, queue));
+                                   region, row_pitch, slice_pitch, WAIT_ARGUMENTS);
     if (command_accepted(&command, address ? CL_SUCCESS : CL_MAP_FAILURE))
         publish_map(&command, flags, address, image_region(image, origin, region));
     return address;

@@ -1,8 +1,9 @@
 /* Objects are followed with no daemon too, since one may come later. */
 #include "drivers/opencl/memory.h"
 
+#include "drivers/opencl/call.h"
+#include "drivers/opencl/content.h"
 #include "drivers/opencl/context.h"
-#include "drivers/opencl/failure.h"
 #include "drivers/opencl/objects.h"
 #include "lib/clock.h"
 #include "lib/device/inventory.h"
@@ -27,9 +28,39 @@ static void forget(struct memory *memory, uint64_t released_ns)
     inventory_note(span_between(bytes, record_opencl_release_put(bytes, &record)));
 }
 
-/* `record` describes the object as if it were an allocation, with its offset in any parent. */
-static void track(struct record_opencl_memory record, cl_mem parent_handle)
+struct svm_search {
+    uintptr_t address;
+    const struct memory *found;
+};
+
+static void look_into(const struct handle *entry, void *data)
 {
+    struct svm_search *search = data;
+    const struct memory *memory = (const struct memory *)entry;
+    if (search->address - memory->record.memory < memory->record.bytes)
+        search->found = memory;
+}
+
+/* A buffer over an SVM pointer is a range of that allocation. It sets the record's offset. */
+static const struct memory *svm_behind(struct record_opencl_memory *record, const void *host)
+{
+    struct svm_search search = {.address = (uintptr_t)host,
+                                .found = handle_find(&svm_allocations, host)};
+    if (!search.found && objects_alive(OBJECT_KIND_SVM))
+        handle_visit(&svm_allocations, look_into, &search);
+    if (search.found)
+        record->offset = search.address - search.found->record.memory;
+    return search.found;
+}
+
+/* `record` describes the object as if it were an allocation, with its offset in any parent. `host`
+ * is the program's memory that it uses, or NULL. */
+static void track(struct record_opencl_memory record, cl_mem parent_handle, const void *host)
+{
+    struct site *site = record.created_ns == ABSENT ? &site_unknown : site_of(call_caller);
+    record.site = site->number;
+    if (host || record.kind == MEMORY_KIND_SVM)
+        content_note_shared_memory();
     bool is_svm = record.kind == MEMORY_KIND_SVM;
     struct handle_table *table = is_svm ? &svm_allocations : &memories;
     const void *key = (const void *)(uintptr_t)record.memory;
@@ -38,6 +69,8 @@ static void track(struct record_opencl_memory record, cl_mem parent_handle)
     if (memory) /* its release went past the hooks */
         forget(memory, ABSENT);
     const struct memory *parent = handle_find(&memories, parent_handle);
+    if (!parent && host)
+        parent = svm_behind(&record, host);
     if (parent) {
         record.buffer = parent->record.buffer;
         record.buffer_bytes = parent->record.buffer_bytes;
@@ -50,7 +83,8 @@ static void track(struct record_opencl_memory record, cl_mem parent_handle)
     if ((memory = handle_claim(table, key, sizeof *memory))) {
         uint8_t bytes[RECORD_BYTES];
         memory->record = record;
-        object_publish(&memory->handle, key, is_svm ? OBJECT_KIND_SVM : OBJECT_KIND_MEMORY);
+        object_publish_from(site, &memory->handle, key,
+                            is_svm ? OBJECT_KIND_SVM : OBJECT_KIND_MEMORY);
         inventory_note(span_between(bytes, record_opencl_memory_put(bytes, &record)));
     }
     lock_release(&inventory_lock);
@@ -60,6 +94,8 @@ static void track_object(cl_mem handle, uint64_t created_ns)
 {
     size_t bytes = 0, offset = 0;
     cl_mem parent = NULL;
+    void *host = NULL;
+    cl_mem_flags flags = 0;
     cl_context context = NULL;
     cl_mem_object_type type = 0;
     if (next.clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof bytes, &bytes, NULL) != CL_SUCCESS)
@@ -67,6 +103,9 @@ static void track_object(cl_mem handle, uint64_t created_ns)
     next.clGetMemObjectInfo(handle, CL_MEM_TYPE, sizeof type, &type, NULL);
     next.clGetMemObjectInfo(handle, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
     next.clGetMemObjectInfo(handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
+    next.clGetMemObjectInfo(handle, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    if (flags & CL_MEM_USE_HOST_PTR)
+        next.clGetMemObjectInfo(handle, CL_MEM_HOST_PTR, sizeof host, &host, NULL);
     if (parent)
         next.clGetMemObjectInfo(handle, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
     enum memory_kind kind = type == CL_MEM_OBJECT_PIPE    ? MEMORY_KIND_PIPE
@@ -74,7 +113,7 @@ static void track_object(cl_mem handle, uint64_t created_ns)
                                                           : MEMORY_KIND_BUFFER;
     track((struct record_opencl_memory){(uintptr_t)handle, kind, 0, bytes, offset, bytes,
                                         context_only_device(context), created_ns},
-          parent);
+          parent, host);
 }
 
 bool memory_is_known(cl_mem handle)
@@ -100,7 +139,7 @@ void memory_svm_created(cl_context context, const void *address, size_t bytes)
     KEEPING_ERRNO(
         track((struct record_opencl_memory){(uintptr_t)address, MEMORY_KIND_SVM, 0, bytes, 0, bytes,
                                             context_only_device(context), clock_now_ns()},
-              NULL));
+              NULL, NULL));
 }
 
 static void release(struct handle *entry)
@@ -123,11 +162,12 @@ static void stage_one(const struct handle *entry, void *stage)
     const struct record_opencl_memory *record = &((const struct memory *)entry)->record;
     STAGE_RECORD((struct stage *)stage, opencl_memory, record->memory, record->kind, record->buffer,
                  record->buffer_bytes, record->offset, record->bytes, record->device,
-                 record->created_ns);
+                 record->created_ns, record->site);
 }
 
 static void stage_all(struct stage *stage)
 {
+    objects_report_all();
     STAGE_RECORD(stage, opencl_inventory,
                  .objects = objects_alive(OBJECT_KIND_MEMORY) + objects_alive(OBJECT_KIND_SVM));
     if (objects_alive(OBJECT_KIND_MEMORY))

@@ -1,12 +1,13 @@
-/* The program's objects that are alive, counted by kind. What is left at exit was never released.
- */
+/* The program's objects that are alive, counted by kind and by the site that made them. */
 #pragma once
 
-#include "lib/device/handles.h"
-#include "schemas/records.h"
+#include "drivers/opencl/site.h"
 
-/* Makes a claimed entry the object behind `key`, with one reference. */
+/* Makes a claimed entry the object behind `key`, with one reference. The first takes it to be made
+ * by this thread's latest call; only the second may be called under the inventory's lock. */
 void object_publish(struct handle *entry, const void *key, enum object_kind kind);
+void object_publish_from(struct site *site, struct handle *entry, const void *key,
+                         enum object_kind kind);
 /* Drops an entry, before the runtime hears of the release: most new handles reuse an address. */
 void object_drop(struct handle *entry, enum object_kind kind);
 
@@ -21,5 +22,5 @@ int32_t object_retained(struct handle_table *table, const void *key, int32_t cod
 void object_release(struct handle_table *table, const void *key, enum object_kind kind);
 
 uint64_t objects_alive(enum object_kind kind);
-/* Publishes the counts, and again at each change: destructors may run after our exit handler. */
-void objects_report_from_now(void);
+/* Tells a new daemon the counts. */
+void objects_report_all(void);

@@ -56,6 +56,16 @@ void queue_harvest_if_due(void)
         KEEPING_ERRNO(harvest_all(false));
 }
 
+void queue_release_finished(void)
+{
+    KEEPING_ERRNO(harvest_all(true));
+}
+
+bool queue_is_only_one(void)
+{
+    return atomic_load(&queue_count) == 1;
+}
+
 void queue_harvest_last(void)
 {
     static atomic_flag done = ATOMIC_FLAG_INIT;
@@ -63,7 +73,6 @@ void queue_harvest_last(void)
         return;
     backlog_stop_watching();
     harvest_all(true);
-    objects_report_from_now();
 }
 
 static void forget_in_child(void)
@@ -78,6 +87,16 @@ static void watch_process(void)
 {
     atexit(queue_harvest_last);
     pthread_atfork(NULL, NULL, forget_in_child);
+}
+
+/* A loader calls a driver's function without looking whether it has one. */
+static bool has_callbacks(cl_device_id device)
+{
+    char version[256] = "";
+    return next.clSetEventCallback &&
+           next.clGetDeviceInfo(device, CL_DEVICE_VERSION, sizeof version - 1, version, NULL) ==
+               CL_SUCCESS &&
+           strncmp(version, "OpenCL 1.0", strlen("OpenCL 1.0")) != 0;
 }
 
 /* `given` is the program's list with its terminator, if profiling was added to it. */
@@ -103,6 +122,7 @@ static struct queue *track(cl_command_queue handle, bool masked, const cl_queue_
     queue->device = device;
     queue->clock = &device->clock;
     queue->profiled = flags & CL_QUEUE_PROFILING_ENABLE && session_wants(RUNTIME_OPENCL);
+    queue->has_callbacks = has_callbacks(device_handle);
     queue->masked = masked;
     queue->property_count = given_count;
     for (size_t i = 0; i < given_count; i++)
@@ -145,8 +165,9 @@ static cl_command_queue on_create(cl_context context, cl_device_id device,
                                   cl_command_queue_properties flags, cl_int *status)
 {
     if (layer_is_armed() && can_add_profiling(flags)) {
-        cl_command_queue handle =
-            next.clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE, status);
+        cl_command_queue handle = TIMED(
+            CALL_clCreateCommandQueue,
+            next.clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE, status));
         if (handle)
             return created(handle, true, NULL, 0);
     }
@@ -188,7 +209,8 @@ static cl_command_queue on_create_with(cl_context context, cl_device_id device,
     size_t given_count;
     if (layer_is_armed() && add_profiling(given, &given_count, extended)) {
         cl_command_queue handle =
-            next.clCreateCommandQueueWithProperties(context, device, extended, status);
+            TIMED(CALL_clCreateCommandQueueWithProperties,
+                  next.clCreateCommandQueueWithProperties(context, device, extended, status));
         if (handle)
             return created(handle, true, given, given_count);
     }
@@ -206,6 +228,8 @@ static cl_int on_get_info(cl_command_queue handle, cl_command_queue_info name, s
         next.clGetCommandQueueInfo(handle, name, 0, NULL, &(size_t){0}) == CL_SUCCESS)
         return layer_answer(queue->properties, queue->property_count * sizeof *queue->properties,
                             room, out, bytes_out);
+    if (name == CL_QUEUE_REFERENCE_COUNT)
+        queue_release_finished();
     cl_int status = FORWARD(clGetCommandQueueInfo, handle, name, room, out, bytes_out);
     if (masked && name == CL_QUEUE_PROPERTIES && status == CL_SUCCESS && out) {
         cl_command_queue_properties flags;
@@ -221,11 +245,13 @@ static cl_int on_retain(cl_command_queue handle)
     return object_retained(&queue_table, handle, FORWARD(clRetainCommandQueue, handle));
 }
 
+/* The events that are left keep the queue and its context, so each is given up as it ends. */
 static cl_int on_release(cl_command_queue handle)
 {
     struct handle *entry = handle_find(&queue_table, handle);
     if (handle_release(entry)) {
         KEEPING_ERRNO(backlog_harvest(&((struct queue *)entry)->backlog, true));
+        KEEPING_ERRNO(backlog_watch(&((struct queue *)entry)->backlog));
         object_drop(entry, OBJECT_KIND_QUEUE);
     }
     return FORWARD(clReleaseCommandQueue, handle);

@@ -13,7 +13,8 @@ struct queue {
     struct label *device;
     struct device_clock *clock; /* The device's. */
     bool profiled;
-    bool masked; /* the program did not ask for profiling */
+    bool has_callbacks; /* Its events have, as since OpenCL 1.1. */
+    bool masked;        /* the program did not ask for profiling */
     size_t property_count;
     cl_queue_properties properties[QUEUE_PROPERTIES_MAX]; /* as the program gave them, if masked */
     atomic_uint commands;
@@ -55,5 +56,10 @@ void queue_note_wait(struct queue *queue, bool sweep);
 void queue_note_flush(struct queue *queue);
 /* Twice a second, harvests for a program that only enqueues. Keeps errno. */
 void queue_harvest_if_due(void);
-/* At exit: takes the times that are there, waits for none, and reports what is left unreleased. */
+/* Gives up the events of finished commands, which count as references to their queues and contexts.
+ * Keeps errno. */
+void queue_release_finished(void);
+/* Whether the process has never had another. */
+bool queue_is_only_one(void);
+/* At exit: takes the times that are there, and waits for none. */
 void queue_harvest_last(void);

@@ -1,7 +1,7 @@
 #include "drivers/opencl/stamps.h"
 
 #include "drivers/opencl/layer.h"
-#include "lib/device/backlog.h"
+#include "drivers/opencl/queue.h"
 
 #include <string.h>
 
@@ -51,13 +51,26 @@ static void on_ended(cl_event event, cl_int state, void *backlog)
 
 static bool call_back(void *event, struct backlog *backlog)
 {
-    return next.clSetEventCallback &&
+    const struct queue *queue = (void *)((char *)backlog - offsetof(struct queue, backlog));
+    return queue->has_callbacks &&
            next.clSetEventCallback(event, CL_COMPLETE, on_ended, backlog) == CL_SUCCESS;
 }
 
 static void release(void *event)
 {
     next.clReleaseEvent(event);
+}
+
+static void on_first_ended(cl_event event, cl_int state, void *backlog)
+{
+    (void)event, (void)state;
+    backlog_harvest_in_callback(backlog);
+}
+
+void stamps_harvest_after(void *event, struct backlog *backlog)
+{
+    next.clSetEventCallback(event, CL_COMPLETE, on_first_ended, backlog);
+    release(event);
 }
 
 const struct device_api opencl_api = {

@@ -5,7 +5,7 @@
 
 static void *on_alloc(cl_context context, cl_svm_mem_flags flags, size_t bytes, cl_uint alignment)
 {
-    void *address = next.clSVMAlloc(context, flags, bytes, alignment);
+    void *address = TIMED(CALL_clSVMAlloc, next.clSVMAlloc(context, flags, bytes, alignment));
     if (address)
         memory_svm_created(context, address, bytes);
     return address;
@@ -14,7 +14,9 @@ static void *on_alloc(cl_context context, cl_svm_mem_flags flags, size_t bytes, 
 static void on_free(cl_context context, void *address)
 {
     memory_svm_freed(address);
+    uint64_t start_ticks = call_begin();
     next.clSVMFree(context, address);
+    call_end(CALL_clSVMFree, start_ticks, __builtin_return_address(0));
 }
 
 /* With a callback, freeing is up to that. */

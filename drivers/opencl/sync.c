@@ -1,18 +1,19 @@
 /* Markers, barriers, and the calls that wait. When the program has waited, commands have finished:
  * the cheapest moment to read their times. */
 #include "drivers/opencl/command.h"
+#include "drivers/opencl/content.h"
 #include "lib/clock.h"
 #include "lib/notice.h"
 #include "lib/pause.h"
 #include "lib/session.h"
 
 /* 0 if the wait is not to be recorded. */
-static uint64_t begin_wait(void)
+static uint64_t begin_wait(enum opencl_call call)
 {
     if (!atomic_load_explicit(&rings_epoch, memory_order_relaxed) || !session_wants(RUNTIME_OPENCL))
         return 0;
     uint64_t start_ns = clock_now_ns();
-    rings_note_blocked(start_ns);
+    call_note_waiting(call, start_ns);
     return start_ns;
 }
 
@@ -33,19 +34,21 @@ static void end_wait(enum wait_kind kind, uint64_t start_ns, cl_int status)
 
 static cl_int on_finish(cl_command_queue handle)
 {
-    uint64_t start_ns = begin_wait();
+    uint64_t start_ns = begin_wait(CALL_clFinish);
     cl_int status = FORWARD(clFinish, handle);
     if (start_ns)
         end_wait(WAIT_KIND_FINISH, start_ns, status);
     struct queue *queue = queue_find(handle);
     if (queue)
         queue_note_wait(queue, true);
+    if (status == CL_SUCCESS && queue && queue_is_only_one())
+        content_note_pending_read(false);
     return status;
 }
 
 static cl_int on_wait_for_events(cl_uint count, const cl_event *events)
 {
-    uint64_t start_ns = begin_wait();
+    uint64_t start_ns = begin_wait(CALL_clWaitForEvents);
     cl_int status = FORWARD(clWaitForEvents, count, events);
     if (start_ns)
         end_wait(WAIT_KIND_WAIT_FOR_EVENTS, start_ns, status);
@@ -62,18 +65,6 @@ static cl_int on_flush(cl_command_queue handle)
     return status;
 }
 
-/* Some programs wait by asking. */
-static cl_int on_get_event_info(cl_event event, cl_event_info name, size_t room, void *out,
-                                size_t *bytes_out)
-{
-    cl_int status = FORWARD(clGetEventInfo, event, name, room, out, bytes_out), state = CL_QUEUED;
-    if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && out)
-        memcpy(&state, out, sizeof state);
-    if (state <= CL_COMPLETE)
-        queue_note_wait(NULL, false);
-    return status;
-}
-
 static cl_int finish_plain(struct command *command, cl_int status)
 {
     if (command_accepted(command, status))
@@ -84,15 +75,15 @@ static cl_int finish_plain(struct command *command, cl_int status)
 static cl_int on_marker_with(cl_command_queue queue, WAIT_PARAMETERS)
 {
     struct command command;
-    return finish_plain(&command, FORWARD(clEnqueueMarkerWithWaitList, queue,
-                                          WAIT_ARGUMENTS(COMMAND_KIND_MARKER, false, queue)));
+    BEGIN(clEnqueueMarkerWithWaitList, COMMAND_KIND_MARKER, false, queue);
+    return finish_plain(&command, FORWARD(clEnqueueMarkerWithWaitList, queue, WAIT_ARGUMENTS));
 }
 
 static cl_int on_barrier_with(cl_command_queue queue, WAIT_PARAMETERS)
 {
     struct command command;
-    return finish_plain(&command, FORWARD(clEnqueueBarrierWithWaitList, queue,
-                                          WAIT_ARGUMENTS(COMMAND_KIND_BARRIER, false, queue)));
+    BEGIN(clEnqueueBarrierWithWaitList, COMMAND_KIND_BARRIER, false, queue);
+    return finish_plain(&command, FORWARD(clEnqueueBarrierWithWaitList, queue, WAIT_ARGUMENTS));
 }
 
 /* The calls of OpenCL 1.1. A marker without an event is an error, and must stay one. */
@@ -101,7 +92,8 @@ static cl_int on_marker(cl_command_queue queue, cl_event *event)
     struct command command;
     if (!event)
         return FORWARD(clEnqueueMarker, queue, event);
-    command_begin(&command, COMMAND_KIND_MARKER, false, queue, (struct waits){0, NULL, event});
+    command_begin(&command, CALL_clEnqueueMarker, COMMAND_KIND_MARKER, false, queue,
+                  (struct waits){0, NULL, event});
     return finish_plain(&command, FORWARD(clEnqueueMarker, queue, event));
 }
 
@@ -123,7 +115,6 @@ void sync_install(cl_icd_dispatch *table)
 {
     table->clFinish = on_finish;
     table->clFlush = on_flush;
-    table->clGetEventInfo = on_get_event_info;
     table->clWaitForEvents = on_wait_for_events;
     table->clEnqueueMarkerWithWaitList = on_marker_with;
     table->clEnqueueBarrierWithWaitList = on_barrier_with;

@@ -1,5 +1,6 @@
 /* Reads, writes, copies, fills and migrations of buffers. */
 #include "drivers/opencl/command.h"
+#include "drivers/opencl/content.h"
 
 static extent rectangle_of(cl_mem buffer, const size_t *origin, const size_t *region,
                            size_t row_pitch, size_t slice_pitch)
@@ -21,8 +22,10 @@ static cl_int on_read(cl_command_queue queue, cl_mem buffer, cl_bool blocking, s
     struct command command;
     cl_int status = ENQUEUE(clEnqueueReadBuffer, COMMAND_KIND_READ_BUFFER, blocking, queue, buffer,
                             blocking, offset, bytes, host);
-    if (command_accepted(&command, status))
+    if (command_accepted(&command, status)) {
+        command.content = blocking ? content_sample(host, bytes) : 0;
         command_publish_transfer(&command, extent_in(buffer, offset, bytes), NO_EXTENT);
+    }
     return status;
 }
 
@@ -32,8 +35,11 @@ static cl_int on_write(cl_command_queue queue, cl_mem buffer, cl_bool blocking, 
     struct command command;
     cl_int status = ENQUEUE(clEnqueueWriteBuffer, COMMAND_KIND_WRITE_BUFFER, blocking, queue,
                             buffer, blocking, offset, bytes, host);
-    if (command_accepted(&command, status))
+    if (command_accepted(&command, status)) {
+        command.content =
+            blocking || (!wait_count && content_is_settled()) ? content_sample(host, bytes) : 0;
         command_publish_transfer(&command, NO_EXTENT, extent_in(buffer, offset, bytes));
+    }
     return status;
 }
 

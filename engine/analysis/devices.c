@@ -5,7 +5,7 @@
 #include "engine/base/hash_table.h"
 #include "engine/base/scope.h"
 
-enum { UPLOADS_MIN = 3, RIVAL_PERCENT_MAX = 85, SATURATED_PERCENT = 80 };
+enum { UPLOADS_MIN = 3, HABIT_MIN = 4, RIVAL_PERCENT_MAX = 85, SATURATED_PERCENT = 80 };
 
 struct known_upload {
     UT_hash_handle hh;
@@ -18,18 +18,16 @@ static void add_activity(struct device_use *use, const struct activity *activity
     use->activity = activity;
     use->transfers = activity->transfers.runs;
     use->transferred_bytes = activity->transferred_bytes;
-    uint64_t most_ns = 0;
-    for (enum gap gap = 0; gap < GAP_PAUSE; gap++) {
+    for (enum gap gap = 0; gap < GAP_COUNT; gap++) {
         const struct histogram *gaps = &activity->gaps[gap];
-        uint64_t typical_ns = gaps->count * histogram_quantile(gaps, 50);
+        struct timed *habit = gap == GAP_AFTER_WAIT                      ? &use->starved
+                              : gap == GAP_HOST_WORK || gap == GAP_PAUSE ? &use->host_work
+                                                                         : NULL;
         use->idle_ns += gaps->sum;
-        if (gap != GAP_AFTER_WAIT && gap != GAP_HOST_WORK)
+        if (!habit || gaps->count < HABIT_MIN)
             continue;
-        typical_ns = typical_ns < gaps->sum ? typical_ns : gaps->sum;
-        use->starved_gaps += gaps->count;
-        use->starved_ns += typical_ns;
-        use->starved_by = typical_ns > most_ns ? gap : use->starved_by;
-        most_ns = typical_ns > most_ns ? typical_ns : most_ns;
+        habit->runs += gaps->count;
+        habit->time_ns += least_of(gaps->count * histogram_quantile(gaps, 50), gaps->sum);
     }
 }
 
@@ -157,7 +155,16 @@ static void add_uploads(struct known_upload **all, const struct model *model,
         }
         struct upload *upload = &known->upload;
         upload->nodes++;
-        upload->count += sums->runs;
+        const struct node_details *details = node_details_of(sums, i);
+        upload->count += details->is_command ? details->runs : sums->runs;
+        if (details->uploads.sampled > upload->samples.sampled) {
+            upload->sums = sums;
+            upload->node = i;
+        }
+        upload->samples.sampled += details->uploads.sampled;
+        upload->samples.compared += details->uploads.compared;
+        upload->samples.repeats += details->uploads.repeats;
+        upload->samples.returns += details->uploads.returns;
         upload->bytes += flow_copied_bytes(sums, i);
         upload->time_ns += sums->nodes[i].time.time_ns;
     }

@@ -33,3 +33,6 @@ struct value value_of_time(const struct timed *time, enum field field);
 struct value value_of_operand(const struct graph_totals *sums, size_t index, enum field field);
 /* Also for the parts of a node. */
 struct value value_of_node(struct subject subject, enum field field);
+/* Each takes NULL too. */
+struct value value_of_site(const struct site *site, enum field field);
+struct value value_of_work_size(const struct work_size *size, enum field field);

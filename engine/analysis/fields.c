@@ -161,6 +161,11 @@ struct value value_of_operand(const struct graph_totals *sums, size_t index, enu
     }
 }
 
+struct value value_of_site(const struct site *site, enum field field)
+{
+    return !site ? NO_VALUE : value_text(field == FIELD_SITE ? site->name : site->stack);
+}
+
 static struct value of_call(const struct call *call, enum field field)
 {
     switch (field) {
@@ -176,6 +181,16 @@ static struct value of_call(const struct call *call, enum field field)
         return value_text(call->kernels);
     case FIELD_LOG:
         return value_text(call->log);
+    case FIELD_KERNEL:
+        return value_text(call->kernels);
+    case FIELD_PROGRAM:
+        return value_number(call->program);
+    case FIELD_SITE:
+    case FIELD_STACK:
+        return value_of_site(call->site, field);
+    case FIELD_GLOBAL_SIZE:
+    case FIELD_LOCAL_SIZE:
+        return value_of_work_size(call->work_size.dimensions ? &call->work_size : NULL, field);
     default:
         return NO_VALUE;
     }
@@ -185,6 +200,8 @@ static struct value of_leak(const struct leak *leak, enum field field)
 {
     if (field == FIELD_KIND)
         return value_word(object_kind_names, leak->kind);
+    if (field == FIELD_SITE || field == FIELD_STACK)
+        return value_of_site(leak->site, field);
     return field == FIELD_COUNT   ? value_number(leak->count)
            : field == FIELD_BYTES ? value_number(leak->bytes)
                                   : NO_VALUE;
@@ -210,13 +227,13 @@ static struct value of_subject(struct subject subject, enum field field)
     case SCOPE_TRANSFER:
         return value_of_node(subject, field);
     case SCOPE_BUILD:
-        return of_call(&totals->builds.items[subject.index], field);
+        return of_call(&totals->api.builds.items[subject.index], field);
     case SCOPE_FAILURE:
-        return of_call(&totals->failures.items[subject.index], field);
+        return of_call(&totals->api.failures.items[subject.index].call, field);
     case SCOPE_WAIT:
-        return of_call(&totals->waits.items[subject.index], field);
+        return of_call(&totals->api.waits.items[subject.index], field);
     case SCOPE_LEAK:
-        return of_leak(&totals->leaks.items[subject.index], field);
+        return of_leak(&totals->api.leaks.items[subject.index], field);
     case SCOPE_OPERAND:
         return value_of_operand(subject.sums, subject.index, field);
     default:

@@ -213,6 +213,15 @@ static void add_launch(struct launch_sums *launches, const struct command *comma
     add_if_present(&sum->copied_bytes, command->bytes);
 }
 
+static void add_upload_sample(struct upload_sums *sums, const struct upload_sample *sample)
+{
+    sums->sampled++;
+    sums->compared += sample->is_compared;
+    sums->repeats += sample->repeats;
+    sums->returns += sample->returns;
+    sums->returned_from = sample->returned_from ? sample->returned_from : sums->returned_from;
+}
+
 static void add_commands(struct graph_totals *sums, const struct run *run)
 {
     EACH_ITEM (command, run->commands) {
@@ -225,7 +234,10 @@ static void add_commands(struct graph_totals *sums, const struct run *run)
                        command);
             continue;
         }
+        details->runs++;
         details->blocked_ns += command->blocked_ns;
+        if (command->upload.is_sampled)
+            add_upload_sample(&details->uploads, &command->upload);
         if (command->at.time_ns != ABSENT && command->queue_delay_ns != ABSENT)
             timed_add(&details->queue_delay, command->queue_delay_ns);
         for (size_t i = 0; i < command->argument_count && i < details->arguments.count; i++)
@@ -266,6 +278,14 @@ static void note_new_shapes(struct graph_totals *sums, const struct shapes *shap
             lower_least(operand, shapes_dimensions(last, i), last_rank);
         if (operand->least && rank)
             lower_least(operand, dimensions, rank);
+    }
+    for (size_t i = 0; last && i < shapes->work_sizes.count && i < last->work_sizes.count; i++) {
+        const struct work_size *now = &shapes->work_sizes.items[i],
+                               *before = &last->work_sizes.items[i];
+        if (memcmp(now->local, before->local, sizeof now->local) != 0)
+            details_for(sums, i)->local_size_varied = true;
+        if (memcmp(now->global, before->global, sizeof now->global) != 0)
+            details_for(sums, i)->global_size_varied = true;
     }
     sums->size_min = last ? least_of(sums->size_min, shapes->size) : shapes->size;
     sums->size_max = greatest_of(sums->size_max, shapes->size);
@@ -329,4 +349,8 @@ void graph_totals_add(struct graph_totals *sums, const struct run *run)
     if (sums->runs == 1 || size > shown_size ||
         (size == shown_size && has_threads && run->at.time_ns < sums->shown_time_ns))
         show_run(sums, run);
+    for (size_t i = 0; run->graph->traits->nodes_are_commands && i < run->commands.count; i++)
+        if (!details_for(sums, run->commands.items[i].node)->is_command)
+            show_command(details_for(sums, run->commands.items[i].node), run,
+                         &run->commands.items[i]);
 }

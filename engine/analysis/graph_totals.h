@@ -26,12 +26,21 @@ struct shown_argument {
     bool varied;
 };
 
+/* The counts of `struct upload_sample`. */
+struct upload_sums {
+    uint64_t sampled, compared, repeats, returns;
+    const char *returned_from;
+};
+
 /* What only some nodes have. */
 struct node_details {
     struct numbers thread_busy_ns;
     struct launch_sums kernels, transfers;
     /* These are for a node that is itself a command. */
     bool is_command;
+    bool local_size_varied, global_size_varied;
+    uint64_t runs; /* Those that had it. */
+    struct upload_sums uploads;
     struct command shown;
     LIST_OF(struct shown_argument) arguments;
     uint64_t blocked_ns;

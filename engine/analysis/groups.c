@@ -4,8 +4,8 @@
 
 enum { GROUPS_MAX = 1 << 16 };
 
-const char *const group_key_names[KEY_COUNT] = {"threads", "tokens", "kv_length", "layer",
-                                                "kernel"};
+const char *const group_key_names[KEY_COUNT] = {"threads", "tokens", "kv_length",
+                                                "layer",   "kernel", "site"};
 
 /* Equal texts have one address, since they are the model's or constants. */
 struct group_entry {
@@ -56,14 +56,17 @@ static void on_run(struct run_sink *sink, const struct run *run)
     const struct graph *graph = run->graph;
     struct group_name name = {.phase = graph->phase,
                               .model = graph->model,
+                              .program = ABSENT,
                               .numbers = {run_threads(run), run->tokens, run->kv_length, ABSENT}};
     groups->runs++;
     for (enum group_key key = 0; key < KEY_KERNEL; key++)
         name.numbers[key] = has_key(groups, key) ? name.numbers[key] : ABSENT;
-    if (has_key(groups, KEY_KERNEL)) {
+    if (has_key(groups, KEY_KERNEL) || has_key(groups, KEY_SITE)) {
         EACH_ITEM (command, run->commands) {
-            name.kernel = command->name;
-            if (command->kind == NODE_COMPUTE)
+            name.kernel = has_key(groups, KEY_KERNEL) ? command->name : NULL;
+            name.program = name.kernel ? (uint64_t)command->program - 1 : ABSENT;
+            name.site = has_key(groups, KEY_SITE) ? command->site : NULL;
+            if (command->kind == NODE_COMPUTE || (command->kind == NODE_COPY && !name.kernel))
                 add(groups,
                     (struct run_group){.name = name_in_layer(groups, name, graph, command->node),
                                        .time_ns = command->at.time_ns,

@@ -3,13 +3,23 @@
 
 #include "engine/model/run_sink.h"
 
-enum group_key { KEY_THREADS, KEY_TOKENS, KEY_KV_LENGTH, KEY_LAYER, KEY_KERNEL, KEY_COUNT };
+enum group_key {
+    KEY_THREADS,
+    KEY_TOKENS,
+    KEY_KV_LENGTH,
+    KEY_LAYER,
+    KEY_KERNEL,
+    KEY_SITE,
+    KEY_COUNT
+};
 
 extern const char *const group_key_names[KEY_COUNT];
 
 /* A key that was not asked for, or is not known, is ABSENT or NULL. */
 struct group_name {
     const char *phase, *model, *kernel;
+    const struct site *site;
+    uint64_t program; /* That of the kernel. */
     uint64_t numbers[KEY_KERNEL];
 };
 

@@ -7,6 +7,7 @@ struct life {
     size_t root;        /* the operand whose memory it shares, or itself */
     size_t first, last; /* places in the graph's order */
     bool is_used;
+    size_t first_use, last_use;
 };
 
 struct change {
@@ -15,7 +16,7 @@ struct change {
 };
 
 /* Operands that start at one place of one buffer. */
-struct site {
+struct spot {
     UT_hash_handle hh;
     uint64_t key[2];
     uint64_t users, bytes;
@@ -43,6 +44,8 @@ static void trace_lives(const struct graph *graph, struct life *lives)
         EACH_ITEM (input, node->inputs) {
             struct life *life = &lives[lives[*input].root];
             life->last = place > life->last ? place : life->last;
+            life->first_use = life->is_used ? life->first_use : place;
+            life->last_use = place;
             life->is_used = true;
         }
         EACH_ITEM (output, node->outputs) {
@@ -52,11 +55,31 @@ static void trace_lives(const struct graph *graph, struct life *lives)
             if (shared != ABSENT)
                 lives[*output].root = lives[shared].root;
             else
-                lives[*output] = (struct life){*output, place, place, true};
+                lives[*output] = (struct life){*output, place, place, true, place, place};
             if (graph->operands.items[*output].role == ROLE_OUTPUT)
                 lives[lives[*output].root].last = graph->order.count;
         }
     }
+}
+
+/* When the command at that place was enqueued, in the run that is shown; or ABSENT. */
+static uint64_t queued_ns_at(const struct graph_totals *sums, size_t place)
+{
+    const struct node_details *details = node_details_of(sums, sums->graph->order.items[place]);
+    return details->is_command && details->runs == sums->runs
+               ? command_time_before(&details->shown, details->shown.queue_delay_ns)
+               : ABSENT;
+}
+
+/* A buffer is not alive before it is made, or after its release and its last use. */
+static void cut_to_buffer(const struct graph_totals *sums, const struct buffer *buffer,
+                          struct life *life)
+{
+    size_t last_place = sums->graph->order.count - 1;
+    if (buffer->created_ns != ABSENT && buffer->created_ns > queued_ns_at(sums, 0))
+        life->first = life->first_use;
+    if (buffer->released_ns < zero_if_absent(queued_ns_at(sums, last_place)))
+        life->last = life->last_use;
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -65,18 +88,18 @@ static int compare_changes(const void *left, const void *right)
     return a->place != b->place ? order_of(a->place, b->place) : b->begins - a->begins;
 }
 
-static struct site *site_of(struct site **sites, const struct graph_totals *sums, size_t index)
+static struct spot *spot_of(struct spot **spots, const struct graph_totals *sums, size_t index)
 {
     const uint64_t key[2] = {is_placed(sums, index) ? sums->operands[index].buffer : ABSENT,
                              is_placed(sums, index) ? graph_extent(sums, index)->offset : index};
-    struct site *site;
-    HASH_FIND(hh, *sites, key, sizeof key, site);
-    if (!site) {
-        site = heap_new(1, sizeof *site);
-        memcpy(site->key, key, sizeof key);
-        HASH_ADD(hh, *sites, key, sizeof key, site);
+    struct spot *spot;
+    HASH_FIND(hh, *spots, key, sizeof key, spot);
+    if (!spot) {
+        spot = heap_new(1, sizeof *spot);
+        memcpy(spot->key, key, sizeof key);
+        HASH_ADD(hh, *spots, key, sizeof key, spot);
     }
-    return site;
+    return spot;
 }
 
 static size_t list_changes(const struct graph_totals *sums, struct change *changes)
@@ -87,6 +110,8 @@ static size_t list_changes(const struct graph_totals *sums, struct change *chang
     trace_lives(graph, lives);
     for (size_t i = 0; i < graph->operands.count; i++) {
         if (lives[i].is_used && is_passing(sums, i)) {
+            if (graph_extent(sums, i)->buffer)
+                cut_to_buffer(sums, graph_extent(sums, i)->buffer, &lives[i]);
             changes[count++] = (struct change){lives[i].first, i, true};
             changes[count++] = (struct change){lives[i].last, i, false};
         }
@@ -96,19 +121,19 @@ static size_t list_changes(const struct graph_totals *sums, struct change *chang
 }
 
 /* Returns by how much the live bytes grow, modulo 2^64. */
-static uint64_t apply(struct site **sites, const struct graph_totals *sums,
+static uint64_t apply(struct spot **spots, const struct graph_totals *sums,
                       const struct change *change)
 {
-    struct site *site = site_of(sites, sums, change->operand);
-    uint64_t before_bytes = site->bytes;
-    site->users += change->begins ? 1 : ABSENT;
+    struct spot *spot = spot_of(spots, sums, change->operand);
+    uint64_t before_bytes = spot->bytes;
+    spot->users += change->begins ? 1 : ABSENT;
     if (change->begins) {
-        site->operand = change->operand;
-        site->bytes = greatest_of(site->bytes, graph_extent(sums, change->operand)->bytes);
-    } else if (!site->users) {
-        site->bytes = 0;
+        spot->operand = change->operand;
+        spot->bytes = greatest_of(spot->bytes, graph_extent(sums, change->operand)->bytes);
+    } else if (!spot->users) {
+        spot->bytes = 0;
     }
-    return site->bytes - before_bytes;
+    return spot->bytes - before_bytes;
 }
 
 static int compare_alive(const void *left, const void *right)
@@ -119,13 +144,13 @@ static int compare_alive(const void *left, const void *right)
 
 static void list_alive(struct memory_use *use, const struct change *changes, size_t count)
 {
-    struct site *sites = NULL;
+    struct spot *spots = NULL;
     for (size_t i = 0; i < count; i++)
-        apply(&sites, use->sums, &changes[i]);
-    for (const struct site *site = sites; site; site = site->hh.next)
-        if (site->bytes)
-            LIST_APPEND(use->alive, (struct alive){site->operand, site->bytes});
-    HASH_TABLE_FREE(sites, NO_FINI);
+        apply(&spots, use->sums, &changes[i]);
+    for (const struct spot *spot = spots; spot; spot = spot->hh.next)
+        if (spot->bytes)
+            LIST_APPEND(use->alive, (struct alive){spot->operand, spot->bytes});
+    HASH_TABLE_FREE(spots, NO_FINI);
     LIST_SORT(use->alive, compare_alive);
 }
 
@@ -159,11 +184,11 @@ struct memory_use memory_use_of(const struct graph_totals *sums)
     struct memory_use use = {.sums = sums, .peak_node = ABSENT};
     AUTO_FREE struct change *changes = heap_new(2 * graph->operands.count, sizeof *changes);
     size_t count = list_changes(sums, changes), next = 0, before_peak = 0;
-    struct site *sites = NULL;
+    struct spot *spots = NULL;
     uint64_t live_bytes = 0;
     for (size_t place = 0; place < graph->order.count; place++) {
         for (; next < count && changes[next].place + !changes[next].begins <= place; next++)
-            live_bytes += apply(&sites, sums, &changes[next]);
+            live_bytes += apply(&spots, sums, &changes[next]);
         LIST_APPEND(use.live_bytes, live_bytes);
         if (live_bytes > use.peak_bytes) {
             use.peak_bytes = live_bytes;
@@ -171,7 +196,7 @@ struct memory_use memory_use_of(const struct graph_totals *sums)
             before_peak = next;
         }
     }
-    HASH_TABLE_FREE(sites, NO_FINI);
+    HASH_TABLE_FREE(spots, NO_FINI);
     list_alive(&use, changes, before_peak);
     list_reaches(&use);
     return use;

@@ -23,7 +23,7 @@ static uint64_t work_groups(const struct work_size *size)
     return groups;
 }
 
-static struct value of_work_size(const struct work_size *size, enum field field)
+struct value value_of_work_size(const struct work_size *size, enum field field)
 {
     if (!size ||
         ((field == FIELD_WORK_GROUPS || field == FIELD_LOCAL_SIZE) && !has_local_size(size)))
@@ -102,7 +102,14 @@ static struct value of_node_totals(const struct graph_totals *sums, size_t index
     case FIELD_WORK_GROUPS:
     case FIELD_GLOBAL_SIZE:
     case FIELD_LOCAL_SIZE:
-        return of_work_size(shapes_work_size(sums->shapes, index), field);
+        if (details->local_size_varied && (field == FIELD_LOCAL_SIZE || field == FIELD_WORK_GROUPS))
+            return NO_VALUE;
+        return value_of_work_size(shapes_work_size(sums->shapes, index), field);
+    case FIELD_VARIED:
+        return value_only_if_true(details->local_size_varied || details->global_size_varied);
+    case FIELD_RUNS:
+        return value_if(sums->graph->traits->nodes_are_commands && details->runs < sums->runs,
+                        value_number(details->runs));
     default:
         return details->is_command ? of_command(details, field) : NO_VALUE;
     }
@@ -126,6 +133,11 @@ static struct value of_node(struct subject subject, enum field field)
         return value_number(node->split);
     case FIELD_LAYER:
         return value_number(node->layer);
+    case FIELD_PROGRAM:
+        return value_number(node->program);
+    case FIELD_SITE:
+    case FIELD_STACK:
+        return value_of_site(node->site, field);
     case FIELD_INPUTS:
         return value_indices(node->inputs);
     case FIELD_OUTPUTS:

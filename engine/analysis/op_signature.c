@@ -19,8 +19,10 @@ struct op_signature op_signature_of(const struct graph *graph, const struct shap
 {
     const struct node *node = &graph->nodes.items[index];
     struct op_signature signature = {.work_items = shapes_work_items(shapes, index)};
-    if (signature.work_items)
+    if (signature.work_items) {
+        signature.work_size = *shapes_work_size(shapes, index);
         return signature;
+    }
     EACH_ITEM (input, node->inputs)
         if (signature.input_count < SIGNATURE_INPUTS_MAX && graph->operands.items[*input].type)
             signature.inputs[signature.input_count++] = signature_operand_of(graph, shapes, *input);
@@ -51,7 +53,8 @@ static uint64_t hash_operand(uint64_t hash, const struct signature_operand *oper
 
 uint64_t op_signature_hash(const struct op_signature *signature)
 {
-    uint64_t hash = signature->work_items;
+    uint64_t hash =
+        signature->work_items ? XXH3_64bits(&signature->work_size, sizeof signature->work_size) : 0;
     for (size_t i = 0; i < signature->input_count; i++)
         hash = hash_operand(hash, &signature->inputs[i]);
     return signature->result.rank ? hash_operand(hash + 1, &signature->result) : hash;
@@ -78,7 +81,8 @@ bool op_signature_same_types(const struct op_signature *a, const struct op_signa
 
 bool op_signature_same_shapes(const struct op_signature *a, const struct op_signature *b)
 {
-    bool same = a->work_items == b->work_items && same_shape(&a->result, &b->result);
+    bool same = memcmp(&a->work_size, &b->work_size, sizeof a->work_size) == 0 &&
+                same_shape(&a->result, &b->result);
     for (size_t i = 0; i < a->input_count && i < b->input_count; i++)
         same &= same_shape(&a->inputs[i], &b->inputs[i]);
     return same;

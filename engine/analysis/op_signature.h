@@ -15,6 +15,7 @@ struct signature_operand {
 /* It points into the shapes that it was taken from. */
 struct op_signature {
     uint64_t work_items; /* A kernel that has work sizes has no operands here. */
+    struct work_size work_size;
     size_t input_count;
     struct signature_operand inputs[SIGNATURE_INPUTS_MAX], result;
 };

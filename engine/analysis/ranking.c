@@ -16,6 +16,15 @@ struct graph_ranking rank_graphs(const struct totals *totals, size_t limit)
     const struct graph_totals **graphs =
         heap_copy(totals->graphs.items, count, sizeof(struct graph_totals *));
     qsort(graphs, count, sizeof(struct graph_totals *), compare_graphs);
+    size_t main_loop = 0;
+    while (main_loop < count && graphs[main_loop]->graph->is_between_loops &&
+           graphs[main_loop]->runs < 2)
+        main_loop++;
+    if (main_loop && main_loop < count) {
+        const struct graph_totals *first = graphs[main_loop];
+        memmove(graphs + 1, graphs, main_loop * sizeof(struct graph_totals *));
+        graphs[0] = first;
+    }
     return (struct graph_ranking){.items = graphs, .count = least_of(count, limit)};
 }
 
@@ -23,6 +32,7 @@ static int compare_names(const void *left, const void *right)
 {
     const struct op_time *a = left, *b = right;
     int order = a->op && b->op ? strcmp(a->op, b->op) : !a->op - !b->op;
+    order = order ? order : order_of(a->program, b->program);
     return order ? order : order_of(a->device, b->device);
 }
 
@@ -43,6 +53,7 @@ static struct op_ranking gather(const struct graph_totals *sums)
         const struct node *node = &graph->nodes.items[i];
         struct op_time part = {.op = node->op,
                                .device = node->device,
+                               .program = node->program,
                                .nodes = 1,
                                .time_ns = sums->nodes[i].time.time_ns};
         if (sums->nodes[i].time.runs) {
@@ -84,6 +95,13 @@ struct op_ranking rank_ops(const struct graph_totals *sums)
         last->time_ns += part->time_ns;
     }
     ops.count = (size_t)(last - ops.items) + 1;
+    for (size_t first = 0, end = 0; first < ops.count; first = end) {
+        while (end < ops.count && ops.items[end].op == ops.items[first].op)
+            end++;
+        bool is_one_program = ops.items[first].program == ops.items[end - 1].program;
+        for (size_t i = first; is_one_program && i < end; i++)
+            ops.items[i].program = ABSENT;
+    }
     qsort(ops.items, ops.count, sizeof *ops.items, compare_times);
     return ops;
 }

@@ -8,12 +8,14 @@ struct graph_ranking {
     size_t count;
 };
 
-/* At most `limit` graphs, those with the most time first. */
+/* At most `limit` graphs, those with the most time first. But a program's main loop comes before
+ * its set-up, however long that took. */
 struct graph_ranking rank_graphs(const struct totals *totals, size_t limit);
 
 struct op_time {
     const char *op; /* NULL for splits of several operations that were timed as a whole */
     uint64_t device, nodes, time_ns;
+    uint64_t program; /* ABSENT unless another program has a kernel of this name in the graph. */
 };
 
 struct op_ranking {

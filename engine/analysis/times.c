@@ -52,8 +52,9 @@ struct times_sink {
 static struct op_times *row_for(struct times_sink *self, size_t phase, struct op_times wanted,
                                 bool is_by_op)
 {
-    uint64_t key = hash_step(hash_step(op_signature_hash(&wanted.signature), (uintptr_t)wanted.op),
-                             wanted.device << 16 | phase << 2 | wanted.is_whole << 1 | is_by_op);
+    uint64_t key = hash_step(
+        hash_step(op_signature_hash(&wanted.signature) + wanted.program, (uintptr_t)wanted.op),
+        wanted.device << 16 | phase << 2 | wanted.is_whole << 1 | is_by_op);
     struct op_entry *entry;
     HASH_FIND(hh, self->entries, &key, sizeof key, entry);
     if (!entry) {
@@ -145,6 +146,7 @@ static void plan_splits(struct times_sink *self, struct plan *plan, const struct
             continue;
         struct op_times wanted = {.op = plan_whole_split(plan, run, i),
                                   .device = graph->splits.items[i].device,
+                                  .program = ABSENT,
                                   .is_whole = true};
         wholes[i].row = row_for(self, plan->phase, wanted, false);
     }
@@ -176,6 +178,7 @@ static void make_plan(struct times_sink *self, struct plan *plan, const struct r
         struct op_times wanted = {
             .op = node->op,
             .device = node->device,
+            .program = node->program,
             .reads_constant = node->inputs.count &&
                               graph->operands.items[node->inputs.items[0]].role == ROLE_CONSTANT,
             .part = item->part,
@@ -284,13 +287,38 @@ static void sum_by_op(struct times_sink *self, size_t phase)
 {
     EACH_ITEM (item, self->times.phases.items[phase].shapes) {
         const struct op_times *row = *item;
-        struct op_times wanted = {.op = row->op, .device = row->device, .is_whole = row->is_whole};
+        struct op_times wanted = {.op = row->op,
+                                  .device = row->device,
+                                  .program = row->program,
+                                  .is_whole = row->is_whole};
         struct op_times *sum = row_for(self, phase, wanted, true);
         histogram_merge(&sum->times, &row->times);
         sum->work.bytes += row->work.bytes;
         sum->work.flops += row->work.flops;
         sum->bytes_ns += row->bytes_ns;
         sum->flops_ns += row->flops_ns;
+    }
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return order_of((uintptr_t)(*(struct op_times *const *)left)->op,
+                    (uintptr_t)(*(struct op_times *const *)right)->op);
+}
+
+static void find_namesakes(struct op_times_list rows)
+{
+    if (!rows.count)
+        return;
+    AUTO_FREE struct op_times **sorted =
+        heap_copy(rows.items, rows.count, sizeof(struct op_times *));
+    qsort(sorted, rows.count, sizeof(struct op_times *), compare_names);
+    for (size_t first = 0, end = 0; first < rows.count; first = end) {
+        bool differ = false;
+        for (; end < rows.count && sorted[end]->op == sorted[first]->op; end++)
+            differ |= sorted[end]->program != sorted[first]->program;
+        for (size_t i = first; i < end; i++)
+            sorted[i]->has_namesake = differ && sorted[i]->program != ABSENT;
     }
 }
 
@@ -334,6 +362,8 @@ static void on_end(struct run_sink *sink)
         phase->unaccounted_ns = excess_of(phase->time_ns, phase->whole_ns);
         phase->whole_ns = greatest_of(phase->whole_ns, phase->time_ns);
         sum_by_op(self, i);
+        find_namesakes(phase->ops);
+        find_namesakes(phase->shapes);
         list_groups(&phase->blocks, ABSENT, self->blocks[i], PART_SEVERAL);
         if (phase->blocks.count == 1 && phase->blocks.items[0].number == PART_OTHER)
             histogram_fini(&phase->blocks.items[--phase->blocks.count].times); /* no transformer */

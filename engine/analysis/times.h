@@ -10,7 +10,8 @@
 /* One time is that of a node, or of a split that was timed as a whole. */
 struct op_times {
     const char *op; /* NULL for whole splits of several ops. */
-    uint64_t device;
+    uint64_t device, program;
+    bool has_namesake; /* Another program has a kernel of this name. */
     bool is_whole;
     bool reads_constant; /* This and the next are of its first node. */
     uint8_t part;

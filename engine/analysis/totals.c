@@ -1,7 +1,6 @@
 #include "engine/analysis/totals.h"
 
-/* Later builds are summed in one entry, and so are later kinds of failure. */
-enum { BUILDS_MAX = 1024, CALL_KINDS_MAX = 256, EXPERT_LAYERS_MAX = 4096 };
+enum { EXPERT_LAYERS_MAX = 4096 };
 
 /* A graph is drawn with those that it refers to, whether or not they ran. */
 // NOLINTNEXTLINE(misc-no-recursion): each graph is entered once
@@ -83,39 +82,7 @@ static void on_run(struct run_sink *sink, const struct run *run)
             add_command(device_for(totals, command->device), command);
     }
     add_spans(totals, run);
-}
-
-static const char *keep_text(struct totals *totals, const char *text)
-{
-    return text ? arena_text(&totals->texts, span_of_text(text, SIZE_MAX)) : NULL;
-}
-
-static void add_build(struct totals *totals, struct call build)
-{
-    if (totals->builds.count < BUILDS_MAX) {
-        build.kernels = keep_text(totals, build.kernels);
-        build.log = keep_text(totals, build.log);
-        LIST_APPEND(totals->builds, build);
-        return;
-    }
-    if (totals->builds.count == BUILDS_MAX)
-        LIST_APPEND(totals->builds, (struct call){.call = "later builds"});
-    totals->builds.items[BUILDS_MAX].count++;
-    totals->builds.items[BUILDS_MAX].time_ns += zero_if_absent(build.time_ns);
-}
-
-static void add_call(struct calls *calls, const char *name, const char *error, uint64_t time_ns)
-{
-    size_t place = 0;
-    while (place < calls->count && place < CALL_KINDS_MAX &&
-           (calls->items[place].call != name || calls->items[place].error != error))
-        place++;
-    if (place == calls->count)
-        LIST_APPEND(*calls, (struct call){.call = place < CALL_KINDS_MAX ? name : "later calls",
-                                          .error = place < CALL_KINDS_MAX ? error : NULL,
-                                          .time_ns = ABSENT});
-    calls->items[place].count++;
-    add_if_present(&calls->items[place].time_ns, time_ns);
+    api_use_take_run(&totals->api, run);
 }
 
 static void add_bad_value(struct totals *totals, const struct event *event)
@@ -181,24 +148,17 @@ static void take_graph_event(struct totals *totals, const struct event *event)
 static void on_event(struct run_sink *sink, const struct event *event)
 {
     struct totals *totals = (struct totals *)sink;
+    if (api_use_take_event(&totals->api, event))
+        return;
     if (event->graph) {
         take_graph_event(totals, event);
     } else if (event->kind == EVENT_LOSS) {
         totals->lost[event->loss.cause] += event->loss.count;
-    } else if (event->kind == EVENT_WAIT) {
-        add_call(&totals->waits, event->wait.call, NULL, event->wait.at.time_ns);
-    } else if (event->kind == EVENT_FAILURE) {
-        add_call(&totals->failures, event->call.call, event->call.error, ABSENT);
-    } else if (event->kind == EVENT_BUILD) {
-        add_build(totals, event->call);
     } else if (event->kind == EVENT_UNFINISHED_RUN) {
         totals->died_in =
             event->at_ns < totals->died_in.start_ns ? event->unfinished : totals->died_in;
     } else if (event->kind == EVENT_BUFFER) {
         LIST_APPEND(totals->other_buffers, buffer_keep(event->buffer));
-    } else if (event->kind == EVENT_LEAKS) {
-        totals->leaks_known = true;
-        LIST_EXTEND(totals->leaks, event->leaks.items, event->leaks.count);
     } else if (event->kind == EVENT_MEMORY && event->memory.is_allocated) {
         struct device_totals *device = device_for(totals, event->memory.device);
         device->peak_bytes = greatest_of(device->peak_bytes, event->memory.bytes);
@@ -234,6 +194,7 @@ static void on_end(struct run_sink *sink)
                              ? choices[-1].layer + 1
                              : 0;
     totals_list_buffers(totals);
+    api_use_end(&totals->api);
 }
 
 static void bad_value_fini(struct bad_value *bad)
@@ -260,13 +221,12 @@ static void on_free(struct run_sink *sink)
     }
     EACH_ITEM (choices, totals->experts)
         free(choices->counts.items);
-    void *const lists[] = {totals->experts.items,      totals->slots.items,   totals->graphs.items,
-                           totals->buffers.items,      totals->devices.items, totals->builds.items,
-                           totals->failures.items,     totals->waits.items,   totals->leaks.items,
-                           totals->other_buffers.items};
+    void *const lists[] = {totals->experts.items, totals->slots.items,
+                           totals->graphs.items,  totals->buffers.items,
+                           totals->devices.items, totals->other_buffers.items};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
-    arena_fini(&totals->texts);
+    api_use_fini(&totals->api);
     free(totals);
 }
 

@@ -2,6 +2,7 @@
  * grow with the number of runs. */
 #pragma once
 
+#include "engine/analysis/api_use.h"
 #include "engine/analysis/graph_totals.h"
 #include "engine/base/histogram.h"
 #include "engine/model/model.h"
@@ -43,11 +44,6 @@ struct expert_counts {
     struct numbers counts;
 };
 
-struct calls {
-    struct call *items;
-    size_t count, capacity;
-};
-
 struct totals {
     struct run_sink sink;
     const struct model *model;
@@ -56,9 +52,7 @@ struct totals {
     uint64_t retired_graphs, retired_runs;
     uint64_t lost[LOSS_COUNT], opaque_commands;
     LIST_OF(struct device_totals) devices; /* After the end, one for each of the model's. */
-    struct calls builds, failures, waits;
-    LIST_OF(struct leak) leaks;
-    bool leaks_known; /* The program reached its exit. */
+    struct api_use api;
     struct bad_value first_nan, first_infinity;
     struct unfinished_run died_in;         /* Its start is ABSENT if there is none. */
     LIST_OF(struct expert_counts) experts; /* In the order of their graphs and nodes. */
@@ -70,7 +64,6 @@ struct totals {
 
     struct graph_slots slots;
     LIST_OF(struct buffer *) other_buffers;
-    struct arena texts;
 };
 
 /* Its sink frees it, which must be done before the model is. */

@@ -80,6 +80,27 @@ static bool has_start(const struct wall *wall)
     return !wall->model->lacks_start && !wall->model->resumed && wall->model->clock.realtime_ns;
 }
 
+static void take_pieces(struct wall *wall, uint64_t until_ns)
+{
+    while (wall->pieces.count && wall->pieces.items[wall->pieces.count - 1].start_ns <= until_ns) {
+        struct interval piece = wall->pieces.items[--wall->pieces.count];
+        advance(wall, piece.start_ns, WALL_OTHER);
+        advance(wall, piece.start_ns + piece.time_ns, WALL_GRAPHS);
+    }
+}
+
+static void add_piece(struct wall *wall, uint64_t start_ns, uint64_t end_ns)
+{
+    struct interval piece = {.start_ns = start_ns, .time_ns = excess_of(end_ns, start_ns)};
+    LIST_APPEND(wall->pieces, piece);
+    struct interval *place = &wall->pieces.items[wall->pieces.count - 1];
+    for (int moves = 0;
+         moves < BUFSIZ && place > wall->pieces.items && place[-1].start_ns < start_ns;
+         moves++, place--)
+        *place = place[-1];
+    *place = piece;
+}
+
 static void on_run(struct run_sink *sink, const struct run *run)
 {
     struct wall *wall = (struct wall *)sink;
@@ -91,9 +112,15 @@ static void on_run(struct run_sink *sink, const struct run *run)
     /* A program can report its times on a clock of its own. */
     if (start_ns < zero_if_absent(wall->model->start_ns))
         return;
+    take_pieces(wall, start_ns);
     advance(wall, start_ns,
             !wall->has_run && !wall->lacks_runs && has_start(wall) ? WALL_START_UP : WALL_OTHER);
-    advance(wall, run->at.start_ns + run->at.time_ns, WALL_GRAPHS);
+    uint64_t end_ns = run->at.start_ns + run_span(run).time_ns;
+    for (size_t i = run->breaks.count; i-- > 0;) {
+        add_piece(wall, run->breaks.items[i].start_ns + run->breaks.items[i].time_ns, end_ns);
+        end_ns = run->breaks.items[i].start_ns;
+    }
+    advance(wall, end_ns, WALL_GRAPHS);
     wall->has_run = true;
 }
 
@@ -122,7 +149,7 @@ static void on_event(struct run_sink *sink, const struct event *event)
         add_note(wall,
                  (struct wall_note){.at = {event->at_ns - event->call.time_ns, event->call.time_ns},
                                     .idle_ns = ABSENT});
-    if (event->kind == EVENT_UNFINISHED_RUN)
+    if (event->kind == EVENT_UNFINISHED_RUN || event->kind == EVENT_UNFINISHED_COMMAND)
         wall->unfinished_ns = least_of(wall->unfinished_ns, event->at_ns);
 }
 
@@ -136,6 +163,7 @@ static void on_end(struct run_sink *sink)
         on_run(sink, &(struct run){.order_ns = wall->unfinished_ns,
                                    .at = {wall->unfinished_ns, excess_of(model->clock.monotonic_ns,
                                                                          wall->unfinished_ns)}});
+    take_pieces(wall, ABSENT);
     advance(wall, model->clock.monotonic_ns, has_end ? WALL_SHUTDOWN : WALL_OTHER);
     wall->time_ns = 0;
     for (enum wall_part part = 0; part < WALL_PART_COUNT; part++)
@@ -155,6 +183,7 @@ static void on_end(struct run_sink *sink)
 static void on_free(struct run_sink *sink)
 {
     free(((struct wall *)sink)->notes.items);
+    free(((struct wall *)sink)->pieces.items);
     free(sink);
 }
 

@@ -34,6 +34,8 @@ struct wall {
     bool has_run, has_pauses, lacks_runs;
     LIST_OF(struct wall_note) notes; /* Pauses and builds that no run has passed yet. */
     size_t first_note;
+    /* What is left of runs that others can interrupt. The earliest comes last. */
+    LIST_OF(struct interval) pieces;
 };
 
 /* Its sink frees it. */

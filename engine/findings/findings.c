@@ -4,6 +4,8 @@
 #define FINDING_TYPES(ROW)         \
     ROW(finding_nan)               \
     ROW(finding_infinity)          \
+    ROW(finding_failed_call)       \
+    ROW(finding_hung_command)      \
     ROW(finding_died)              \
     ROW(finding_loss)              \
     ROW(finding_unseen)            \
@@ -16,12 +18,16 @@
     ROW(finding_serial_nodes)      \
     ROW(finding_imbalance)         \
     ROW(finding_device_starved)    \
+    ROW(finding_rebuild)           \
+    ROW(finding_round_trip)        \
+    ROW(finding_unused_upload)     \
     ROW(finding_repeated_upload)   \
     ROW(finding_transfer_bound)    \
     ROW(finding_host_bound)        \
     ROW(finding_slows_down)        \
     ROW(finding_slow_op)           \
     ROW(finding_narrow_vectors)    \
+    ROW(finding_leak)              \
     ROW(finding_memory_peak)
 
 #define DECLARE(type) extern const struct finding_type type;

@@ -1,5 +1,6 @@
 #include "engine/findings/subjects.h"
 
+#include "engine/analysis/field_values.h"
 #include "engine/base/scope.h"
 #include "engine/findings/warnings.h"
 
@@ -25,6 +26,12 @@ static void fill_input(struct row *row, const struct table *table, size_t index)
 void put_signature(struct row *row, const struct op_signature *signature)
 {
     row_put(row, "work_items", value_number(absent_if_zero(signature->work_items)));
+    if (signature->work_items) {
+        row_put_copy(row, "global_size",
+                     value_of_work_size(&signature->work_size, FIELD_GLOBAL_SIZE));
+        row_put_copy(row, "local_size",
+                     value_of_work_size(&signature->work_size, FIELD_LOCAL_SIZE));
+    }
     if (signature->input_count)
         row_put_table(row, "inputs",
                       (struct table){.count = signature->input_count,
@@ -47,6 +54,12 @@ void put_node(struct row *row, const char *key, const struct model *model,
     put_device(row, "device", model, own->device);
     row_put(row, "layer", value_number(own->layer));
     put_signature(row, &signature);
+}
+
+void put_site(struct row *row, const struct site *site)
+{
+    row_put(row, "site", value_of_site(site, FIELD_SITE));
+    row_put(row, "stack", value_of_site(site, FIELD_STACK));
 }
 
 void put_operand(struct row *row, const struct totals *totals, const struct graph_totals *sums,

@@ -12,6 +12,8 @@ void put_node(struct row *row, const char *key, const struct model *model,
               const struct graph_totals *sums, uint64_t node);
 /* The signature's dimensions must outlive the row. */
 void put_signature(struct row *row, const struct op_signature *signature);
+/* NULL gives absent values. */
+void put_site(struct row *row, const struct site *site);
 void put_operand(struct row *row, const struct totals *totals, const struct graph_totals *sums,
                  uint64_t operand);
 

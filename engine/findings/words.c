@@ -27,6 +27,34 @@ struct words words_for_node(const struct graph *graph, uint64_t index)
     return words;
 }
 
+struct words words_for_kernel(const char *name, uint64_t program)
+{
+    struct words words = {""};
+    append(&words, "%.280s", name);
+    if (program != ABSENT)
+        append(&words, " (program %" PRIu64 ")", program);
+    return words;
+}
+
+struct words words_for_site(const struct site *site)
+{
+    struct words words = {""};
+    if (site)
+        append(&words, " in %.120s", site->name);
+    return words;
+}
+
+struct words words_for_work_size(const struct work_size *size)
+{
+    struct words words = {""};
+    for (size_t i = 0; i < size->dimensions; i++)
+        append(&words, "%s%" PRIu64, i ? "x" : "", size->global[i]);
+    append(&words, " work-item%s", numbers_product(size->global, size->dimensions) == 1 ? "" : "s");
+    for (size_t i = 0; i < size->dimensions && size->local[i] != ABSENT; i++)
+        append(&words, "%s%" PRIu64, i ? "x" : " in groups of ", size->local[i]);
+    return words;
+}
+
 struct words words_for_graph(const struct graph *graph)
 {
     struct words words = {""};
@@ -79,7 +107,7 @@ struct words words_for_signature(const struct op_signature *signature)
 {
     struct words words = words_for(signature, true);
     if (signature->work_items)
-        append(&words, "%s", show_count(signature->work_items, "work-item").text);
+        append(&words, "%s", words_for_work_size(&signature->work_size).text);
     return words;
 }
 

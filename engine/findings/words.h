@@ -10,6 +10,12 @@ struct words {
 
 /* "MUL_MAT Qcur-0 (node 3)" */
 struct words words_for_node(const struct graph *graph, uint64_t node);
+/* "apply (program 2)"; or with ABSENT, "apply" */
+struct words words_for_kernel(const char *name, uint64_t program);
+/* " in solve"; or for NULL, nothing */
+struct words words_for_site(const struct site *site);
+/* "512x64 work-items in groups of 8x8" */
+struct words words_for_work_size(const struct work_size *size);
 /* "decode graph 1" */
 struct words words_for_graph(const struct graph *graph);
 /* "410.2 tokens/s", or "3.1 runs/s" */

@@ -5,15 +5,20 @@ enum { HOST_WORK_NS = 100000, PAUSE_NS = 100000000 };
 static enum gap cause_of(const struct timeline_entry *entry)
 {
     uint64_t delay_ns = entry->queue_delay_ns;
-    if (entry->gap_ns >= PAUSE_NS)
-        return GAP_PAUSE;
     if (delay_ns != ABSENT && delay_ns > entry->gap_ns)
         return GAP_DISPATCH;
-    if (entry->follows_wait)
-        return GAP_AFTER_WAIT;
-    if (delay_ns == ABSENT)
+    if (entry->follows_build)
+        return GAP_BUILD;
+    uint64_t host_ns = entry->gap_ns - zero_if_absent(delay_ns);
+    if (host_ns >= PAUSE_NS)
+        return GAP_PAUSE;
+    if (delay_ns == ABSENT && !entry->follows_wait)
         return GAP_DISPATCH;
-    return entry->gap_ns - delay_ns >= HOST_WORK_NS ? GAP_HOST_WORK : GAP_ENQUEUE;
+    if (host_ns >= HOST_WORK_NS || (entry->follows_wait && entry->follows_allocation))
+        return GAP_HOST_WORK;
+    return !entry->follows_wait    ? GAP_ENQUEUE
+           : entry->follows_result ? GAP_AFTER_RESULT
+                                   : GAP_AFTER_WAIT;
 }
 
 void device_timeline_place_until(struct device_timeline *timeline, uint64_t start_ns)

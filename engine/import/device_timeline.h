@@ -7,8 +7,11 @@
 /* Times are on the device's own clock. */
 struct timeline_entry {
     uint64_t start_ns, time_ns, queue_delay_ns; /* The last can be ABSENT. */
-    bool follows_wait; /* The program has waited for a device since it enqueued the one before. */
-    bool is_placed;    /* The rest has been filled in, as in a `struct command`. */
+    bool follows_wait;   /* The program has waited for a device since it enqueued the one before. */
+    bool follows_result; /* That wait was for a transfer, or this is one that it waits for. */
+    bool follows_allocation; /* It has made or released memory since. */
+    bool follows_build;
+    bool is_placed; /* The rest has been filled in, as in a `struct command`. */
     enum gap gap;
     uint64_t busy_ns, gap_ns;
 };

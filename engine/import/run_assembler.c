@@ -41,7 +41,7 @@ struct waiting_commands {
 struct run_assembler {
     struct model *model;
     struct run_sink *sink;
-    bool keeps_order;
+    bool keeps_order, expects_late_runs;
     bool is_cut_off; /* The capture has ended while the program went on. */
     struct run_queue queue;
     struct device_times device_times;
@@ -99,6 +99,7 @@ struct run *run_assembler_begin(struct run_assembler *assembler, struct graph_en
     run->shapes = shapes_keep(shapes);
     run->at = INTERVAL_ABSENT;
     run->work = 1;
+    run->interrupted_ns = run->breaks.count = 0;
     run->cpus = run->cpu_quota = run->tokens = run->sequences = run->kv_length = ABSENT;
     run->host_ns = run->descheduled_ns = run->faults = run->major_faults = run->fault_ns = ABSENT;
     run->is_checked = run->is_unfinished = run->has_queued_work = held->is_overdue = false;
@@ -115,6 +116,7 @@ static void held_free(struct held_run *held)
     free(held->run.arguments.items);
     free(held->run.threads.items);
     free(held->run.waits.items);
+    free(held->run.breaks.items);
     free(held->run.spans.items);
     free(held);
 }
@@ -192,6 +194,18 @@ static void release_beyond(struct run_assembler *assembler, size_t bytes)
     while (!assembler->keeps_order && assembler->bytes > UNFINISHED_BYTES_MAX &&
            assembler->unfinished)
         stop_waiting(assembler, assembler->unfinished);
+}
+
+static void release_due(struct run_assembler *assembler)
+{
+    release_beyond(assembler,
+                   assembler->expects_late_runs ? ORDERING_BYTES_MAX : assembler->ordering_bytes);
+}
+
+void run_assembler_expect_late_runs(struct run_assembler *assembler, bool expects)
+{
+    assembler->expects_late_runs = expects;
+    release_due(assembler);
 }
 
 static bool fits(const struct graph *graph, const struct command *command)
@@ -342,14 +356,15 @@ void run_assembler_add(struct run_assembler *assembler, struct run *run, uint64_
     assembler->work += run->work;
     if (id)
         take_waiting(assembler, held);
-    if (assembler->keeps_order && !run_queue_add(&assembler->queue, run))
+    if (assembler->keeps_order && !run_queue_add(&assembler->queue, run) &&
+        !assembler->expects_late_runs)
         assembler->ordering_bytes = ORDERING_BYTES_MAX;
     end_earlier_runs(assembler, held);
     if (id && awaits_work(held))
         HASH_ADD(hh, assembler->unfinished, id, sizeof id, held);
     else
         make_final(assembler, held);
-    release_beyond(assembler, assembler->ordering_bytes);
+    release_due(assembler);
 }
 
 void run_assembler_skip(struct run_assembler *assembler, uint64_t id, uint64_t commands)
@@ -368,7 +383,7 @@ void run_assembler_add_command(struct run_assembler *assembler, uint64_t id,
         if (has_all_commands(held))
             run_assembler_update(assembler, &held->run);
         else
-            release_beyond(assembler, assembler->ordering_bytes);
+            release_due(assembler);
         return;
     }
     struct waiting_commands *waiting = waiting_for(assembler, id);
@@ -391,7 +406,7 @@ void run_assembler_update(struct run_assembler *assembler, struct run *run)
     end_earlier_runs(assembler, held);
     if (!awaits_work(held))
         stop_waiting(assembler, held);
-    release_beyond(assembler, assembler->ordering_bytes);
+    release_due(assembler);
 }
 
 void run_assembler_take_span(struct run_assembler *assembler, struct run *run)
@@ -419,7 +434,7 @@ void run_assembler_tick(struct run_assembler *assembler, uint64_t now_ns)
         if (age_ns >= ABANDONED_NS)
             stop_waiting(assembler, held);
     }
-    release_beyond(assembler, assembler->ordering_bytes);
+    release_due(assembler);
 }
 
 uint64_t run_assembler_held_work(const struct run_assembler *assembler)

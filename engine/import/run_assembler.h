@@ -42,5 +42,8 @@ void run_assembler_take_span(struct run_assembler *assembler, struct run *run);
 /* The capture has reached this time. */
 void run_assembler_tick(struct run_assembler *assembler, uint64_t now_ns);
 
+/* While it is true, runs are held for longer, since some that began before them may still come. */
+void run_assembler_expect_late_runs(struct run_assembler *assembler, bool expects);
+
 /* The runs and commands that it holds. */
 uint64_t run_assembler_held_work(const struct run_assembler *assembler);

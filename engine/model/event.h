@@ -13,29 +13,60 @@ enum event_kind {
     EVENT_BUFFER,  /* `buffer`: it is to be listed even if no graph shows it. */
     EVENT_BUILD,   /* `call` */
     EVENT_FAILURE, /* `call` */
-    EVENT_LEAKS,   /* `leaks`: the program has reached its exit. */
-    EVENT_BAD_VALUE,      /* `bad_value`: a check of the values has caught a node. */
-    EVENT_PAUSE,          /* `pause`: a stretch between a runtime's work. */
-    EVENT_UNFINISHED_RUN, /* `unfinished`: the process has died in it. */
-    EVENT_EXPERTS,        /* `experts`: those that a layer chose in a run. */
-    EVENT_GRAPH_FILE,     /* `file`: the graph with its contents, for the `ggml` dump. */
+    EVENT_CALLS,   /* `call`: some calls of one function. */
+    EVENT_LEAKS,   /* `leaks`: the objects that are alive at the capture's end. */
+    EVENT_UNUSED_UPLOAD,      /* `unused_upload` */
+    EVENT_UNFINISHED_COMMAND, /* `unfinished_command`: the capture ends while it is not seen to. */
+    EVENT_BAD_VALUE,          /* `bad_value`: a check of the values has caught a node. */
+    EVENT_PAUSE,              /* `pause`: a stretch between a runtime's work. */
+    EVENT_UNFINISHED_RUN,     /* `unfinished`: the process has died in it. */
+    EVENT_EXPERTS,            /* `experts`: those that a layer chose in a run. */
+    EVENT_GRAPH_FILE,         /* `file`: the graph with its contents, for the `ggml` dump. */
 };
 
-/* Calls of a device API: one build, or all failures or waits of one kind. */
+enum failure_kind { FAILURE_OF_WORK, FAILURE_OF_BUILD, FAILURE_OF_CREATION, FAILURE_OF_QUERY };
+
+/* Calls of a device API: one build, or several failures, waits or calls that are alike. */
 struct call {
     const char *call, *error;
     uint64_t count, time_ns;
     const char *kernels, *log;
-    bool has_end; /* Its event's time is when the call returned. */
+    const struct site *site;
+    uint64_t program;
+    uint64_t source, devices;   /* Of a build, as its record has them. */
+    struct work_size work_size; /* Of a failed launch. */
+    enum failure_kind failure;
+    bool has_end;    /* Its event's time is when the call returned. */
+    bool is_sampled; /* Its time is scaled up from that of some of the calls. */
 };
 
 struct unfinished_run {
     uint64_t start_ns, nodes, tokens;
 };
 
+struct unfinished_command {
+    const char *name;
+    const struct site *site;
+    bool is_certain; /* Else it is only the first of several that were not seen to end. */
+    bool awaits_user_event;
+    uint64_t count;       /* All that were not seen to end. */
+    uint64_t expected_ns; /* How long it and those before it would usually take. */
+    const char *call;     /* The one that has not returned; or NULL. */
+    uint64_t since_ns;    /* When that began to wait. */
+};
+
+/* Uploads of one size that nothing read. */
+struct unused_upload {
+    uint64_t device, bytes, count, time_ns;
+    const struct site *site;
+};
+
 struct leak {
     enum object_kind kind;
     uint64_t count, bytes;
+    const struct site *site; /* The one that made most of them; or NULL. */
+    uint64_t site_count, site_bytes;
+    bool is_growing; /* Their number rose with the program's work until the end. */
 };
 
 struct value_range {
@@ -84,6 +115,8 @@ struct event {
             uint64_t idle_ns;
         } pause;
         struct unfinished_run unfinished;
+        struct unfinished_command unfinished_command;
+        struct unused_upload unused_upload;
         struct {
             uint64_t node;
             struct index_list counts;

@@ -38,6 +38,14 @@ struct parameter {
     uint64_t operand; /* The operand that the kernel writes through it, or else reads. */
 };
 
+/* A place in the program that calls a device API. It is the model's, and so are its texts. */
+struct site {
+    const char *name; /* A function, or a line of Python. */
+    const char
+        *stack;  /* That and its callers, from the inside out; NULL unless they were recorded. */
+    uint64_t id; /* It counts them from 1. */
+};
+
 enum node_kind { NODE_COMPUTE, NODE_VIEW, NODE_COPY, NODE_SYNC };
 
 struct node {
@@ -48,6 +56,8 @@ struct node {
     bool unselected; /* It is in the graph, but is not run. */
     bool hinted;     /* A backend may compute it in a way that does less work. */
     const char *op, *name;
+    const struct site *site; /* NULL if it is not known. */
+    uint64_t program;        /* It tells kernels of one name apart. */
     uint64_t device, split, layer;
     struct index_list inputs, outputs, may_write;
     struct index_list after; /* The nodes in its wait list. */
@@ -57,7 +67,8 @@ struct node {
     } parameters;
 };
 
-#define NODE_BLANK ((struct node){.device = ABSENT, .split = ABSENT, .layer = ABSENT})
+#define NODE_BLANK \
+    ((struct node){.program = ABSENT, .device = ABSENT, .split = ABSENT, .layer = ABSENT})
 
 static inline bool node_is_work(const struct node *node)
 {
@@ -89,6 +100,7 @@ struct graph {
     const char *runtime, *name, *phase;
     const char *model; /* The file that its weights came from. It is one of the model's texts. */
     enum batch batch;
+    bool is_between_loops; /* It is set-up or the like, and no step of the program's. */
     char topology[17];
     uint64_t placement; /* A hash of which ops run where, whatever their order. It is never 0. */
     LIST_OF(struct node) nodes;

@@ -5,8 +5,15 @@
 #include "engine/base/scope.h"
 #include "engine/model/graph.h"
 #include "engine/model/repeat_finder.h"
+#include "engine/model/shapes.h"
 
-enum { SERIES_MAX = 64, STARTS_MAX = 4, PERIOD_OF_TWO_MIN = 4, COPIES_OF_ONE_MIN = 8 };
+enum {
+    SERIES_MAX = 64,
+    STARTS_MAX = 4,
+    PERIOD_OF_TWO_MIN = 4,
+    COPIES_OF_ONE_MIN = 8,
+    FEW_REPEATS = 4
+};
 
 struct finder {
     struct graph *graph;
@@ -106,6 +113,36 @@ static void mark(struct finder *finder, size_t begin, size_t end, size_t number)
         graph->nodes.items[graph->order.items[place]].layer = number;
 }
 
+/* The planes or tiles of a picture repeat too, but neither follows from the one before. Kernels
+ * that may write a scratch buffer look as if they did, so a few repeats need a certain read. */
+static bool are_layers(const struct finder *finder, const struct numbers *bounds)
+{
+    const struct graph *graph = finder->graph;
+    if (!graph->traits->nodes_are_commands)
+        return true;
+    size_t begin = bounds->count > 2 ? bounds->items[1] : 0,
+           end = bounds->count > 2 ? bounds->items[2] : 0;
+    struct index_list first = graph->nodes.items[bounds->items[0]].inputs,
+                      second = graph->nodes.items[begin].inputs;
+    /* Rounds of a marked run that start from one input are no planes. */
+    if (graph->name && first.count && second.count && first.items[0] == second.items[0])
+        return true;
+    for (size_t i = begin; i < end; i++) {
+        const struct node *node = &graph->nodes.items[i];
+        EACH_ITEM (input, node->inputs) {
+            uint64_t producer = graph->operands.items[*input].producer;
+            bool is_only_read = true;
+            EACH_ITEM (output, node->outputs)
+                is_only_read &= graph->shapes->extents.items[*output].buffer !=
+                                graph->shapes->extents.items[*input].buffer;
+            if (producer >= bounds->items[0] && producer < begin &&
+                (is_only_read || bounds->count > FEW_REPEATS + 1))
+                return true;
+        }
+    }
+    return false;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): SERIES_MAX bounds it
 static void find_series(struct finder *finder, size_t begin, size_t end)
 {
@@ -121,6 +158,7 @@ static void find_series(struct finder *finder, size_t begin, size_t end)
     struct numbers bounds = best_bounds(finder, (struct range){begin, end}, repetition);
     if (!bounds.count)
         return;
+    finder->series += !finder->series && !are_layers(finder, &bounds);
     for (size_t i = 0; i + 1 < bounds.count; i++)
         mark(finder, bounds.items[i], bounds.items[i + 1], i);
     size_t first = bounds.items[0], last = bounds.items[bounds.count - 1];

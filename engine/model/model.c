@@ -37,6 +37,7 @@ void model_free(struct model *model)
     free(model->devices.items);
     HASH_TABLE_FREE(model->texts, NO_FINI);
     profile_free(model->profile);
+    arena_fini(&model->sites);
     free(model);
 }
 

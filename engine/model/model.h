@@ -55,6 +55,7 @@ struct model {
     LIST_OF(struct notice) notices;
     LIST_OF(struct device) devices;
     struct graph_store graphs;
+    struct arena sites;
     struct text *texts;
     size_t text_bytes;
 };
@@ -105,6 +106,12 @@ static inline uint64_t model_realtime_of(const struct model *model, uint64_t at_
 {
     return model->clock.realtime_ns ? at_ns - model->clock.monotonic_ns + model->clock.realtime_ns
                                     : ABSENT;
+}
+
+/* Whether the process has. */
+static inline bool model_has_ended(const struct model *model)
+{
+    return model->ending == ENDING_EXITED || model->ending == ENDING_DIED;
 }
 
 /* Whether the last file that was read should have had another after it. */

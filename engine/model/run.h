@@ -50,11 +50,13 @@ struct device_span {
 
 /* Why a device stood still before a command. */
 enum gap {
-    GAP_AFTER_WAIT, /* The program had waited for the device, and only then enqueued more. */
-    GAP_HOST_WORK,  /* The program enqueued nothing for a while. */
-    GAP_ENQUEUE,    /* The device ran dry while the program was enqueueing. */
-    GAP_DISPATCH,   /* The command was in a queue already. */
-    GAP_PAUSE,      /* The gap is so long that it is no idle time of a working program. */
+    GAP_AFTER_WAIT,   /* The program had waited for the device, and only then enqueued more. */
+    GAP_AFTER_RESULT, /* The same, where it needed to wait for a download. */
+    GAP_BUILD,        /* The program was compiling. */
+    GAP_HOST_WORK,    /* The program enqueued nothing for a while. */
+    GAP_ENQUEUE,      /* The device ran dry while the program was enqueueing. */
+    GAP_DISPATCH,     /* The command was in a queue already. */
+    GAP_PAUSE,        /* The program enqueued nothing for a long while. */
     GAP_COUNT
 };
 
@@ -66,10 +68,20 @@ struct argument {
     uint8_t scalar_bytes;
 };
 
+/* What an upload's bytes were found to be. Only a sample of the uploads is looked at. */
+struct upload_sample {
+    bool is_sampled, is_compared; /* The second says that an earlier one to that place was too. */
+    bool repeats;                 /* They were equal. */
+    bool returns;                 /* They had just been downloaded. */
+    const char *returned_from;    /* The op that had made them; or NULL. */
+};
+
 /* One piece of work that was given to a device. */
 struct command {
     uint64_t node; /* The node that it serves; ABSENT for a launch that serves its split. */
     const char *name;
+    const struct site *site; /* NULL if it is not known. */
+    struct upload_sample upload;
     uint64_t device, queue, thread;
     struct interval at;
     uint64_t queue_delay_ns, submit_delay_ns; /* How long before its start each happened. */
@@ -81,7 +93,8 @@ struct command {
     uint32_t first_argument, argument_count; /* These index the run's arguments. */
     enum node_kind kind;
     enum gap gap;
-    uint32_t split; /* That of a launch. */
+    uint32_t split;   /* That of a launch. */
+    uint32_t program; /* That of a kernel, plus one; 0 if it is not known. */
     bool opaque;
     bool is_launch;    /* It is Vulkan's or CUDA's, on the device of its split. */
     bool is_unordered; /* No barrier parts it from the launch before. */
@@ -105,8 +118,10 @@ struct run {
     uint64_t thread;
     struct interval
         at; /* From its call, or the end of a run that it queued behind, to the end of its work. */
-    uint64_t order_ns; /* Its call's start; or if that is not known, the latest time before it. */
-    uint64_t work;     /* How many of the capture's runs and commands it stands for. */
+    uint64_t
+        interrupted_ns; /* It lasted so much longer than its time, for inner runs and breaks. */
+    uint64_t order_ns;  /* Its call's start; or if that is not known, the latest time before it. */
+    uint64_t work;      /* How many of the capture's runs and commands it stands for. */
     uint64_t cpus, cpu_quota; /* What its threads could use; the quota is in thousandths. */
     uint64_t tokens, sequences;
     uint64_t kv_length;      /* The length that its attention ran over, padding included. */
@@ -121,9 +136,18 @@ struct run {
     LIST_OF(struct command) commands;
     LIST_OF(struct argument) arguments;
     LIST_OF(struct thread_run) threads;
-    LIST_OF(struct interval) waits; /* In these its thread was blocked on a device. */
+    LIST_OF(struct interval) waits;  /* In these its thread was blocked on a device. */
+    LIST_OF(struct interval) breaks; /* In these the program compiled, or made other runs. */
     LIST_OF(struct device_span) spans;
 };
+
+/* From its start to its end, with what interrupted it. */
+static inline struct interval run_span(const struct run *run)
+{
+    return (struct interval){
+        .start_ns = run->at.start_ns,
+        .time_ns = run->at.time_ns == ABSENT ? ABSENT : run->at.time_ns + run->interrupted_ns};
+}
 
 /* False for a node that does nothing, also because its result is empty in this run. */
 static inline bool run_computes_node(const struct run *run, size_t index)

@@ -53,11 +53,11 @@ int json_write(FILE *out, const struct dump_job *job)
     put_capture(&row, totals);
     put_objects(&row, "devices", capture, SCOPE_DEVICE, totals->devices.count);
     put_objects(&row, "buffers", capture, SCOPE_BUFFER, totals->buffers.count);
-    put_objects(&row, "builds", capture, SCOPE_BUILD, totals->builds.count);
-    put_objects(&row, "failures", capture, SCOPE_FAILURE, totals->failures.count);
-    put_objects(&row, "waits", capture, SCOPE_WAIT, totals->waits.count);
-    if (totals->leaks_known)
-        put_objects(&row, "leaks", capture, SCOPE_LEAK, totals->leaks.count);
+    put_objects(&row, "builds", capture, SCOPE_BUILD, totals->api.builds.count);
+    put_objects(&row, "failures", capture, SCOPE_FAILURE, totals->api.failures.count);
+    put_objects(&row, "waits", capture, SCOPE_WAIT, totals->api.waits.count);
+    if (totals->api.has_leaks && model_has_ended(totals->model))
+        put_objects(&row, "leaks", capture, SCOPE_LEAK, totals->api.leaks.count);
     row_put_table(
         &row, "graphs",
         job->sums

@@ -32,7 +32,8 @@ static void write_marks(const struct picture *picture)
 {
     bool may_write = false, copies = false, waits = false;
     EACH_ITEM (node, picture->graph->nodes) {
-        may_write |= node->may_write.count != 0;
+        EACH_ITEM (output, node->may_write)
+            may_write |= picture->dependencies.is_guess[*output];
         copies |= node->inserted && picture->job->dump->stage == STAGE_PLACED;
         waits |= node->after.count != 0;
     }
@@ -47,7 +48,8 @@ static void write_marks(const struct picture *picture)
         {picture->folding.folded_views != 0, "views are folded into the edges"},
         {picture->state_left_out, "state, such as a KV cache, is not drawn"},
         {copies, "a thick edge is a copy between devices"},
-        {may_write, "a dashed edge means &quot;may write&quot;"},
+        {may_write, "a dashed edge is a guess: the kernel may write that buffer, or only read it"},
+        {picture->dependencies.is_implied, "edges that follow from others are left out"},
         {waits, "a dotted edge is an event that the node waits for"},
     };
     for (size_t i = 0; i < COUNT_OF(marks); i++)

@@ -111,7 +111,7 @@ static void write_edges(const struct picture *picture)
             fprintf(picture->out, "  %sn%zu -> %sd%" PRIu64, picture->prefix, i, picture->prefix,
                     node->outputs.items[k]);
             end_edge(picture->out, k, node->outputs.count,
-                     picture_may_write(node, node->outputs.items[k]));
+                     picture->dependencies.is_guess[node->outputs.items[k]]);
         }
     }
     picture_write_orderings(picture);

@@ -46,7 +46,14 @@ static void write_sizes(FILE *out, struct subject subject, const struct index_li
 {
     EACH_ITEM (index, *operands) {
         const struct extent *extent = graph_extent(subject.sums, *index);
-        if (extent->bytes == ABSENT)
+        /* One argument can read the versions of several writers. */
+        const struct extent *last =
+            index > operands->items && subject.sums->graph->traits->nodes_are_commands
+                ? graph_extent(subject.sums, index[-1])
+                : NULL;
+        if (extent->bytes == ABSENT ||
+            (last && last->buffer == extent->buffer && last->offset == extent->offset &&
+             last->bytes == extent->bytes))
             continue;
         fprintf(out, "%s%s %s", ftell(out) ? between : "", way, show_bytes(extent->bytes).text);
         struct value buffer = field_value(

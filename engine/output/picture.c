@@ -35,7 +35,8 @@ static void list_edges(struct picture *picture, size_t index, struct known_edge 
         bool crosses = is_made && folding->nodes[producer].repeat != reader->repeat;
         struct picture_edge edge = {folding_operand(folding, inputs->items[i]), reader->stands_as,
                                     i};
-        if (reader->stands_as != index && !crosses)
+        if ((reader->stands_as != index && !crosses) ||
+            dependency_is_implied(&picture->dependencies, index, i))
             continue;
         struct known_edge *found, wanted = {.ends = {edge.operand, edge.node}};
         if (crosses && reader->block != ABSENT) {
@@ -61,7 +62,9 @@ static bool is_wanted(const struct picture *picture, size_t index)
     if (role == ROLE_OMITTED)
         return dump->style == STYLE_OPERANDS && dump->level != LEVEL_OFF;
     if (picture->operands_in_edges && operand->producer != ABSENT &&
-        !picture->folding.nodes[operand->producer].hidden && role != ROLE_OUTPUT)
+        !picture->folding.nodes[operand->producer].hidden &&
+        (role != ROLE_OUTPUT ||
+         (picture->dependencies.is_implied && picture->dependencies.is_guess[index])))
         return false;
     if (picture->state_left_out && role == ROLE_STATE)
         return false;
@@ -111,6 +114,10 @@ void picture_init(struct picture *picture, FILE *out, const struct dump_job *job
     picture->sums = &picture->folding.sums;
     picture->operands = heap_new(graph->operands.count, sizeof *picture->operands);
 
+    bool may_leave_out = dump->fold == FOLD_AUTO && dump->level == LEVEL_NON_CONSTANT;
+    picture->dependencies = dependencies_of(
+        graph, sums->shapes, may_leave_out && dump->style != STYLE_OPERANDS && !dump->select.count);
+
     struct known_edge *known = NULL;
     EACH_ITEM (index, graph->order)
         if (!picture->folding.nodes[*index].hidden)
@@ -118,8 +125,8 @@ void picture_init(struct picture *picture, FILE *out, const struct dump_job *job
     HASH_TABLE_FREE(known, NO_FINI);
     choose_operands(picture);
     picture->operands_in_edges =
-        dump->fold == FOLD_AUTO && dump->level == LEVEL_NON_CONSTANT &&
-        (picture->shapes > SHAPES_WANTED_MAX || picture->folding.blocks.count);
+        may_leave_out && (picture->dependencies.is_implied || picture->shapes > SHAPES_WANTED_MAX ||
+                          picture->folding.blocks.count);
     if (picture->operands_in_edges)
         choose_operands(picture);
     picture->state_left_out = picture->operands_in_edges && picture->shapes > SHAPES_WANTED_MAX;
@@ -131,6 +138,7 @@ void picture_fini(struct picture *picture)
 {
     selected_fini(&picture->selected);
     folding_fini(&picture->folding);
+    dependencies_fini(&picture->dependencies);
     free(picture->operands);
     free(picture->edges.items);
 }
@@ -244,17 +252,12 @@ void picture_write_edge_ends(const struct picture *picture, const struct picture
 void picture_write_orderings(const struct picture *picture)
 {
     const struct folding *folding = &picture->folding;
-    for (size_t i = 0; i < picture->graph->nodes.count; i++)
-        EACH_ITEM (earlier, picture->graph->nodes.items[i].after)
-            if (folding_draws(folding, i) && !folding->nodes[*earlier].hidden)
+    for (size_t i = 0; i < picture->graph->nodes.count; i++) {
+        const struct node *node = &picture->graph->nodes.items[i];
+        for (size_t k = 0; k < node->after.count && folding_draws(folding, i); k++)
+            if (!folding->nodes[node->after.items[k]].hidden &&
+                !dependency_is_implied(&picture->dependencies, i, node->inputs.count + k))
                 fprintf(picture->out, "  %sn%zu -> %sn%zu [style=dotted];\n", picture->prefix,
-                        folding->nodes[*earlier].stands_as, picture->prefix, i);
-}
-
-bool picture_may_write(const struct node *writer, uint64_t operand)
-{
-    EACH_ITEM (output, writer->may_write)
-        if (*output == operand)
-            return true;
-    return false;
+                        folding->nodes[node->after.items[k]].stands_as, picture->prefix, i);
+    }
 }

@@ -1,6 +1,7 @@
 /* What both dot styles draw of a graph: which nodes and operands, and the edges between them. */
 #pragma once
 
+#include "engine/analysis/dependencies.h"
 #include "engine/analysis/fields.h"
 #include "engine/analysis/folding.h"
 #include "engine/output/formats.h"
@@ -18,6 +19,7 @@ struct picture {
     const char *prefix; /* of its ids */
     struct selected selected;
     struct folding folding;
+    struct dependencies dependencies;
     const struct graph *graph;
     const struct graph_totals *sums; /* the folding's */
     bool *operands;                  /* those that are drawn */
@@ -54,5 +56,3 @@ void picture_open_block(const struct picture *picture, uint64_t block);
 /* The start of an edge's statement, up to its attributes. */
 void picture_write_edge_ends(const struct picture *picture, const struct picture_edge *edge);
 void picture_write_orderings(const struct picture *picture);
-
-bool picture_may_write(const struct node *writer, uint64_t operand);

@@ -75,6 +75,10 @@ static void write_node(const struct drawing *drawing, uint64_t index)
             fill_of(drawing, index).text);
     picture_write_fields(picture, picture_subject(picture, SCOPE_NODE, index),
                          picture->job->dump->label, "");
+    struct value runs = field_value(picture_subject(picture, SCOPE_NODE, index), FIELD_RUNS);
+    if (value_exists(runs))
+        fprintf(picture->out, "\\nin %" PRIu64 " of %s", runs.number,
+                show_count(picture->sums->runs, "run").text);
     fputs("\"];\n", picture->out);
     EACH_ITEM (output, node->outputs)
         if (picture->operands[*output] && is_inner(picture, *output))
@@ -151,7 +155,7 @@ static void write_edge(const struct picture *picture, const struct picture_edge 
     if (is_direct && (!writer || !folding_draws(&picture->folding, operand->producer)))
         return;
     picture_write_edge_ends(picture, edge);
-    if (is_direct && picture_may_write(writer, edge->operand))
+    if (is_direct && picture->dependencies.is_guess[edge->operand])
         fputs(" [style=dashed]", picture->out);
     if (edge->leads_back)
         fputs(" [constraint=false, color=gray60]", picture->out);
@@ -192,7 +196,7 @@ int placement_write(FILE *out, const struct dump_job *job)
         EACH_ITEM (output, node->outputs)
             if (folding_draws(&picture->folding, i) && picture->operands[*output])
                 fprintf(out, "  n%zu -> d%" PRIu64 "%s;\n", i, *output,
-                        picture_may_write(node, *output) ? " [style=dashed]" : "");
+                        picture->dependencies.is_guess[*output] ? " [style=dashed]" : "");
     }
     picture_write_orderings(picture);
     fputs("}\n", out);

@@ -2,7 +2,7 @@
  * needs only the totals. */
 #include "engine/analysis/parts.h"
 #include "engine/analysis/ranking.h"
-#include "engine/output/calls.h"
+#include "engine/findings/words.h"
 #include "engine/output/formats.h"
 #include "engine/output/render/grid.h"
 #include "engine/output/report/report_text.h"
@@ -49,7 +49,9 @@ static void fill_op(struct row *row, const struct table *table, size_t index)
 {
     const struct dump_job *job = table->context;
     const struct op_time *op = TABLE_ITEM(struct op_time, table, index);
-    row_put(row, "op", value_text(op->op ? op->op : "(whole splits)"));
+    row_put_copy(
+        row, "op",
+        value_text(words_for_kernel(op->op ? op->op : "(whole splits)", op->program).text));
     row_put(row, "device", value_text(model_device_name(job->totals->model, op->device)));
     row_put(row, "nodes", value_number(absent_if_zero(op->nodes)));
     row_put(row, "mean_ns", value_ns(op->time_ns / job->sums->time.runs));
@@ -60,9 +62,11 @@ static void fill_op(struct row *row, const struct table *table, size_t index)
 static struct op_ranking leading_ops(const struct graph_totals *sums, size_t limit)
 {
     struct op_ranking ops = rank_ops(sums);
-    struct op_time others = {.op = "(other ops)", .device = ABSENT},
-                   between = {
-                       .op = "(between nodes)", .device = ABSENT, .time_ns = sums->time.time_ns};
+    struct op_time others = {.op = "(other ops)", .program = ABSENT, .device = ABSENT},
+                   between = {.op = "(between nodes)",
+                              .program = ABSENT,
+                              .device = ABSENT,
+                              .time_ns = sums->time.time_ns};
     for (size_t i = 0; i < ops.count; i++) {
         between.time_ns = excess_of(between.time_ns, ops.items[i].time_ns);
         others.nodes += i < limit ? 0 : ops.items[i].nodes;
@@ -122,8 +126,10 @@ static void write_summary(struct text_style style, struct dump_job job, struct l
     report_write_head(style, totals, style.in_full);
     AUTO(answers_release) struct answers *answers = answers_new(job.analysis, style.in_full);
     if (!totals->graphs.count) {
-        if (totals->died_in.start_ns != ABSENT)
+        if (answers->findings.count)
             report_write_findings(style, &answers->findings);
+        if (totals->api.calls.count)
+            report_write_topics(style, answers);
         return;
     }
     report_write_opening(style, answers);
@@ -141,7 +147,6 @@ static void write_summary(struct text_style style, struct dump_job job, struct l
     report_write_topics(style, answers);
     if (style.in_full)
         write_devices_and_buffers(style.out, totals, length.buffers);
-    calls_write(style.out, totals, style.in_full);
 }
 
 int summary_write(FILE *out, const struct dump_job *job)

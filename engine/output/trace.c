@@ -136,10 +136,12 @@ static void on_run(struct run_sink *sink, const struct run *run)
         return;
     AUTO_FREE char *name = heap_format("graph %zu%s%s", graph->id, graph->name ? " " : "",
                                        graph->name ? graph->name : "");
-    write_on_thread(
-        tracer, run->thread,
-        (struct slice){
-            .name = name, .category = "run", .at = run->at, .graph = graph->id, .index = ABSENT});
+    write_on_thread(tracer, run->thread,
+                    (struct slice){.name = name,
+                                   .category = "run",
+                                   .at = run_span(run),
+                                   .graph = graph->id,
+                                   .index = ABSENT});
     write_spans(tracer, run);
     if (!graph->traits->nodes_are_commands)
         write_nodes(tracer, run);

@@ -113,6 +113,12 @@ void backlog_on_ended(struct backlog *backlog)
         KEEPING_ERRNO(backlog_watch(backlog));
 }
 
+void backlog_harvest_in_callback(struct backlog *backlog)
+{
+    if (!atomic_load(&is_exiting))
+        KEEPING_ERRNO(backlog_harvest(backlog, true));
+}
+
 void backlog_stop_watching(void)
 {
     atomic_store(&is_exiting, true);

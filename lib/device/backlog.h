@@ -60,6 +60,8 @@ void backlog_harvest(struct backlog *backlog, bool sweep);
 /* Harvests, and has that done again when the last command that is left ends. */
 void backlog_watch(struct backlog *backlog);
 void backlog_on_ended(struct backlog *backlog);
+/* For any other callback. It keeps errno. */
+void backlog_harvest_in_callback(struct backlog *backlog);
 /* At exit: callbacks do nothing from now on. */
 void backlog_stop_watching(void);
 

@@ -16,6 +16,7 @@ struct handle {
     _Atomic(const void *) key;
     struct handle *next;
     atomic_uint references; /* the program's own */
+    void *origin;           /* For the driver: where the program made it. */
 };
 
 struct handle_table {

@@ -59,6 +59,8 @@ def test_package_from_a_fresh_clone_profiles_for_an_ordinary_user(product, open_
     depends = execute("dpkg-deb", "--field", package, "Depends").stdout
     assert set(re.findall(r"lib[\w-]+", depends)) == {
         "libc6",
+        "libdw1",
+        "libelf1",
         "libsystemd0",
         "libutf8proc2",
         "libyaml-0-2",

@@ -130,18 +130,15 @@ def test_failures_builds_lifetimes_peak_and_leaks(profiled, opencl_host):
     }
 
 
-def test_command_buffer_is_an_opaque_node_that_no_edge_crosses(profiled, opencl_host):
+def test_commands_of_a_command_buffer_are_nodes_with_their_edges(profiled, opencl_host):
     run = profiled(opencl_host, "tour=command-buffer")
-    _, node, _ = run.graph["nodes"]
-    assert (node["op"], node["opaque"], node["timing"], node["after"]) == (
-        "clEnqueueCommandBufferKHR",
-        True,
-        "none",
-        [0],
-    )
-    assert (
-        not edges(run.graph) and run.result.stdout == "5\n" and "opaque" in run.dump["warnings"][0]
-    )
+    assert [(node["op"], node["timing"]) for node in run.graph["nodes"]] == [
+        ("write_buffer", "device"),
+        ("fill_buffer", "none"),
+        ("clEnqueueCommandBufferKHR", "none"),  # PoCL times only a marker behind the commands.
+        ("read_buffer", "device"),
+    ]
+    assert (edges(run.graph), run.result.stdout, run.dump["warnings"]) == ({(1, 3)}, "5\n", [])
 
 
 def test_profile_settles_what_a_kernel_writes(product, profiled, opencl_host, tmp_path):

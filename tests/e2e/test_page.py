@@ -157,6 +157,17 @@ def test_opencl_graphs_have_queues_and_can_be_chosen(profiled, opencl_host, open
     assert page.inner_text("#details h3") == "second" and "seed" in page.inner_text("#details")
 
 
+def test_opencl_calls_failures_and_leaks_have_tables(profiled, opencl_host, opened):
+    page = opened(profiled(opencl_host, "tour=mistakes"))
+    assert column(page, "#calls", "function")[0] == "clBuildProgram"
+    page.click("#call-tabs >> text=Builds")
+    assert "no_such_name" in "".join(column(page, "#calls", "log"))
+    page.click("#call-tabs >> text=Failures")
+    assert "CL_INVALID_KERNEL_ARGS" in column(page, "#calls", "error")
+    page.click("#call-tabs >> text=Never released")
+    assert "memory" in column(page, "#calls", "kind of object")
+
+
 def test_names_stay_text(profiled, api_host, opened):
     run = profiled(api_host, "graph=hostile")
     page, name = opened(run), run.graph["nodes"][0]["name"]

@@ -17,7 +17,7 @@ def executions(dump, kind):
     for graph in dump["graphs"]:
         for node in graph["nodes"]:
             if node["kind"] == kind:
-                counts[node["op"]] += graph["runs"]
+                counts[node["op"]] += node.get("runs", graph["runs"])
     return counts
 
 

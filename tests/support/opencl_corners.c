@@ -105,6 +105,7 @@ void tour_mistakes(const struct setup *setup)
                                     &(cl_buffer_region){0, 128}, NULL);
     CHECK(clReleaseMemObject(parent));
     CHECK(clEnqueueCopyBuffer(queue, passing, part, 0, 0, 128, NO_EVENTS));
+    CHECK(clFinish(queue));
     CHECK(clReleaseMemObject(passing));
     cl_event event;
     CHECK(clEnqueueReadBuffer(queue, buffer_new(setup), CL_TRUE, 0, BYTES, host, 0, NULL, &event));

@@ -90,3 +90,9 @@ void tour_command_buffer(const struct setup *setup);
 void tour_fork(const struct setup *setup);
 /* Builds and links with callbacks that release the program. */
 void tour_callbacks(const struct setup *setup);
+/* Launches one kernel from two functions in turn. */
+void tour_sites(const struct setup *setup);
+/* Releases all that it has while six buffers and some SVM are still in use. */
+void tour_lifetimes(const struct setup *setup);
+/* Prints reference counts, and whether arguments have names. */
+void tour_references(const struct setup *setup);

@@ -162,6 +162,8 @@ START_TEST(waiting_for_the_slowest_thread_is_imbalance)
 }
 END_TEST
 
+static bool uploads_return;
+
 /* A transfer of 1 MiB and a kernel, with a gap before them. */
 static void add_command_runs(const char *transfer, uint64_t transfer_ns, uint64_t kernel_ns,
                              uint64_t gap_ns)
@@ -172,16 +174,21 @@ static void add_command_runs(const char *transfer, uint64_t transfer_ns, uint64_
         stream.now_ns += gap_ns;
         struct run *run = stream_begin_run(&stream, graph, (uint64_t[]){transfer_ns, kernel_ns});
         for (size_t node = 0; node < 2; node++)
-            LIST_APPEND(run->commands, (struct command){.node = node,
-                                                        .name = links[node].op,
-                                                        .device = GPU,
-                                                        .kind = links[node].kind,
-                                                        .at = run->nodes[node].at,
-                                                        .busy_ns = run->nodes[node].at.time_ns,
-                                                        .bytes = node ? ABSENT : 1 << 20,
-                                                        .queue_delay_ns = ABSENT,
-                                                        .gap_ns = node ? 0 : gap_ns,
-                                                        .gap = GAP_AFTER_WAIT});
+            LIST_APPEND(run->commands,
+                        (struct command){.node = node,
+                                         .name = links[node].op,
+                                         .device = GPU,
+                                         .kind = links[node].kind,
+                                         .at = run->nodes[node].at,
+                                         .busy_ns = run->nodes[node].at.time_ns,
+                                         .bytes = node ? ABSENT : 1 << 20,
+                                         .queue_delay_ns = ABSENT,
+                                         .upload = {.is_sampled = !node,
+                                                    .is_compared = !node && i,
+                                                    .repeats = !node && i,
+                                                    .returns = !node && uploads_return},
+                                         .gap_ns = node ? 0 : gap_ns,
+                                         .gap = GAP_AFTER_WAIT});
         stream_add_run(&stream, run);
     }
 }
@@ -206,7 +213,8 @@ START_TEST(repeated_upload_explains_the_transfers)
 {
     add_command_runs("write_buffer", IS_FAULTY ? 3 * MS : MS / 10, 2 * MS, 0);
     expect(IS_FAULTY, "repeated_upload", RUNS * 3 * MS,
-           "was uploaded 20 times to GPU: 20.0 MiB in 60.0 ms, 60% of its time");
+           "was uploaded 20 times, with the same bytes in 19 of 19 samples, to GPU: 20.0 MiB in "
+           "60.0 ms, 60% of its time");
 }
 END_TEST
 
@@ -218,6 +226,101 @@ START_TEST(peak_is_the_sum_of_what_is_alive_at_once)
     add_runs(begin(&runtime_ggml, links), (uint64_t[]){MS, MS, MS});
     expect(IS_FAULTY, "memory_peak", ABSENT,
            "needs 90.0 MiB for passing values, beside 1.0 MiB of weights");
+}
+END_TEST
+
+static void begin_commands(void)
+{
+    add_command_runs("read_buffer", MS / 10, MS, 0);
+}
+
+START_TEST(builds_after_the_first_are_the_cost_of_rebuilding)
+{
+    begin_commands();
+    for (uint64_t i = 0; i < RUNS; i++)
+        stream_add_event(&stream, (struct event){.kind = EVENT_BUILD,
+                                                 .at_ns = ABSENT,
+                                                 .call = {.call = "clBuildProgram",
+                                                          .count = 1,
+                                                          .time_ns = MS,
+                                                          .kernels = "blur",
+                                                          .program = IS_FAULTY ? 0 : i}});
+    expect(IS_FAULTY, "rebuild", (RUNS - 1) * MS, "with blur was built 20 times");
+}
+END_TEST
+
+START_TEST(objects_that_grow_in_number_are_a_leak)
+{
+    begin_commands();
+    const struct leak leak = {.kind = OBJECT_KIND_MEMORY,
+                              .count = 40,
+                              .bytes = 40 << 20,
+                              .site_count = 40,
+                              .site_bytes = 40 << 20,
+                              .is_growing = IS_FAULTY};
+    stream_add_event(&stream, (struct event){.kind = EVENT_LEAKS,
+                                             .at_ns = ABSENT,
+                                             .leaks = {.items = &leak, .count = 1}});
+    expect(IS_FAULTY, "leak", ABSENT, "40 buffers (40.0 MiB) were made");
+}
+END_TEST
+
+START_TEST(failed_work_is_found_and_a_failed_query_is_not)
+{
+    begin_commands();
+    stream_add_event(&stream, (struct event){.kind = EVENT_FAILURE,
+                                             .at_ns = MS,
+                                             .call = {.call = "clCall",
+                                                      .error = "CL_INVALID_VALUE",
+                                                      .count = 1,
+                                                      .time_ns = ABSENT,
+                                                      .program = ABSENT,
+                                                      .failure = IS_FAULTY ? FAILURE_OF_WORK
+                                                                           : FAILURE_OF_QUERY}});
+    expect(IS_FAULTY, "failed_call", ABSENT, "clCall failed 1 time with CL_INVALID_VALUE");
+}
+END_TEST
+
+START_TEST(wait_far_beyond_the_commands_usual_time_is_a_hang)
+{
+    begin_commands();
+    stream.analysis->model->clock.monotonic_ns = 6000 * MS;
+    stream_add_event(
+        &stream, (struct event){.kind = EVENT_UNFINISHED_COMMAND,
+                                .at_ns = 1000 * MS,
+                                .unfinished_command = {.name = "spin",
+                                                       .is_certain = true,
+                                                       .count = 1,
+                                                       .expected_ns = IS_FAULTY ? MS : 4000 * MS,
+                                                       .call = "clFinish",
+                                                       .since_ns = 1000 * MS}});
+    expect(IS_FAULTY, "hung_command", 5000 * MS,
+           "spin had not finished after the program had waited 5.0 s in clFinish");
+}
+END_TEST
+
+START_TEST(uploads_that_nothing_reads_cost_their_time)
+{
+    begin_commands();
+    for (size_t i = 0; i < (IS_FAULTY ? RUNS : 2); i++)
+        stream_add_event(
+            &stream,
+            (struct event){.kind = EVENT_UNUSED_UPLOAD,
+                           .at_ns = MS,
+                           .unused_upload = {
+                               .device = GPU, .bytes = 1 << 20, .count = 1, .time_ns = MS / 10}});
+    expect(IS_FAULTY, "unused_upload", RUNS * MS / 10,
+           "1.0 MiB was uploaded 20 times and never read");
+}
+END_TEST
+
+START_TEST(upload_of_what_was_just_downloaded_is_a_round_trip)
+{
+    uploads_return = IS_FAULTY;
+    add_command_runs("write_buffer", MS / 10, MS, 0);
+    uploads_return = false;
+    expect(IS_FAULTY, "round_trip", RUNS * MS / 10,
+           "1.0 MiB went to the host and came back unchanged");
 }
 END_TEST
 
@@ -235,6 +338,12 @@ TCase *findings_tests(void)
                                 device_that_waits_for_the_program_is_starved,
                                 device_that_mostly_transfers_is_bound_by_it,
                                 repeated_upload_explains_the_transfers,
+                                builds_after_the_first_are_the_cost_of_rebuilding,
+                                objects_that_grow_in_number_are_a_leak,
+                                failed_work_is_found_and_a_failed_query_is_not,
+                                wait_far_beyond_the_commands_usual_time_is_a_hang,
+                                uploads_that_nothing_reads_cost_their_time,
+                                upload_of_what_was_just_downloaded_is_a_round_trip,
                                 peak_is_the_sum_of_what_is_alive_at_once};
     TCase *tests = tcase_create("findings");
     for (size_t i = 0; i < sizeof all / sizeof(const TTest *); i++)

@@ -3,9 +3,9 @@
 int main(void)
 {
     TCase *(*const cases[])(void) = {
-        wire_tests,       ring_tests,         capture_tests,    profile_tests, text_tests,
-        ggml_model_tests, opencl_model_tests, statistics_tests, hash_tests,    stream_tests,
-        findings_tests,   history_tests,      busy_time_tests};
+        wire_tests,       ring_tests,         capture_tests,      profile_tests,    text_tests,
+        ggml_model_tests, opencl_loops_tests, opencl_model_tests, statistics_tests, hash_tests,
+        stream_tests,     findings_tests,     history_tests,      busy_time_tests};
     Suite *suite = suite_create("graphtap");
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         TCase *tests = cases[i]();

@@ -10,6 +10,7 @@ TCase *capture_tests(void);
 TCase *profile_tests(void);
 TCase *text_tests(void);
 TCase *ggml_model_tests(void);
+TCase *opencl_loops_tests(void);
 TCase *opencl_model_tests(void);
 TCase *statistics_tests(void);
 TCase *hash_tests(void);

@@ -6,6 +6,8 @@
 
 /* A smaller change is none, however well it is known. docs/questions/diff.md repeats it. */
 #define CHANGE_MIN 0.05
+/* The same for an op or a node. */
+#define PART_CHANGE_MIN 0.13
 
 /* A node of the first graph and its counterpart; either can be ABSENT. */
 struct matched_pair {
@@ -35,8 +37,9 @@ struct pairing {
 void changes_find_structural(const struct pairing *pairing);
 void changes_find_timed(const struct pairing *pairing);
 
-/* Both add to the diff. The second comes after the changes. */
+/* These add to the diff. The last two come after the pairs' changes, in this order. */
 void setups_compare(struct diff *diff);
+void launches_compare(struct diff *diff, struct samples *const samples[SIDES]);
 void verdicts_find(struct diff *diff, const struct courses *before, const struct courses *after);
 
 /* Puts the pairs of equal keys together. */

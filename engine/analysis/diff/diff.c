@@ -166,6 +166,7 @@ struct diff diff_of(const struct analysis *before, const struct analysis *after)
                                           samples_of(after->samples, graphs[AFTER]->graph)},
                               .total_ns = total_ns});
     }
+    launches_compare(&diff, (struct samples *const[]){before->samples, after->samples});
     verdicts_find(&diff, before->courses, after->courses);
     LIST_SORT(diff.changes, compare_changes);
     return diff;
@@ -178,6 +179,7 @@ void diff_fini(struct diff *diff)
         free(difference->sides[AFTER]);
     }
     free(diff->differences.items);
+    free(diff->by_kernel.shifts.items);
     free(diff->phases.items);
     free(diff->comparisons.items);
     free(diff->changes.items);

@@ -74,6 +74,13 @@ struct difference {
     char *sides[SIDES];
 };
 
+/* The time of each kernel, for as much work as the first capture has. */
+struct work_by_kernel {
+    struct shifts shifts; /* It is empty if whole runs can be compared. */
+    const char *phase;
+    double runs; /* Those of the first capture's main loop. */
+};
+
 struct diff {
     const struct totals *totals[SIDES];
     const char *path; /* That of the second capture. */
@@ -81,7 +88,8 @@ struct diff {
     LIST_OF(struct difference) differences; /* between the set-ups */
     bool pools_differ, code_differs;        /* Each is a reason for other times. */
     LIST_OF(struct comparison) comparisons; /* the most time first */
-    LIST_OF(struct change) changes;         /* the greatest effect first */
+    struct work_by_kernel by_kernel;
+    LIST_OF(struct change) changes; /* the greatest effect first */
 };
 
 /* Of one capture with each of several. */

@@ -41,14 +41,24 @@ static bool has_changed(const struct pairing *pairing, struct matched_pair *pair
     return kind == CHANGE_RETYPED && !op_signature_same_types(&before, &after);
 }
 
-/* NaN unless each node has a time of its own there. A side without the nodes takes none. */
+/* NaN unless each node has a time of its own there. A side without the nodes takes none. What only
+ * some runs have is spread over all, since the typical run can lack it. */
 static double time_of(const struct pairing *pairing, struct matched_pairs group, enum side side)
 {
-    EACH_ITEM (pair, group)
-        if (pair->nodes[side] != ABSENT &&
-            !pairing->graphs[side]->nodes[pair->nodes[side]].time.runs)
+    const struct graph_totals *sums = pairing->graphs[side];
+    double sum_ns = 0;
+    bool is_occasional = false;
+    EACH_ITEM (pair, group) {
+        if (pair->nodes[side] == ABSENT)
+            continue;
+        const struct node_details *details = node_details_of(sums, pair->nodes[side]);
+        if (!sums->nodes[pair->nodes[side]].time.runs)
             return NAN;
-    return matched_pairs_typical(pairing, group, side).time_ns;
+        sum_ns += (double)sums->nodes[pair->nodes[side]].time.time_ns;
+        is_occasional |= details->is_command && details->runs < sums->runs;
+    }
+    return is_occasional ? sum_ns / (double)sums->runs
+                         : matched_pairs_typical(pairing, group, side).time_ns;
 }
 
 static void add_change(const struct pairing *pairing, struct matched_pairs group,

@@ -13,8 +13,6 @@ static const double CHANGE_SHARE_MIN = 0.02, CAPTURE_SHARE_MIN = 0.005, WITNESS_
 static const double ALTERED_SHARE_MIN = 0.1;
 /* A part that has so much of a change stands for it. */
 static const double MOST = 0.7;
-/* As CHANGE_MIN, for an op or a node. */
-static const double PART_CHANGE_MIN = 0.13;
 
 struct verdicts {
     const struct pairing *pairing;

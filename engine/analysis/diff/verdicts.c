@@ -128,6 +128,12 @@ static struct total compare_per_unit(const struct course *const *courses, bool o
 static struct total compare_graphs(const struct diff *diff, const struct course *course)
 {
     struct total all = {0}, judged = {0};
+    if (diff->by_kernel.shifts.count && strcmp(diff->by_kernel.phase, course->phase) == 0) {
+        EACH_ITEM (shift, diff->by_kernel.shifts)
+            add_shift(&all, shift, 1, 0);
+        all.units = diff->by_kernel.runs;
+        return all;
+    }
     EACH_ITEM (comparison, diff->comparisons) {
         const struct graph *graph = comparison->graphs[BEFORE] && comparison->graphs[AFTER]
                                         ? comparison->graphs[BEFORE]->graph

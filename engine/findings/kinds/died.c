@@ -1,13 +1,30 @@
-/* The process ended without calling exit(), while a run was in progress. */
+/* The process ended without calling exit(), while a run or a command was unfinished. */
 #include "engine/findings/finding.h"
 #include "engine/findings/questions/questions.h"
+
+static void find_command(struct findings *findings, const struct report *report)
+{
+    const struct unfinished_command *command = &report->totals->api.unfinished;
+    if (!command->name || report->model->ending != ENDING_DIED ||
+        findings_explain(findings, command))
+        return;
+    struct finding *finding =
+        findings_add(findings, ABSENT, 0,
+                     "Its exit status or core dump tells why. On a CPU device, a kernel that "
+                     "reaches outside its buffers crashes the process.");
+    AUTO_FREE char *subject = unfinished_command_words(command);
+    finding->message = heap_format("the process died before %s was seen to finish", subject);
+    put_unfinished_command(&finding->evidence, command);
+}
 
 static void find(struct findings *findings, const struct report *report)
 {
     const struct model *model = report->model;
     const struct unfinished_run *run = &report->totals->died_in;
-    if (run->start_ns == ABSENT)
+    if (run->start_ns == ABSENT) {
+        find_command(findings, report);
         return;
+    }
     uint64_t time_ns = excess_of(model->clock.monotonic_ns, run->start_ns);
     struct finding *finding =
         findings_add(findings, time_ns, report->totals->time_ns + time_ns,

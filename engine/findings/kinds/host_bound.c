@@ -3,7 +3,42 @@
 #include "engine/findings/finding.h"
 #include "engine/findings/questions/questions.h"
 
-enum { RUNS_MIN = 4 };
+#include <fnmatch.h>
+
+enum { RUNS_MIN = 4, GAPS_MIN_NS = 100000000 };
+
+/* Commands have no work before each of them, but the gaps between them show it. Time in the API's
+ * own calls is not the program's. */
+static void find_between_commands(struct findings *findings, const struct report *report)
+{
+    uint64_t host_ns = report->wall ? zero_if_absent(report->wall->parts_ns[WALL_HOST]) : 0,
+             busy_ns = 0, calls_ns = 0;
+    const struct device_use *idlest = NULL;
+    EACH_ITEM (use, report->devices.devices) {
+        busy_ns += use->busy_ns;
+        idlest = use->activity && (!idlest || use->host_work.time_ns > idlest->host_work.time_ns)
+                     ? use
+                     : idlest;
+    }
+    EACH_ITEM (call, report->totals->api.calls)
+        calls_ns +=
+            fnmatch("cl@(Create@(Buffer|Kernel)*|Release*|Set*)", call->call, FNM_EXTMATCH) == 0
+                ? zero_if_absent(call->time_ns)
+                : 0;
+    host_ns = idlest ? excess_of(least_of(host_ns, idlest->host_work.time_ns), calls_ns) : 0;
+    if (host_ns < GAPS_MIN_NS || host_ns <= busy_ns)
+        return;
+    struct finding *finding = findings_add(findings, host_ns, host_ns + busy_ns,
+                                           "Faster kernels would gain little. `perf record` shows "
+                                           "the functions that run between them.");
+    finding->message = heap_format(
+        "the program's own work left %s idle for %s, in %s, against %s of work on devices",
+        words_for_device(report->model, idlest->device), show_time(host_ns).text,
+        show_count(idlest->host_work.runs, "gap").text, show_time(busy_ns).text);
+    row_put(&finding->evidence, "host_ns", value_ns(host_ns));
+    row_put(&finding->evidence, "graphs_ns", value_ns(busy_ns));
+    row_put(&finding->evidence, "gaps", value_number(idlest->host_work.runs));
+}
 
 static void find(struct findings *findings, const struct report *report)
 {
@@ -18,6 +53,8 @@ static void find(struct findings *findings, const struct report *report)
         outweighed_runs += course->outweighed_runs;
         has_tokens |= course->sample.count && course->sample.items->tokens != ABSENT;
     }
+    if (!host.runs)
+        find_between_commands(findings, report);
     if (host.time_ns < FINDING_TIME_MIN_NS || host.time_ns <= graphs_ns || host.runs < RUNS_MIN ||
         3 * outweighed_runs < host.runs)
         return;

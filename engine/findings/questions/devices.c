@@ -7,10 +7,12 @@ static const struct {
     const char *key, *reason;
 } gap_words[GAP_COUNT] = {
     [GAP_AFTER_WAIT] = {"after_wait", "after a wait"},
+    [GAP_AFTER_RESULT] = {"after_result", "after a wait for a download"},
+    [GAP_BUILD] = {"build", "while the program was compiling"},
     [GAP_HOST_WORK] = {"host_work", "while the program was busy elsewhere"},
     [GAP_ENQUEUE] = {"enqueue", "while the program was enqueueing"},
     [GAP_DISPATCH] = {"dispatch", "with work in the queue"},
-    [GAP_PAUSE] = {"pause", "that are pauses, and count in neither"},
+    [GAP_PAUSE] = {"pause", "of 100 ms or more"},
 };
 
 static void put_times(struct row *row, const char *key, const struct histogram *times)
@@ -55,6 +57,11 @@ void put_upload(struct row *row, const struct report *report, const struct uploa
     row_put(row, "count", value_number(upload->count));
     row_put(row, "copied_bytes", value_bytes(upload->bytes));
     row_put(row, "time_ns", value_ns(absent_if_zero(upload->time_ns)));
+    row_put(row, "sampled", value_number(absent_if_zero(upload->samples.sampled)));
+    row_put(row, "repeated",
+            value_if(upload->samples.compared, value_number(upload->samples.repeats)));
+    row_put(row, "returned",
+            value_if(upload->samples.sampled, value_number(upload->samples.returns)));
     row_put(row, "graph", value_number(sums->graph->id));
     put_node(row, "node", report->model, sums, upload->node);
 }

@@ -5,11 +5,12 @@ static void fill_group(struct row *row, const struct table *table, size_t index)
 {
     const struct run_groups *groups = table->context;
     const struct run_group *group = groups->rows.items[index];
-    for (enum group_key key = 0; key < KEY_COUNT; key++)
+    for (enum group_key key = 0; key < KEY_KERNEL; key++)
         if (groups->keys >> key & 1)
-            row_put(row, group_key_names[key],
-                    key == KEY_KERNEL ? value_text(group->name.kernel)
-                                      : value_number(group->name.numbers[key]));
+            row_put(row, group_key_names[key], value_number(group->name.numbers[key]));
+    row_put(row, "kernel", value_text(group->name.kernel));
+    row_put(row, "program", value_number(group->name.program));
+    put_site(row, group->name.site);
     row_put(row, "phase", value_text(group->name.phase));
     row_put(row, "model", value_text(group->name.model));
     row_put(row, "runs", value_number(group->runs));

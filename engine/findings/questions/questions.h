@@ -19,7 +19,7 @@ struct question {
 
 extern const struct question question_placement, question_memory, question_threads,
     question_devices, question_values, question_trust, question_time, question_minutes,
-    question_identity, question_wall, question_groups, question_experts;
+    question_identity, question_wall, question_groups, question_experts, question_calls;
 
 /* The rows of their tables. A finding's evidence is the row that it comes from. */
 void put_fallback(struct row *row, const struct report *report, const struct fallback_cost *cost);
@@ -31,6 +31,10 @@ void put_balance(struct row *row, const struct report *report, const struct bala
 void put_device_use(struct row *row, const struct report *report, const struct device_use *use);
 void put_upload(struct row *row, const struct report *report, const struct upload *upload);
 void put_bad_value(struct row *row, const struct report *report, const struct bad_value *bad);
+void put_program_builds(struct row *row, const struct report *report,
+                        const struct program_builds *program);
+void put_failure(struct row *row, const struct report *report, const struct failure *failure);
+void put_unfinished_command(struct row *row, const struct unfinished_command *command);
 void put_loss(struct row *row, const struct report *report);
 
 /* Defines a filler for a table whose context is the report, from the function that puts one item.
@@ -46,6 +50,9 @@ static inline struct value value_rate(uint64_t count, uint64_t time_ns)
 {
     return value_if(count, value_real(UNIT_NONE, 1e9 * (double)count / (double)time_ns));
 }
+
+/* "move (enqueued in step)", or that with the others that may be the one. The caller frees it. */
+char *unfinished_command_words(const struct unfinished_command *command);
 
 /* What to try about nodes on the CPU. */
 const char *fallback_advice(const struct fallback_cost *cost);

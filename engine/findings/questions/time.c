@@ -15,8 +15,10 @@ static char *op_label(const struct op_times *op, bool with_signature)
 {
     if (op->is_whole)
         return op->op ? heap_format("%s (splits)", op->op) : heap_text("(whole splits)");
-    return with_signature ? heap_format("%s %s", op->op, words_for_signature(&op->signature).text)
-                          : heap_text(op->op);
+    struct words name = words_for_kernel(op->op, op->has_namesake ? op->program : ABSENT);
+    return with_signature
+               ? heap_format("%s %s", name.text, words_for_signature(&op->signature).text)
+               : heap_text(name.text);
 }
 
 static void put_op(struct row *row, const struct table *table, const struct op_times *op,
@@ -25,6 +27,7 @@ static void put_op(struct row *row, const struct table *table, const struct op_t
     AUTO_FREE char *label = op_label(op, with_signature);
     row_put_label(row, "subject", label);
     row_put(row, "op", value_text(op->op));
+    row_put(row, "program", value_number(op->program));
     put_device(row, "device", table->context, op->device);
     if (op->device != ABSENT) {
         AUTO_FREE char *name =

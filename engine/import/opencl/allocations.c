@@ -1,11 +1,12 @@
 #include "engine/import/opencl/allocations.h"
 
+#include "engine/import/opencl/memory_levels.h"
+
 #include <inttypes.h>
 #include <search.h>
 
 enum {
     OBJECTS_MAX = 1 << 22,
-    COUNTED_DEVICES = 64,
     /* Beyond these, only the buffers of the runs that graphs show are listed. */
     LISTED_RELEASED_MAX = 256,
     LISTED_MAX = 4096,
@@ -25,14 +26,15 @@ struct allocations {
     struct object *objects;
     void *by_address; /* a tree of the SVM objects */
     struct allocation *allocations;
-    uint64_t live_bytes[COUNTED_DEVICES];
+    struct memory_levels levels;
+    uint64_t next_sequence;
     uint64_t latest_ns; /* of any creation or release */
 };
 
 struct allocations *allocations_new(struct import *import)
 {
     struct allocations *table = heap_new(1, sizeof *table);
-    table->import = import;
+    table->import = table->levels.import = import;
     table->latest_ns = ABSENT;
     return table;
 }
@@ -59,25 +61,14 @@ static struct object *find(struct allocations *table, uint64_t memory, bool is_s
     return object;
 }
 
-static void report_level(const struct allocations *table, uint64_t device, uint64_t at_ns)
-{
-    struct import *import = table->import;
-    import_note_time(import, at_ns);
-    import_event(import, (struct event){.kind = EVENT_MEMORY,
-                                        .at_ns = at_ns,
-                                        .memory = {.name = model_device_name(import->model, device),
-                                                   .device = device,
-                                                   .bytes = table->live_bytes[device],
-                                                   .is_allocated = true}});
-}
-
 static void count_on(struct allocations *table, struct allocation *allocation, uint64_t device)
 {
     if (device >= COUNTED_DEVICES || allocation->devices >> device & 1)
         return;
     allocation->devices |= 1ULL << device;
-    table->live_bytes[device] += allocation->buffer->bytes;
-    report_level(table, device, table->latest_ns);
+    memory_levels_change(&table->levels, (struct level_change){.at_ns = table->latest_ns,
+                                                               .device = device,
+                                                               .bytes = allocation->buffer->bytes});
     if (allocation->buffer->device == ABSENT)
         allocation->buffer->device = device;
 }
@@ -93,11 +84,12 @@ static void remove_object(struct allocations *table, struct object *object, uint
     if (--allocation->handles)
         return;
     allocation->buffer->released_ns = released_ns;
-    for (uint64_t devices = allocation->devices; devices; devices &= devices - 1) {
-        table->live_bytes[__builtin_ctzll(devices)] -= allocation->buffer->bytes;
-        if (released_ns != ABSENT)
-            report_level(table, (uint64_t)__builtin_ctzll(devices), released_ns);
-    }
+    for (uint64_t devices = allocation->devices; devices; devices &= devices - 1)
+        memory_levels_change(&table->levels,
+                             (struct level_change){.at_ns = released_ns,
+                                                   .device = (uint64_t)__builtin_ctzll(devices),
+                                                   .bytes = allocation->buffer->bytes,
+                                                   .released = allocation});
     table->latest_ns = released_ns == ABSENT ? table->latest_ns : released_ns;
     if (table->listed < listed_max) {
         table->listed++;
@@ -110,7 +102,7 @@ static void remove_object(struct allocations *table, struct object *object, uint
 }
 
 void allocations_add(struct allocations *table, const struct record_opencl_memory *record,
-                     uint64_t device)
+                     uint64_t device, const struct site *site)
 {
     bool is_svm = record->kind == MEMORY_KIND_SVM;
     const struct object *same = find(table, record->memory, is_svm, record->bytes);
@@ -129,6 +121,8 @@ void allocations_add(struct allocations *table, const struct record_opencl_memor
         char name[32]; /* OpenCL's buffers have none, so they go by the order of their creation */
         snprintf(name, sizeof name, "%s%" PRIu64, is_svm ? "svm" : "mem", record->buffer);
         allocation->key = record->buffer;
+        allocation->site = site;
+        allocation->made_before = table->next_sequence;
         allocation->buffer = buffer_new(runtime_opencl.name, record->buffer,
                                         span_of_text(name, sizeof name), record->buffer_bytes);
         allocation->buffer->kind = record->kind;
@@ -160,19 +154,29 @@ void allocations_forget(struct allocations *table)
         remove_object(table, table->objects, ABSENT, 0);
 }
 
-uint64_t allocations_live_bytes(const struct allocations *table, enum object_kind kind)
+uint64_t allocations_live_bytes(const struct allocations *table, enum object_kind kind,
+                                const struct site *site)
 {
     uint64_t bytes = ABSENT;
     for (const struct allocation *alive = table->allocations; alive; alive = alive->hh.next)
-        if (kind == (alive->buffer->kind == MEMORY_KIND_SVM ? OBJECT_KIND_SVM : OBJECT_KIND_MEMORY))
+        if (kind ==
+                (alive->buffer->kind == MEMORY_KIND_SVM ? OBJECT_KIND_SVM : OBJECT_KIND_MEMORY) &&
+            (!site || alive->site == site))
             add_if_present(&bytes, alive->buffer->bytes);
     return bytes;
 }
 
+void allocations_tick(struct allocations *table, uint64_t now_ns)
+{
+    memory_levels_advance(&table->levels, now_ns);
+}
+
 void allocations_finish(struct allocations *table)
 {
+    memory_levels_advance(&table->levels, ABSENT);
     while (table->objects)
         remove_object(table, table->objects, ABSENT, LISTED_MAX);
+    memory_levels_fini(&table->levels);
     free(table);
 }
 
@@ -208,6 +212,8 @@ bool allocations_use(struct allocations *table, struct opencl_command *command,
     LIST_RESERVE(command->uses, command->uses.count + 1);
     struct use *use = &command->uses.items[command->uses.count++];
     use->allocation = allocation_keep(object->allocation);
+    use->allocation->unfinished_uses++;
+    table->next_sequence = command->sequence + 1;
     use->argument = (uint32_t)row->argument;
     use->access = row->access;
     use->offset = object->offset + offset;

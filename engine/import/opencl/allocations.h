@@ -5,14 +5,17 @@
 #include "engine/import/opencl/command.h"
 
 struct allocations *allocations_new(struct import *import);
-/* The bytes of the live allocations that are objects of this kind; ABSENT if there are none. */
-uint64_t allocations_live_bytes(const struct allocations *table, enum object_kind kind);
+/* The bytes of the live allocations that are objects of this kind; ABSENT if there are none. Unless
+ * `site` is NULL, only those that it made count. */
+uint64_t allocations_live_bytes(const struct allocations *table, enum object_kind kind,
+                                const struct site *site);
+void allocations_tick(struct allocations *table, uint64_t now_ns);
 /* Hands on the buffers that no graph may show, and frees the rest. */
 void allocations_finish(struct allocations *table);
 
 /* `device` is the model's, or ABSENT. */
 void allocations_add(struct allocations *table, const struct record_opencl_memory *record,
-                     uint64_t device);
+                     uint64_t device, const struct site *site);
 void allocations_release(struct allocations *table, const struct record_opencl_release *record);
 void allocations_forget(struct allocations *table);
 

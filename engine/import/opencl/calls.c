@@ -1,5 +1,6 @@
 #include "engine/import/opencl/calls.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 
 enum { FIRST_INVALID = 30 };
@@ -86,13 +87,18 @@ static const char *error_name(struct model *model, int64_t code)
     return model_text(model, span_of_text(name, sizeof name));
 }
 
-void calls_take_build(struct import *import, const struct record_opencl_build *record)
+void calls_take_build(struct import *import, const struct record_opencl_build *record,
+                      const struct site *site)
 {
     struct arena texts = {0};
     struct call call = {.call = model_text(import->model, record->call),
                         .error = error_name(import->model, record->code),
                         .count = 1,
                         .time_ns = record->time_ns,
+                        .site = site,
+                        .program = record->program,
+                        .source = record->source,
+                        .devices = record->devices,
                         .has_end = record->end_ns != ABSENT,
                         .kernels =
                             record->kernels.size ? arena_text(&texts, record->kernels) : NULL,
@@ -102,13 +108,42 @@ void calls_take_build(struct import *import, const struct record_opencl_build *r
     arena_fini(&texts);
 }
 
-void calls_take_failure(struct import *import, const struct record_opencl_failure *record)
+/* Programs ask for what may not be there: a GPU, an optional kernel, a cached binary, more memory.
+ */
+static enum failure_kind kind_of(const char *call)
+{
+    if (fnmatch("cl@(Get*|CreateSubDevices)", call, FNM_EXTMATCH) == 0)
+        return FAILURE_OF_QUERY;
+    if (fnmatch("cl@(Build|Compile|Link)Program", call, FNM_EXTMATCH) == 0)
+        return FAILURE_OF_BUILD;
+    return fnmatch("clCreate*", call, 0) == 0 ? FAILURE_OF_CREATION : FAILURE_OF_WORK;
+}
+
+void calls_take_failure(struct import *import, const struct record_opencl_failure *record,
+                        const struct kernel *kernel, const struct site *site)
 {
     struct call call = {.call = model_text(import->model, record->call),
                         .error = error_name(import->model, record->code),
                         .count = 1,
-                        .time_ns = ABSENT};
-    import_event(import, (struct event){.kind = EVENT_FAILURE, .at_ns = ABSENT, .call = call});
+                        .time_ns = ABSENT,
+                        .kernels = kernel ? kernel->name : NULL,
+                        .program = kernel ? kernel->program : ABSENT,
+                        .site = site};
+    struct span sizes = record->sizes;
+    call.failure = kind_of(call.call);
+    work_size_read(&call.work_size, &sizes);
+    import_event(import,
+                 (struct event){.kind = EVENT_FAILURE, .at_ns = record->at_ns, .call = call});
+}
+
+void calls_take_counts(struct import *import, const struct record_opencl_calls *record)
+{
+    struct call call = {.call = model_text(import->model, record->call),
+                        .count = record->count,
+                        .time_ns = record->time_ns,
+                        .program = ABSENT,
+                        .is_sampled = record->is_sampled};
+    import_event(import, (struct event){.kind = EVENT_CALLS, .at_ns = ABSENT, .call = call});
 }
 
 void calls_take_wait(struct import *import, enum wait_kind kind, uint64_t thread,

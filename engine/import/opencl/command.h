@@ -12,7 +12,10 @@ struct kernel_parameter {
 
 struct kernel {
     const char *name;
-    uint64_t name_hash, local_bytes;
+    uint64_t hash; /* Of its name and its program. */
+    uint64_t program, local_bytes;
+    uint64_t launches;
+    struct timed time; /* Of the launches whose times have come. */
     LIST_OF(struct kernel_parameter) parameters;
 };
 
@@ -20,10 +23,14 @@ struct allocation {
     UT_hash_handle hh;
     uint64_t key;
     struct buffer *buffer;
-    size_t handles;    /* the program's objects in it */
-    size_t references; /* those together, and each use and operand that names it */
-    uint64_t devices;  /* one bit for each whose memory it counts in */
-    uint64_t era;      /* of the versions that `pieces` tell */
+    size_t handles;       /* the program's objects in it */
+    size_t references;    /* those together, and each use and operand that names it */
+    uint64_t devices;     /* one bit for each whose memory it counts in */
+    uint64_t made_before; /* The sequence number of the first command after its creation. */
+    uint64_t unfinished_uses, last_end_ns; /* The second is ABSENT if a use never ends. */
+    size_t unread_uploads;
+    const struct site *site;
+    uint64_t era; /* of the versions that `pieces` tell */
     LIST_OF(struct piece) pieces;
 };
 
@@ -65,14 +72,20 @@ struct link {
 
 struct opencl_command {
     enum command_kind kind;
-    const struct kernel *kernel;
-    bool is_mark; /* no command, but the program's mark: it begins a run if it has a name */
+    struct kernel *kernel;
+    const struct site *site;
+    bool is_inner_loop; /* It is no command, but stands for a burst of steps. */
+    uint32_t slot;      /* In the pattern that it was last matched to. */
+    uint64_t position;  /* Among its thread's commands. */
+    bool is_mark;       /* no command, but the program's mark: it begins a run if it has a name */
     const char *run_name;
     uint64_t token; /* equal for commands that can stand in one place of a loop */
     uint64_t sequence, thread, device, queue;
     uint64_t run, node; /* Those of the runtime that it serves, unless the first is 0. */
     struct work_size work_size;
-    bool awaits_times, opaque, aligned;
+    bool awaits_times, is_unfinished, opaque, aligned, is_first_launch, awaits_user_event;
+    uint64_t content; /* As the record has it. */
+    struct upload_sample upload;
     struct timeline_entry on_device; /* Its time is ABSENT if none came. */
     uint64_t submit_delay_ns;
     int64_t to_host_ns;
@@ -96,6 +109,21 @@ struct command_pool {
 struct opencl_command *command_new(struct command_pool *pool);
 void command_free(struct opencl_command *command);
 void command_pool_fini(struct command_pool *pool);
+/* One that stands for an inner loop, and does not count as in use. */
+struct opencl_command *command_new_stand_in(struct command_pool *pool);
+
+/* A copy outside any pool, with no links. */
+struct opencl_command *command_copy(const struct opencl_command *command);
+void command_free_copy(struct opencl_command *copy);
+
+/* Takes rows with a global and a local size. */
+void work_size_read(struct work_size *size, struct span *rows);
+
+/* Tells its allocations that it has ended, or never will. */
+void command_end_uses(const struct opencl_command *command);
+
+/* The index of the command with that sequence number, among some in their order; else `count`. */
+size_t commands_find(struct opencl_command *const *commands, size_t count, uint64_t sequence);
 
 struct commands {
     struct opencl_command **items;
@@ -105,7 +133,16 @@ struct commands {
 static inline bool command_is_kernel(const struct opencl_command *command)
 {
     return command->kind == COMMAND_KIND_KERNEL || command->kind == COMMAND_KIND_NATIVE_KERNEL ||
-           command->kind == COMMAND_KIND_EXTENSION;
+           command->kind == COMMAND_KIND_EXTENSION || command->kind == COMMAND_KIND_COMMAND_BUFFER;
+}
+
+static inline bool command_is_download(const struct opencl_command *command)
+{
+    return command->kind == COMMAND_KIND_READ_BUFFER ||
+           command->kind == COMMAND_KIND_READ_BUFFER_RECT ||
+           command->kind == COMMAND_KIND_READ_IMAGE || command->kind == COMMAND_KIND_MAP_BUFFER ||
+           command->kind == COMMAND_KIND_MAP_IMAGE || command->kind == COMMAND_KIND_SVM_MAP ||
+           command->kind == COMMAND_KIND_SVM_MEMCPY;
 }
 
 static inline const char *command_op(const struct opencl_command *command)
@@ -138,6 +175,11 @@ static inline void command_for_run(const struct opencl_command *command, uint64_
     enum node_kind kind = command_node_kind(command);
     out->node = node;
     out->name = command_op(command);
+    out->site = command->site;
+    out->program = command->kernel && command->kernel->program < UINT32_MAX
+                       ? (uint32_t)command->kernel->program + 1
+                       : 0;
+    out->upload = command->upload;
     out->device = command->device;
     out->queue = command->queue;
     out->thread = command->thread;

@@ -1,10 +1,12 @@
 /* Turns OpenCL records into commands. */
-#include "engine/import/opencl/allocations.h"
+#include "engine/base/clocks.h"
 #include "engine/import/opencl/calls.h"
 #include "engine/import/opencl/kernels.h"
-#include "engine/import/opencl/stages.h"
+#include "engine/import/opencl/leaks.h"
+#include "engine/import/opencl/sites.h"
+#include "engine/import/opencl/unfinished.h"
 
-enum { KERNELS_MAX = 1 << 20 };
+enum { KERNELS_MAX = 1 << 20, MARKER_NS_MAX = 5000 };
 
 #define UNTIMED \
     ((struct timeline_entry){.time_ns = ABSENT, .queue_delay_ns = ABSENT, .is_placed = true})
@@ -32,9 +34,15 @@ struct opencl_importer {
     struct graphs *graphs;
     struct loops *loops;
     struct sequencer *sequencer;
-    bool has_waited; /* The program has waited since the last command that does work. */
-    bool has_exited;
-    uint64_t alive[OBJECT_KIND_COUNT]; /* The objects that it had not released by then. */
+    struct sites *sites;
+    struct leaks leaks;
+    /* What the program has done since the last command that does work. */
+    bool has_waited, has_built, has_allocated;
+    bool needs_host_memory; /* A download or a blocking upload, since the last that followed a wait.
+                             */
+    uint64_t last_thread, active_ns; /* The last command's; the second is the tick before it. */
+    struct unfinished_command unfinished;
+    const struct kernel *launching;
 };
 
 static void *create(struct import *import)
@@ -43,8 +51,10 @@ static void *create(struct import *import)
     importer->import = import;
     importer->allocations = allocations_new(import);
     importer->graphs = graphs_new(import);
-    importer->loops = loops_new(importer->graphs);
-    importer->sequencer = sequencer_new(importer->loops, import->assembler);
+    importer->loops = loops_new(importer->graphs, &importer->pool);
+    importer->sequencer = sequencer_new(importer->loops, import);
+    importer->sites = sites_new(import->model);
+    importer->unfinished.since_ns = ABSENT;
     return importer;
 }
 
@@ -53,29 +63,54 @@ static void known_kernel_fini(struct known_kernel *known)
     kernel_free(known->kernel);
 }
 
-static void report_leaks(const struct opencl_importer *importer)
+/* A command that has been given up on after minutes is still the one that the wait is for. */
+static void look_for_unfinished(struct opencl_importer *importer, const struct kernel *launching)
 {
-    struct leak leaks[OBJECT_KIND_COUNT];
-    size_t count = 0;
-    for (enum object_kind kind = 0; kind < OBJECT_KIND_COUNT; kind++)
-        if (importer->alive[kind])
-            leaks[count++] =
-                (struct leak){.kind = kind,
-                              .count = importer->alive[kind],
-                              .bytes = allocations_live_bytes(importer->allocations, kind)};
-    import_event(importer->import, (struct event){.kind = EVENT_LEAKS,
-                                                  .at_ns = ABSENT,
-                                                  .leaks = {.items = leaks, .count = count}});
+    struct unfinished_command found = unfinished_find(importer->sequencer, launching);
+    found.call = importer->unfinished.call;
+    found.since_ns = importer->unfinished.since_ns;
+    if (found.name || !found.call)
+        importer->unfinished = found;
+}
+
+static void report_unfinished(struct opencl_importer *importer)
+{
+    struct import *import = importer->import;
+    struct unfinished_command *found = &importer->unfinished;
+    uint64_t now_ns = import->model->clock.monotonic_ns;
+    look_for_unfinished(importer, importer->launching);
+    if (found->call && found->since_ns != ABSENT) {
+        struct interval at = {.start_ns = found->since_ns,
+                              .time_ns = excess_of(now_ns, found->since_ns)};
+        import_event(import,
+                     (struct event){
+                         .kind = EVENT_WAIT,
+                         .at_ns = at.start_ns,
+                         .wait = {.call = found->call, .thread = importer->last_thread, .at = at}});
+        import_event(import, (struct event){.kind = EVENT_CALLS,
+                                            .at_ns = at.start_ns,
+                                            .call = {.call = found->call,
+                                                     .count = 1,
+                                                     .time_ns = at.time_ns,
+                                                     .program = ABSENT}});
+    }
+    /* A program that has been idle for long has most likely only left some times unread. */
+    if (found->name && (found->call || (import->model->ending == ENDING_DIED &&
+                                        excess_of(now_ns, importer->active_ns) < SECOND_NS)))
+        import_event(import, (struct event){.kind = EVENT_UNFINISHED_COMMAND,
+                                            .at_ns = found->since_ns,
+                                            .unfinished_command = *found});
 }
 
 static void finish(void *data)
 {
     struct opencl_importer *importer = data;
+    report_unfinished(importer);
     sequencer_finish(importer->sequencer);
     loops_finish(importer->loops);
     graphs_finish(importer->graphs);
-    if (importer->has_exited)
-        report_leaks(importer);
+    leaks_finish(&importer->leaks, importer->import, importer->allocations);
+    sites_free(importer->sites);
     allocations_finish(importer->allocations);
     command_pool_fini(&importer->pool);
     HASH_TABLE_FREE(importer->kernels, known_kernel_fini);
@@ -87,6 +122,7 @@ static void tick(void *data, uint64_t now_ns)
     struct opencl_importer *importer = data;
     sequencer_tick(importer->sequencer, now_ns);
     loops_tick(importer->loops, now_ns, sequencer_awaits_times(importer->sequencer));
+    allocations_tick(importer->allocations, now_ns);
 }
 
 static uint64_t held_work(const void *importer)
@@ -113,7 +149,7 @@ static void take_device(struct opencl_importer *importer, const struct record_op
     importer->devices[record->device] = model_add_device(model, device) + 1;
 }
 
-static const struct kernel *kernel_of(struct opencl_importer *importer, uint64_t number)
+static struct kernel *kernel_of(struct opencl_importer *importer, uint64_t number)
 {
     if (!importer->last_kernel || importer->last_kernel->number != number)
         HASH_FIND(hh, importer->kernels, &number, sizeof number, importer->last_kernel);
@@ -135,11 +171,12 @@ static void take_kernel(struct opencl_importer *importer, const struct record_op
 static uint64_t token_of(const struct opencl_command *command)
 {
     uint64_t token =
-        hash_step(command->kernel ? command->kernel->name_hash : 0,
-                  command->device << 16 | (uint64_t)command->opaque << 8 | command->kind);
+        hash_step(command->kernel ? command->kernel->hash : 0,
+                  (command->site ? command->site->id << 32 : 0) | command->device << 16 |
+                      (uint64_t)command->opaque << 8 | command->kind);
     EACH_ITEM (use, command->uses)
         token = hash_step(token, (uint64_t)use->argument << 8 | use->access);
-    return token;
+    return token ? token : 1;
 }
 
 /* Eight bytes that are a live handle are taken for one, unless the declaration says otherwise. */
@@ -169,12 +206,7 @@ static void take_arguments(struct opencl_importer *importer, struct opencl_comma
 static void take_rows(struct opencl_importer *importer, struct opencl_command *command,
                       struct record_opencl_command *record)
 {
-    for (struct row_opencl_command_sizes row;
-         command->work_size.dimensions < WORK_DIMENSIONS &&
-         row_opencl_command_sizes_next(&record->sizes, &row);) {
-        command->work_size.global[command->work_size.dimensions] = row.global;
-        command->work_size.local[command->work_size.dimensions++] = row.local;
-    }
+    work_size_read(&command->work_size, &record->sizes);
     if (command->kernel)
         take_arguments(importer, command, record->arguments);
     /* An address that is no SVM's is the host's own memory. */
@@ -184,12 +216,31 @@ static void take_rows(struct opencl_importer *importer, struct opencl_command *c
         LIST_APPEND(command->waits, record->sequence - row.earlier);
 }
 
+static void note_what_came_before(struct opencl_importer *importer, struct opencl_command *command,
+                                  bool blocks)
+{
+    struct timeline_entry *entry = &command->on_device;
+    bool uses_host_memory = blocks || command_is_download(command);
+    importer->needs_host_memory |= uses_host_memory;
+    entry->follows_wait = importer->has_waited;
+    entry->follows_result = importer->needs_host_memory;
+    entry->follows_allocation = importer->has_allocated;
+    entry->follows_build = importer->has_built;
+    importer->last_thread = command->thread;
+    importer->active_ns = importer->import->model->latest_ns;
+    if (command_node_kind(command) == NODE_SYNC)
+        return;
+    importer->needs_host_memory &= !importer->has_waited || uses_host_memory;
+    importer->has_waited = blocks;
+    importer->has_built = importer->has_allocated = false;
+}
+
 /* `packed` is NULL, or has the sizes as an opencl_launch record has them. */
 static void take_command(struct opencl_importer *importer, struct record_opencl_command record,
                          const uint64_t *packed)
 {
     uint64_t device = device_of(importer, record.device);
-    const struct kernel *kernel = kernel_of(importer, record.kernel);
+    struct kernel *kernel = kernel_of(importer, record.kernel);
     if (device == ABSENT || (record.kernel && !kernel)) {
         import_lose(importer->import, LOSS_UNREADABLE, 1);
         return;
@@ -211,9 +262,13 @@ static void take_command(struct opencl_importer *importer, struct record_opencl_
     if (record.blocked_ns != ABSENT)
         calls_take_wait(importer->import, WAIT_KIND_TRANSFER, record.thread,
                         (struct interval){.start_ns = ABSENT, .time_ns = record.blocked_ns});
-    command->on_device.follows_wait = importer->has_waited;
-    importer->has_waited = record.blocked_ns != ABSENT ||
-                           (importer->has_waited && command_node_kind(command) == NODE_SYNC);
+    note_what_came_before(importer, command, record.blocked_ns != ABSENT);
+    command->site = sites_find(importer->sites, record.site);
+    command->content = record.content;
+    command->upload = (struct upload_sample){0};
+    command->awaits_user_event = record.user_events;
+    command->is_first_launch = kernel && !kernel->launches++;
+    importer->leaks.progress += kernel && kernel->launches > 2;
     command->work_size = (struct work_size){0};
     for (; packed && command->work_size.dimensions < WORK_DIMENSIONS && *packed; packed++) {
         command->work_size.global[command->work_size.dimensions] = (uint32_t)*packed;
@@ -231,7 +286,7 @@ static void take_launch(struct opencl_importer *importer, const struct record_op
                  (struct record_opencl_command){launch->sequence, launch->thread, launch->device,
                                                 launch->queue, launch->kernel, COMMAND_KIND_KERNEL,
                                                 true, .arguments = launch->arguments,
-                                                .blocked_ns = ABSENT},
+                                                .blocked_ns = ABSENT, .site = launch->site},
                  (const uint64_t[]){launch->size0, launch->size1, launch->size2});
 }
 
@@ -260,6 +315,11 @@ static void take_times(struct opencl_importer *importer, struct record_opencl_ti
         if (!command || !command->awaits_times)
             continue;
         command->awaits_times = false;
+        /* Some runtimes time only a marker behind a command buffer's commands. */
+        if (command->kind == COMMAND_KIND_COMMAND_BUFFER && row.time_ns < MARKER_NS_MAX)
+            continue;
+        if (command->kernel && row.time_ns != ABSENT)
+            timed_add(&command->kernel->time, row.time_ns);
         command->on_device.start_ns = start_ns;
         command->on_device.time_ns = row.time_ns;
         command->on_device.queue_delay_ns = row.queue_delay_ns;
@@ -287,12 +347,14 @@ static void take_wait(struct opencl_importer *importer, const struct record_open
         command->blocked_ns += wait->time_ns;
 }
 
-static void take_alive(struct opencl_importer *importer, struct span rows)
+static void take_unreturned(struct opencl_importer *importer,
+                            const struct record_opencl_unreturned *record)
 {
-    importer->has_exited = true;
-    memset(importer->alive, 0, sizeof importer->alive);
-    for (struct row_opencl_alive_objects row; row_opencl_alive_objects_next(&rows, &row);)
-        importer->alive[row.kind] = row.count;
+    importer->unfinished = (struct unfinished_command){
+        .call = model_text_or_null(importer->import->model, record->call),
+        .since_ns = record->since_ns};
+    importer->launching = kernel_of(importer, record->kernel);
+    look_for_unfinished(importer, importer->launching);
 }
 
 static void take_mark(struct opencl_importer *importer, const struct record_opencl_mark *record)
@@ -332,10 +394,13 @@ static void take(void *data, const struct record *record, struct span body)
         break;
     case RECORD_OPENCL_MEMORY:
         allocations_add(importer->allocations, &record->opencl_memory,
-                        device_of(importer, record->opencl_memory.device));
+                        device_of(importer, record->opencl_memory.device),
+                        sites_find(importer->sites, record->opencl_memory.site));
+        importer->has_allocated = true;
         break;
     case RECORD_OPENCL_RELEASE:
         allocations_release(importer->allocations, &record->opencl_release);
+        importer->has_allocated = true;
         break;
     case RECORD_OPENCL_INVENTORY:
         allocations_forget(importer->allocations);
@@ -344,13 +409,30 @@ static void take(void *data, const struct record *record, struct span body)
         take_wait(importer, &record->opencl_wait);
         break;
     case RECORD_OPENCL_BUILD:
-        calls_take_build(importer->import, &record->opencl_build);
+        calls_take_build(importer->import, &record->opencl_build,
+                         sites_find(importer->sites, record->opencl_build.site));
+        importer->has_built = true;
         break;
     case RECORD_OPENCL_FAILURE:
-        calls_take_failure(importer->import, &record->opencl_failure);
+        calls_take_failure(importer->import, &record->opencl_failure,
+                           kernel_of(importer, record->opencl_failure.kernel),
+                           sites_find(importer->sites, record->opencl_failure.site));
         break;
     case RECORD_OPENCL_ALIVE:
-        take_alive(importer, record->opencl_alive.objects);
+        leaks_take_alive(&importer->leaks, record->opencl_alive.objects);
+        break;
+    case RECORD_OPENCL_SITE:
+        sites_define(importer->sites, &record->opencl_site);
+        break;
+    case RECORD_OPENCL_PEAK:
+        leaks_take_peak(&importer->leaks, &record->opencl_peak,
+                        sites_find(importer->sites, record->opencl_peak.site));
+        break;
+    case RECORD_OPENCL_CALLS:
+        calls_take_counts(importer->import, &record->opencl_calls);
+        break;
+    case RECORD_OPENCL_UNRETURNED:
+        take_unreturned(importer, &record->opencl_unreturned);
         break;
     default:
         break;
@@ -358,7 +440,7 @@ static void take(void *data, const struct record *record, struct span body)
 }
 
 const struct importer_type importer_opencl = {.first_record = RECORD_OPENCL_DEVICE,
-                                              .last_record = RECORD_OPENCL_MARK,
+                                              .last_record = RECORD_OPENCL_UNRETURNED,
                                               .create = create,
                                               .take = take,
                                               .tick = tick,

@@ -41,7 +41,8 @@ struct kernel *kernel_new(const struct import *import, struct record_opencl_kern
     struct model *model = import->model;
     struct kernel *kernel = heap_new(1, sizeof *kernel);
     kernel->name = model_text(model, record.name);
-    kernel->name_hash = XXH3_64bits(kernel->name, strlen(kernel->name));
+    kernel->program = record.program;
+    kernel->hash = hash_text(record.program + 1, kernel->name);
     kernel->local_bytes = record.local_bytes;
     for (struct row_opencl_kernel_arguments row;
          row_opencl_kernel_arguments_next(&record.arguments, &row);) {

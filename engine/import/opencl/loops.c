@@ -1,196 +1,289 @@
-/* Cuts each thread's commands into runs: the rounds of its loops, and bounded stretches of whatever
- * lies between them. It looks ahead by a bounded window, so its time is linear.
- * Metrics and triggers wait for the runs, so it does not look ahead for more than seconds either.
- */
+/* Cuts each thread's commands into runs: the steps of its loops, and whatever lies between them.
+ *
+ * What is in no step goes on to the next level, with a stand-in for each burst of steps. That level
+ * finds the outer steps in the same way, and the last one makes runs of the rest. Each level looks
+ * ahead by a bounded window, so the time is linear. Metrics and triggers wait for the runs, so it
+ * does not look ahead for more than seconds either. */
 #include "engine/base/clocks.h"
-#include "engine/import/opencl/period.h"
 #include "engine/import/opencl/stages.h"
+#include "engine/import/opencl/step_cutter.h"
 
+/* docs/opencl.md repeats some of these. */
 enum {
-    WINDOW = 4 * PERIOD_MAX,
-    MARKED_MAX = 1 << 17, /* commands in a run that the program has marked */
-
-    TAIL = 32,         /* commands at the end of a loop of transfers that the next loop may claim */
-    STREAMS_MAX = 256, /* beyond it, the oldest thread's commands are cut as if it had ended */
+    LEVELS = 3,
+    WINDOW_KNOWN = 256, /* A window is cut at this size while a known loop goes on. */
+    WINDOW_FIRST = 1 << 13,
+    WINDOW_MAX = 1 << 17, /* It is also the most commands in a run that the program has marked. */
+    OUTER_DISTANCE_MAX = 1 << 15, /* So many commands may pass one that waits at an outer level. */
+    STREAMS_MAX = 256, /* Beyond it, the oldest thread's commands are cut as if it had ended. */
 };
-/* Rounds are handed on after the first span. A thread that is idle for the second has ended its
- * run. A loop of few rounds can be a part of a slow step, so it is believed only after the third.
- */
+/* After the first span a loop of many steps is believed, and after the second one of few, which can
+ * be a part of a slow step. After the third, commands go on though they show no loop. A thread that
+ * is idle for the last has ended its run. */
 #define HOLD_NS (3 * SECOND_NS / 2)
+#define FEW_STEPS_HOLD_NS (5 * SECOND_NS)
+#define NO_LOOP_HOLD_NS (30 * SECOND_NS)
 #define IDLE_NS (2 * SECOND_NS)
-#define FEW_ROUNDS_HOLD_NS (5 * SECOND_NS)
+
+struct loop_level {
+    struct commands window;
+    struct pattern *continued; /* That of the last step, if the window follows it. */
+    size_t due;                /* The size at which the window is cut next. */
+    size_t searched;           /* Its size when a tick last found no loop in it. */
+    enum patience searched_with;
+    uint64_t held_since_ns; /* The first tick that saw its commands; else 0. */
+};
 
 struct stream {
     UT_hash_handle hh;
     uint64_t thread;
     struct place next;
-    struct commands window, loose;
-    size_t period;         /* of the loop that the window starts in; 0 if there is none */
-    const char *name;      /* of the marked run that the window holds; else NULL */
-    const char *last_name; /* of the marked run just before, if nothing lies between */
-    struct numbers
-        last_round;  /* The tokens of the round just before the window, if a tick cut it. */
-    size_t searched; /* The size of the window when a tick last found no loop in it. */
-    bool was_searched_quiet;
+    struct loop_level levels[LEVELS];
+    struct commands loose;
+    const char *name;      /* That of the marked run that the first window holds; else NULL. */
+    const char *last_name; /* That of the marked run just before, if nothing lies between. */
     uint64_t ticked_position, active_ns; /* The last tick that saw new commands. */
-    uint64_t held_since_ns;              /* The first tick that saw the window's; else 0. */
 };
 
 struct loops {
     struct graphs *graphs;
-    struct stretch_joiner *joiner;
+    struct command_pool *pool;
+    struct stretch_joiner *stretch_joiner;
+    struct step_joiner *step_joiner;
+    struct known_patterns known[LEVELS];
+    struct steps steps;
+    struct commands nodes;
     struct stream *streams, *latest;
     uint64_t stream_count;
-    uint64_t joined_ns; /* The last tick that emptied the joiner, or the first of all. */
+    uint64_t joined_ns, steps_joined_ns; /* The last ticks that flushed the two joiners. */
+    bool has_shared_work;                /* A command has read what another thread's wrote. */
 };
 
-struct loops *loops_new(struct graphs *graphs)
+struct loops *loops_new(struct graphs *graphs, struct command_pool *pool)
 {
     struct loops *loops = heap_new(1, sizeof *loops);
     loops->graphs = graphs;
-    loops->joiner = stretch_joiner_new(graphs);
+    loops->pool = pool;
+    loops->stretch_joiner = stretch_joiner_new(graphs);
+    loops->step_joiner = step_joiner_new(graphs);
     return loops;
 }
 
-static void end_loose(struct loops *loops, struct stream *stream)
+/* A long stretch with no loop in it is cut into graphs of a size that can be drawn, unless the
+ * program's own pauses bound it. */
+static void end_loose(struct loops *loops, struct stream *stream, bool is_bounded)
 {
-    if (stream->loose.count && loops->stream_count == 1)
-        graphs_add_run(loops->graphs, stream->loose.items, stream->loose.count, false, NULL);
-    else if (stream->loose.count)
-        stretch_joiner_add(loops->joiner, stream->loose.items, stream->loose.count);
-    stream->loose.count = 0;
-}
-
-/* A loop's first uploads look like the last of the set-up before it, but belong to the loop. */
-static size_t rounds_before_next_loop(struct stretch stretch, struct loop transfers)
-{
-    size_t end = transfers.rounds * transfers.period;
-    for (size_t start = end > TAIL ? end - TAIL : 1; start < end; start++)
-        if (period_find(stretch_from(stretch, start)).has_kernel)
-            return start / transfers.period;
-    return transfers.rounds;
-}
-
-static size_t cut_until(struct loops *loops, struct stream *stream, struct stretch stretch,
-                        size_t kept);
-
-/* Disposes of at least one command at the start of the stretch, and returns how many. */
-static size_t cut_first(struct loops *loops, struct stream *stream, struct stretch stretch,
-                        bool more_may_come)
-{
-    bool continued = stream->period != 0;
-    struct loop loop = continued ? period_follow(stretch, stream->period) : period_find(stretch);
-    size_t better_start = continued ? 0 : period_find_inner(stretch, loop);
-    if (!better_start && !continued && !(loop.open && more_may_come))
-        better_start = period_find_start(stretch, loop);
-    if (better_start)
-        return cut_until(loops, stream, (struct stretch){stretch.commands, better_start}, 0);
-    stream->period = 0;
-    if (loop.open && more_may_come) {
-        size_t kept = 1 + TAIL / loop.period;
-        loop.rounds -= kept < loop.rounds ? kept : loop.rounds - 1;
-        stream->period = loop.period;
-    } else if (loop.rounds > 1 && !loop.has_kernel) {
-        loop.rounds = rounds_before_next_loop(stretch, loop);
+    struct commands *loose = &stream->loose;
+    size_t size = loose->count <= LOOSE_WHOLE_MAX || is_bounded ? loose->count : LOOSE_MAX;
+    for (size_t at = 0; at < loose->count; at += size) {
+        size_t count = least_of(size, loose->count - at);
+        if (loops->stream_count == 1 || count > LOOSE_MAX)
+            graphs_add_run(loops->graphs, loose->items + at, count, RUN_LOOSE, NULL);
+        else
+            stretch_joiner_add(loops->stretch_joiner, loose->items + at, count);
     }
-
-    if (!loop.rounds) {
-        LIST_APPEND(stream->loose, stretch.commands[0]);
-        if (stream->loose.count == LOOSE_MAX)
-            end_loose(loops, stream);
-        return 1;
-    }
-    end_loose(loops, stream);
-    for (size_t round = 0; round < loop.rounds; round++)
-        graphs_add_run(loops->graphs, stretch.commands + round * loop.period, loop.period,
-                       continued || round, NULL);
-    return loop.rounds * loop.period;
+    loose->count = 0;
 }
 
-/* Leaves at most `kept` commands, to be seen together with those that follow. */
-static size_t cut_until(struct loops *loops, struct stream *stream, struct stretch stretch,
-                        size_t kept)
+static void pass_outwards(struct loops *loops, struct stream *stream, size_t depth,
+                          struct opencl_command *command)
 {
-    size_t done = 0;
-    while (stretch.count - done > kept)
-        done += cut_first(loops, stream, stretch_from(stretch, done), kept != 0);
-    return done;
-}
-
-static struct stretch window_of(const struct stream *stream)
-{
-    return (struct stretch){stream->window.items, stream->window.count};
-}
-
-static void drop_first(struct stream *stream, size_t count)
-{
-    struct commands *window = &stream->window;
-    window->count -= count;
-    if (count)
-        stream->held_since_ns = stream->searched = 0;
-    if (window->count)
-        memmove(window->items, window->items + count,
-                window->count * sizeof(struct opencl_command *));
-}
-
-static void hand_on_rounds(struct loops *loops, struct stream *stream, struct loop loop,
-                           bool continues)
-{
-    stream->period = stream->last_round.count = 0;
-    for (size_t i = 0; i < loop.period; i++)
-        LIST_APPEND(stream->last_round, stream->window.items[i]->token);
-    end_loose(loops, stream);
-    for (size_t round = 0; round < loop.rounds; round++)
-        graphs_add_run(loops->graphs, stream->window.items + round * loop.period, loop.period,
-                       continues || round, NULL);
-    drop_first(stream, loop.rounds * loop.period);
-}
-
-/* Hands on the rounds with which the window goes on from the last one. What is left is the start of
- * another, or else that loop is over. */
-static void continue_last_round(struct loops *loops, struct stream *stream)
-{
-    const struct numbers *round = &stream->last_round;
-    size_t period = round->count, end = 0;
-    while (period && end < stream->window.count &&
-           stream->window.items[end]->token == round->items[end % period])
-        end++;
-    bool is_over = end < stream->window.count;
-    if (period && end >= period)
-        hand_on_rounds(loops, stream, (struct loop){.period = period, .rounds = end / period},
-                       true);
-    stream->last_round.count = is_over ? 0 : period;
-}
-
-static void cut(struct loops *loops, struct stream *stream, size_t kept)
-{
-    continue_last_round(loops, stream);
-    size_t done = cut_until(loops, stream, window_of(stream), kept);
-    stream->last_round.count = done ? 0 : stream->last_round.count;
-    drop_first(stream, done);
-}
-
-static void end_window(struct loops *loops, struct stream *stream)
-{
-    if (!stream->window.count && !stream->loose.count)
-        return;
-    if (stream->name) {
-        graphs_add_run(loops->graphs, stream->window.items, stream->window.count,
-                       stream->name == stream->last_name, stream->name);
-        stream->window.count = 0;
+    struct commands *next = depth + 1 < LEVELS ? &stream->levels[depth + 1].window : &stream->loose;
+    if (command->is_inner_loop && next == &stream->loose) {
+        end_loose(loops, stream, false);
+        command_free(command);
+    } else if (command->is_inner_loop && next->count &&
+               next->items[next->count - 1]->token == command->token) {
+        command_free(command);
     } else {
-        cut(loops, stream, 0);
-        end_loose(loops, stream);
+        LIST_APPEND(*next, command);
+    }
+}
+
+static void pass_on_burst(struct loops *loops, struct stream *stream, size_t depth,
+                          const struct pattern *pattern, uint64_t sequence)
+{
+    struct opencl_command *stand_in = command_new_stand_in(loops->pool);
+    stand_in->token = hash_step(1, pattern->token);
+    stand_in->sequence = sequence;
+    pass_outwards(loops, stream, depth, stand_in);
+}
+
+static void hand_on_step(struct loops *loops, struct stream *stream, size_t depth,
+                         const struct step *step)
+{
+    struct pattern *pattern = step->pattern;
+    struct opencl_command **commands = stream->levels[depth].window.items + step->start;
+    uint64_t last_sequence = commands[step->count - 1]->sequence;
+    size_t filled = 0;
+    LIST_RESERVE(loops->nodes, pattern->examples.count);
+    memset(loops->nodes.items, 0, pattern->examples.count * sizeof(struct opencl_command *));
+    for (size_t i = 0; i < step->count; i++) {
+        uint32_t node =
+            commands[i]->slot == STRAY ? STRAY : pattern->slots.items[commands[i]->slot].node;
+        if (commands[i]->is_inner_loop) {
+            command_free(commands[i]);
+        } else if (node == STRAY) {
+            pass_outwards(loops, stream, depth, commands[i]);
+        } else {
+            loops->nodes.items[node] = commands[i];
+            filled++;
+        }
+    }
+    if (filled && loops->has_shared_work)
+        step_joiner_add(loops->step_joiner, pattern, loops->nodes.items);
+    else if (filled)
+        graphs_add_step(loops->graphs, pattern, loops->nodes.items);
+    if (step->starts_burst || step->has_stray)
+        pass_on_burst(loops, stream, depth, pattern, last_sequence);
+}
+
+static bool may_go_on(const struct step *step, size_t count)
+{
+    return step->start + step->count == count &&
+           step->pattern->slots.items[step->pattern->slots.count - 1].is_optional;
+}
+
+static void set_continued(struct loop_level *level, struct pattern *pattern)
+{
+    if (pattern)
+        pattern->references++;
+    pattern_release(level->continued);
+    level->continued = pattern;
+}
+
+/* Hands on the window's steps and what lies before them; and at least `forced` commands. */
+static void cut(struct loops *loops, struct stream *stream, size_t depth, enum patience patience,
+                size_t forced)
+{
+    struct loop_level *level = &stream->levels[depth];
+    struct commands *window = &level->window;
+    struct steps *steps = &loops->steps;
+    size_t done = 0;
+    steps_cut(&loops->known[depth], (struct stretch){window->items, window->count},
+              level->continued, patience, steps);
+    while (steps->count && forced < window->count &&
+           (may_go_on(&steps->items[steps->count - 1], window->count) ||
+            (patience == PATIENCE_NONE && steps->items[steps->count - 1].start >= forced)))
+        steps->count--;
+    EACH_ITEM (step, *steps) {
+        while (done < step->start)
+            pass_outwards(loops, stream, depth, window->items[done++]);
+        hand_on_step(loops, stream, depth, step);
+        done += step->count;
+    }
+    if (done < forced && (patience != PATIENCE_NONE || !steps->count))
+        set_continued(level, NULL);
+    else if (steps->count)
+        set_continued(level, steps->items[steps->count - 1].pattern);
+    while (done < forced)
+        pass_outwards(loops, stream, depth, window->items[done++]);
+    known_patterns_trim(&loops->known[depth]);
+    window->count -= done;
+    if (done && window->count)
+        memmove(window->items, window->items + done,
+                window->count * sizeof(struct opencl_command *));
+    if (done)
+        level->held_since_ns = level->searched = 0;
+    level->due = done && level->continued
+                     ? window->count + greatest_of(WINDOW_KNOWN, 2 * level->continued->slots.count)
+                     : greatest_of(WINDOW_FIRST, 2 * window->count);
+    level->due = least_of(level->due, WINDOW_MAX);
+}
+
+/* The first command that is no stand-in; NULL if there is none. */
+static const struct opencl_command *first_held(const struct loop_level *level)
+{
+    EACH_ITEM (command, level->window)
+        if (!(*command)->is_inner_loop)
+            return *command;
+    return NULL;
+}
+
+/* An outer step that is known may take any time. */
+static void cut_outer_level(struct loops *loops, struct stream *stream, size_t depth,
+                            bool is_overdue)
+{
+    struct loop_level *level = &stream->levels[depth];
+    const struct opencl_command *first = first_held(level);
+    size_t count = level->window.count;
+    is_overdue |= first && stream->next.position - first->position > OUTER_DISTANCE_MAX;
+    if (!first && count > 2) {
+        for (size_t i = 0; i + 1 < count; i++)
+            pass_outwards(loops, stream, depth, level->window.items[i]);
+        level->window.items[0] = level->window.items[count - 1];
+        level->window.count = 1;
+    } else if (first && (is_overdue || count >= greatest_of(level->due, WINDOW_KNOWN))) {
+        cut(loops, stream, depth, PATIENCE_LITTLE, 0);
+        struct stretch rest = {level->window.items, level->window.count};
+        bool is_in_step =
+            level->continued && pattern_count_start(level->continued, rest) == rest.count;
+        if (rest.count == count && !is_in_step && (is_overdue || count >= WINDOW_MAX))
+            cut(loops, stream, depth, PATIENCE_NONE, count);
+    }
+}
+
+static bool holds_outer_work(const struct stream *stream)
+{
+    for (size_t depth = 1; depth < LEVELS; depth++)
+        if (first_held(&stream->levels[depth]))
+            return true;
+    return stream->loose.count;
+}
+
+/* The first sequence number that a step can still have. */
+static uint64_t horizon_of(const struct loops *loops)
+{
+    uint64_t horizon = ABSENT;
+    for (const struct stream *stream = loops->streams; stream; stream = stream->hh.next)
+        if (stream->levels->window.count)
+            horizon = least_of(horizon, stream->levels->window.items[0]->sequence);
+    return horizon;
+}
+
+static void cut_first_level(struct loops *loops, struct stream *stream, enum patience patience,
+                            size_t forced)
+{
+    graphs_expect_late_runs(loops->graphs, true);
+    cut(loops, stream, 0, patience, forced);
+    for (size_t depth = 1; depth < LEVELS; depth++)
+        cut_outer_level(loops, stream, depth, false);
+    if (stream->loose.count > LOOSE_WHOLE_MAX)
+        end_loose(loops, stream, false);
+    if (loops->has_shared_work)
+        step_joiner_advance(loops->step_joiner, horizon_of(loops));
+    graphs_expect_late_runs(loops->graphs, holds_outer_work(stream));
+}
+
+static void end_windows(struct loops *loops, struct stream *stream, bool is_bounded)
+{
+    struct commands *window = &stream->levels->window;
+    if (stream->name && window->count) {
+        graphs_add_run(loops->graphs, window->items, window->count,
+                       stream->name == stream->last_name ? RUN_MARKED_AGAIN : RUN_MARKED,
+                       stream->name);
+        window->count = 0;
+    } else if (window->count || holds_outer_work(stream)) {
+        graphs_expect_late_runs(loops->graphs, true);
+        for (size_t depth = 0; depth < LEVELS; depth++)
+            cut(loops, stream, depth, PATIENCE_NONE, stream->levels[depth].window.count);
+        end_loose(loops, stream, is_bounded);
+    } else {
+        return;
     }
     stream->last_name = stream->name;
 }
 
 static void end_stream(struct loops *loops, struct stream *stream)
 {
-    end_window(loops, stream);
-    free(stream->window.items);
+    end_windows(loops, stream, false);
+    for (struct loop_level *level = stream->levels; level < stream->levels + LEVELS; level++) {
+        EACH_ITEM (stand_in, level->window)
+            command_free(*stand_in);
+        free(level->window.items);
+        pattern_release(level->continued);
+    }
     free(stream->loose.items);
-    free(stream->last_round.items);
 }
 
 struct place loops_next_place(struct loops *loops, uint64_t thread)
@@ -207,6 +300,7 @@ struct place loops_next_place(struct loops *loops, uint64_t thread)
         struct stream *stream = heap_new(1, sizeof *stream);
         stream->thread = thread;
         stream->next.stream = ++loops->stream_count;
+        stream->levels->due = WINDOW_FIRST;
         HASH_ADD(hh, loops->streams, thread, sizeof thread, stream);
         loops->latest = stream;
     }
@@ -216,75 +310,82 @@ struct place loops_next_place(struct loops *loops, uint64_t thread)
 void loops_add(struct loops *loops, struct opencl_command *command)
 {
     struct stream *stream = loops->latest;
-    stream->next.position++;
-    LIST_APPEND(stream->window, command);
-    if (stream->name && stream->window.count == MARKED_MAX)
-        end_window(loops, stream);
-    else if (!stream->name && stream->window.count == WINDOW)
-        cut(loops, stream, WINDOW / 2);
+    struct loop_level *level = stream->levels;
+    command->position = stream->next.position++;
+    LIST_APPEND(level->window, command);
+    if (loops->stream_count > 1 && !loops->has_shared_work)
+        EACH_ITEM (link, command->links)
+            loops->has_shared_work |= link->distance == ABSENT;
+    size_t count = level->window.count;
+    if (count < (stream->name ? WINDOW_MAX : level->due))
+        return;
+    if (stream->name) {
+        end_windows(loops, stream, false);
+        return;
+    }
+    cut_first_level(loops, stream, count < WINDOW_FIRST ? PATIENCE_ALL : PATIENCE_LITTLE, 0);
+    if (level->window.count > WINDOW_MAX - WINDOW_KNOWN)
+        cut_first_level(loops, stream, PATIENCE_NONE, WINDOW_MAX / 2);
 }
 
 void loops_mark(struct loops *loops, uint64_t thread, const char *name)
 {
     loops_next_place(loops, thread);
-    end_window(loops, loops->latest);
+    end_windows(loops, loops->latest, false);
     loops->latest->name = name;
-    loops->latest->period = loops->latest->last_round.count = 0;
+    set_continued(loops->latest->levels, NULL);
 }
 
-/* Hands on the loop that the window ends in, and all before it. */
-static void cut_last_loop(struct loops *loops, struct stream *stream, size_t start,
-                          struct loop loop)
+static uint64_t held_for_ns(struct loop_level *level, uint64_t now_ns)
 {
-    bool continues = stream->period && !start;
-    if (start)
-        drop_first(stream,
-                   cut_until(loops, stream, (struct stretch){stream->window.items, start}, 0));
-    hand_on_rounds(loops, stream, loop, continues);
+    level->held_since_ns = !first_held(level)     ? 0
+                           : level->held_since_ns ? level->held_since_ns
+                                                  : now_ns;
+    return level->held_since_ns ? excess_of(now_ns, level->held_since_ns) : 0;
 }
 
-/* A burst of commands between two pauses is one run, unless it is mostly a loop. */
-static void end_burst(struct loops *loops, struct stream *stream, size_t start, struct loop loop)
+static void tick_first_level(struct loops *loops, struct stream *stream, uint64_t now_ns,
+                             bool is_quiet)
 {
-    size_t count = stream->window.count;
-    if (loop.rounds && 2 * loop.rounds * loop.period >= count)
-        cut_last_loop(loops, stream, start, loop);
-    else if (count && count <= PERIOD_MAX && !stream->period &&
-             !period_has_long_loop(window_of(stream)))
-        hand_on_rounds(loops, stream, (struct loop){.period = count, .rounds = 1}, false);
-    end_window(loops, stream);
+    struct loop_level *level = stream->levels;
+    if (level->continued && level->window.count)
+        cut_first_level(loops, stream, PATIENCE_ALL, 0);
+    uint64_t held_ns = held_for_ns(level, now_ns);
+    size_t count = level->window.count;
+    enum patience patience =
+        is_quiet || held_ns >= FEW_STEPS_HOLD_NS ? PATIENCE_LITTLE : PATIENCE_MUCH;
+    if (held_ns >= NO_LOOP_HOLD_NS && count > LOOSE_MAX) {
+        cut_first_level(loops, stream, PATIENCE_NONE, count - LOOSE_MAX / 2);
+    } else if (held_ns >= HOLD_NS && (count > level->searched + level->searched / 4 ||
+                                      patience != level->searched_with)) {
+        /* A search is slow, so one that has failed waits for a quarter more commands. */
+        level->searched = count;
+        level->searched_with = patience;
+        cut_first_level(loops, stream, patience, 0);
+    }
 }
 
 static void tick_stream(struct loops *loops, struct stream *stream, uint64_t now_ns,
                         bool is_device_busy)
 {
-    if (stream->ticked_position != stream->next.position) {
+    if (stream->ticked_position != stream->next.position)
         stream->active_ns = now_ns;
-        stream->was_searched_quiet = false;
-    }
     stream->ticked_position = stream->next.position;
-    if (stream->name || (!stream->window.count && !stream->loose.count))
-        return;
-    continue_last_round(loops, stream);
-    stream->held_since_ns = stream->held_since_ns ? stream->held_since_ns : now_ns;
-    uint64_t held_ns = excess_of(now_ns, stream->held_since_ns);
     bool is_quiet = excess_of(now_ns, stream->active_ns) >= IDLE_NS;
-    /* A search is slow, so one that has failed waits for a quarter more commands. */
-    size_t count = stream->window.count;
-    bool is_news = is_quiet ? !stream->was_searched_quiet || !is_device_busy
-                            : held_ns >= HOLD_NS && count > stream->searched + stream->searched / 4;
-    if (!is_news)
+    if (stream->name)
         return;
-    stream->searched = count;
-    stream->was_searched_quiet = is_quiet;
-    struct loop loop;
-    size_t start = period_find_last(window_of(stream), &loop);
-    if (is_quiet && !is_device_busy)
-        end_burst(loops, stream, start, loop);
-    else if (loop.rounds >= ROUNDS_TO_WIN ||
-             (loop.rounds && (is_quiet || held_ns >= FEW_ROUNDS_HOLD_NS) &&
-              2 * loop.rounds * loop.period >= stream->window.count))
-        cut_last_loop(loops, stream, start, loop);
+    if (is_quiet && !is_device_busy) {
+        end_windows(loops, stream, true);
+        return;
+    }
+    tick_first_level(loops, stream, now_ns, is_quiet);
+    bool is_overdue = false;
+    for (size_t depth = 1; depth < LEVELS; depth++) {
+        is_overdue |= held_for_ns(&stream->levels[depth], now_ns) >= FEW_STEPS_HOLD_NS;
+        cut_outer_level(loops, stream, depth, is_overdue);
+    }
+    if (is_overdue)
+        end_loose(loops, stream, false);
 }
 
 void loops_tick(struct loops *loops, uint64_t now_ns, bool is_device_busy)
@@ -294,9 +395,13 @@ void loops_tick(struct loops *loops, uint64_t now_ns, bool is_device_busy)
         tick_stream(loops, stream, now_ns, is_device_busy);
         is_quiet &= excess_of(now_ns, stream->active_ns) >= IDLE_NS;
     }
-    if (is_quiet || excess_of(now_ns, loops->joined_ns) >= FEW_ROUNDS_HOLD_NS) {
+    if (is_quiet || excess_of(now_ns, loops->steps_joined_ns) >= HOLD_NS) {
+        step_joiner_flush(loops->step_joiner, is_quiet);
+        loops->steps_joined_ns = now_ns;
+    }
+    if (is_quiet || excess_of(now_ns, loops->joined_ns) >= FEW_STEPS_HOLD_NS) {
         if (loops->joined_ns || is_quiet)
-            stretch_joiner_flush(loops->joiner);
+            stretch_joiner_flush(loops->stretch_joiner);
         loops->joined_ns = now_ns;
     }
 }
@@ -306,6 +411,11 @@ void loops_finish(struct loops *loops)
     for (struct stream *stream = loops->streams; stream; stream = stream->hh.next)
         end_stream(loops, stream);
     HASH_TABLE_FREE(loops->streams, NO_FINI);
-    stretch_joiner_finish(loops->joiner);
+    step_joiner_finish(loops->step_joiner);
+    stretch_joiner_finish(loops->stretch_joiner);
+    for (size_t depth = 0; depth < LEVELS; depth++)
+        known_patterns_fini(&loops->known[depth]);
+    free(loops->steps.items);
+    free(loops->nodes.items);
     free(loops);
 }

@@ -7,11 +7,14 @@ void outline_fini(struct outline *outline)
     free(outline->externals.items);
 }
 
-static uint64_t add_operand(struct outline *outline, const struct use *use, bool external)
+static uint64_t add_operand(struct outline *outline, struct opencl_command *const *commands,
+                            size_t node, size_t use_index, bool external)
 {
     LIST_RESERVE(outline->operands, outline->operands.count + 1);
     struct outline_operand *operand = &outline->operands.items[outline->operands.count];
-    operand->use = use;
+    operand->use = &commands[node]->uses.items[use_index];
+    operand->node = (uint32_t)node;
+    operand->use_index = (uint32_t)use_index;
     operand->external = external;
     operand->carried = false;
     operand->written_by = NULL;
@@ -19,13 +22,15 @@ static uint64_t add_operand(struct outline *outline, const struct use *use, bool
 }
 
 /* Commands that read the same range from before the run share one operand. */
-static uint64_t external_for(struct outline *outline, const struct use *use)
+static uint64_t external_for(struct outline *outline, struct opencl_command *const *commands,
+                             size_t node, size_t use_index)
 {
+    const struct use *use = &commands[node]->uses.items[use_index];
     uint64_t hash = hash_step(hash_step(use->allocation->key, use->offset), use->bytes);
     for (size_t at = hash;; at++) {
         uint64_t *slot = &outline->externals.items[at & (outline->externals.count - 1)];
         if (!*slot)
-            *slot = add_operand(outline, use, true) + 1;
+            *slot = add_operand(outline, commands, node, use_index, true) + 1;
         const struct use *known = outline->operands.items[*slot - 1].use;
         if (known->allocation == use->allocation && known->offset == use->offset &&
             known->bytes == use->bytes)
@@ -97,7 +102,7 @@ static void add_inputs(struct outline *outline, struct opencl_command *const *co
         bool may_be_shared = use->access == ACCESS_MAY_WRITE && !has_certain_writer;
         if (use_reads(use) &&
             (!bytes_from_within || bytes_from_within < use->bytes || may_be_shared)) {
-            uint64_t operand = external_for(outline, use);
+            uint64_t operand = external_for(outline, commands, node, i);
             outline->operands.items[operand].carried |= carried;
             if (written_by)
                 outline->operands.items[operand].written_by = written_by;
@@ -105,7 +110,7 @@ static void add_inputs(struct outline *outline, struct opencl_command *const *co
         }
     }
     for (; next_link < command->links.count; next_link++)
-        if (command->links.items[next_link].distance <= node)
+        if (command->links.items[next_link].distance - 1 < node)
             add_edge(outline, node, 0, node - command->links.items[next_link].distance,
                      EDGE_ORDERING);
 }
@@ -120,8 +125,7 @@ void outline_describe(struct outline *outline, struct opencl_command *const *com
         add_inputs(outline, commands, node, follows_round ? node + count : 0);
         for (size_t i = 0; i < command->uses.count; i++) {
             if (use_writes(&command->uses.items[i])) {
-                command->uses.items[i].output =
-                    add_operand(outline, &command->uses.items[i], false);
+                command->uses.items[i].output = add_operand(outline, commands, node, i, false);
                 add_edge(outline, node, i, command->uses.items[i].output, EDGE_OUTPUT);
             }
         }

@@ -4,9 +4,10 @@
 #include "engine/import/opencl/command.h"
 
 struct outline_operand {
-    const struct use *use; /* the first that names it */
-    bool external;         /* it was there before the run */
-    bool carried;          /* the round before wrote it */
+    const struct use *use;    /* the first that names it */
+    uint32_t node, use_index; /* Where that is. */
+    bool external;            /* it was there before the run */
+    bool carried;             /* the round before wrote it */
     const char *written_by;
 };
 
@@ -30,3 +31,8 @@ struct outline {
 void outline_describe(struct outline *outline, struct opencl_command *const *commands, size_t count,
                       bool follows_round);
 void outline_fini(struct outline *outline);
+
+/* The commands are those that it describes. `name` can be NULL. */
+struct graph *outline_build_graph(const struct outline *outline,
+                                  struct opencl_command *const *commands, size_t count,
+                                  const char *name);

@@ -17,6 +17,7 @@ enum {
 struct sequencer {
     struct versions *versions;
     struct loops *loops;
+    struct uploads *uploads;
     struct run_assembler *assembler;
     bool started;
     uint64_t next;
@@ -33,12 +34,13 @@ struct sequencer {
     struct device_timeline timelines[MODEL_DEVICES_MAX];
 };
 
-struct sequencer *sequencer_new(struct loops *loops, struct run_assembler *assembler)
+struct sequencer *sequencer_new(struct loops *loops, struct import *import)
 {
     struct sequencer *sequencer = heap_new(1, sizeof *sequencer);
     sequencer->versions = versions_new();
     sequencer->loops = loops;
-    sequencer->assembler = assembler;
+    sequencer->uploads = uploads_new(import);
+    sequencer->assembler = import->assembler;
     return sequencer;
 }
 
@@ -46,6 +48,7 @@ struct sequencer *sequencer_new(struct loops *loops, struct run_assembler *assem
 static void give_to_node(struct sequencer *sequencer, struct opencl_command *command)
 {
     struct command given;
+    uploads_take(sequencer->uploads, command);
     command_for_run(command, command->node, &given);
     versions_write(sequencer->versions, command, (struct place){ABSENT, command->sequence});
     run_assembler_add_command(sequencer->assembler, command->run, &given);
@@ -61,11 +64,16 @@ static void pass_on(struct sequencer *sequencer, struct opencl_command *command)
     }
     if (!command || command->kind == COMMAND_KIND_EXTENSION)
         versions_forget(sequencer->versions);
+    if (command)
+        command_end_uses(command);
+    else
+        uploads_take(sequencer->uploads, NULL);
     if (command && command->run) {
         give_to_node(sequencer, command);
     } else if (command) {
         struct place place = loops_next_place(sequencer->loops, command->thread);
         versions_link(sequencer->versions, command, place);
+        uploads_take(sequencer->uploads, command);
         versions_write(sequencer->versions, command, place);
         loops_add(sequencer->loops, command);
     }
@@ -91,6 +99,7 @@ static void pass_on_placed(struct sequencer *sequencer, size_t kept)
 static void leave_window(struct sequencer *sequencer, struct opencl_command *command)
 {
     if (command) {
+        command->is_unfinished = command->awaits_times;
         command->awaits_times = false;
         if (command->on_device.time_ns != ABSENT && command_node_kind(command) != NODE_SYNC)
             device_timeline_add(&sequencer->timelines[command->device], &command->on_device);
@@ -130,7 +139,9 @@ void sequencer_advance(struct sequencer *sequencer)
 struct opencl_command *sequencer_find(struct sequencer *sequencer, uint64_t sequence)
 {
     struct opencl_command *command = sequencer->window[sequence % WINDOW];
-    return command && command->sequence == sequence && sequence != ABSENT ? command : NULL;
+    return command && command->sequence == sequence && !command->is_inner_loop && sequence != ABSENT
+               ? command
+               : NULL;
 }
 
 void sequencer_add(struct sequencer *sequencer, struct opencl_command *command)
@@ -172,6 +183,17 @@ void sequencer_tick(struct sequencer *sequencer, uint64_t now_ns)
     if (!sequencer->held || sequencer->stuck_at != sequencer->next || !sequencer->stuck_since_ns)
         sequencer->stuck_since_ns = sequencer->held ? now_ns : 0;
     sequencer->stuck_at = sequencer->next;
+    uploads_sweep(sequencer->uploads);
+}
+
+const struct opencl_command *sequencer_next_unfinished(const struct sequencer *sequencer,
+                                                       uint64_t sequence)
+{
+    for (uint64_t at = greatest_of(sequence, sequencer->next);
+         at < sequencer->end && at - sequencer->next < WINDOW; at++)
+        if (is_occupied(sequencer, at) && sequencer->window[at % WINDOW]->awaits_times)
+            return sequencer->window[at % WINDOW];
+    return NULL;
 }
 
 bool sequencer_awaits_times(const struct sequencer *sequencer)
@@ -187,6 +209,7 @@ void sequencer_finish(struct sequencer *sequencer)
     pass_on_placed(sequencer, 0);
     for (size_t i = 0; i < MODEL_DEVICES_MAX; i++)
         device_timeline_fini(&sequencer->timelines[i]);
+    uploads_finish(sequencer->uploads);
     versions_free(sequencer->versions);
     free(sequencer);
 }

@@ -91,16 +91,9 @@ static void join(struct stretch_joiner *joiner, size_t stretch, size_t other)
 static void count_run(struct stretch_joiner *joiner, const struct held *held, size_t count)
 {
     struct opencl_command *commands[LOOSE_MAX];
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         commands[i] = held[i].command;
-        EACH_ITEM (link, commands[i]->links) {
-            size_t writer = place_of(held, i, link->sequence);
-            bool is_there = writer < i && (link->use == ORDERING ||
-                                           link->writer_use < held[writer].command->uses.count);
-            link->distance = is_there ? i - writer : ABSENT;
-        }
-    }
-    graphs_add_run(joiner->graphs, commands, count, false, NULL);
+    graphs_add_run(joiner->graphs, commands, count, RUN_LOOSE, NULL);
 }
 
 void stretch_joiner_flush(struct stretch_joiner *joiner)

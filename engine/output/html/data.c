@@ -1,5 +1,6 @@
 #include "engine/output/html/data.h"
 
+#include "engine/analysis/dependencies.h"
 #include "engine/analysis/folding.h"
 #include "engine/analysis/ranking.h"
 #include "engine/analysis/typical_run.h"
@@ -87,6 +88,28 @@ static void write_extras(struct json *json, const struct totals *totals,
     json_close(json, ']');
 }
 
+/* For each node, the positions of the inputs and orderings whose edges are not drawn. */
+static void write_dependencies(struct json *json, const struct graph_totals *sums)
+{
+    const struct graph *graph = sums->graph;
+    AUTO(dependencies_fini) struct dependencies found = dependencies_of(graph, sums->shapes, true);
+    json_open(json, "guesses", '[');
+    for (size_t i = 0; i < graph->operands.count; i++)
+        if (found.is_guess[i])
+            json_number(json, NULL, i);
+    json_close(json, ']');
+    json_open(json, "implied", '[');
+    for (size_t node = 0; found.is_implied && node < graph->nodes.count; node++) {
+        json_open(json, NULL, '[');
+        for (size_t i = 0;
+             i < graph->nodes.items[node].inputs.count + graph->nodes.items[node].after.count; i++)
+            if (dependency_is_implied(&found, node, i))
+                json_number(json, NULL, i);
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+}
+
 static void write_bar(struct json *json, size_t index, struct interval at, uint64_t zero_ns)
 {
     if (at.start_ns != ABSENT && at.time_ns != ABSENT)
@@ -147,6 +170,7 @@ static void write_graph(struct json *json, const struct totals *totals,
     json_numbers(json, "order", graph->order.items, graph->order.count);
     write_repeats(json, totals, sums);
     write_extras(json, totals, sums);
+    write_dependencies(json, sums);
     write_run(json, graph, run);
     write_memory(json, sums);
     json_close(json, '}');
@@ -186,7 +210,8 @@ static void write_colours(struct json *json, const struct model *model)
 /* The page has its own data on memory and on each graph, so it takes only these of the answers. */
 static void write_report(struct json *json, const struct dump_job *job)
 {
-    static const char *const keys[] = {"process", "warnings", "findings", "fallbacks", "phases"};
+    static const char *const keys[] = {"process", "warnings", "findings", "fallbacks", "phases",
+                                       "calls",   "builds",   "failures", "leaks"};
     AUTO(answers_release)
     struct answers *answers = answers_new(job->analysis, true);
     json_open(json, "report", '{');

@@ -81,6 +81,9 @@ static void write_phase(struct text_style style, const struct phase *phase, cons
         write_table(style.out, phase, block_columns, row_get(row, "blocks").table, SIZE_MAX);
         return;
     }
+    /* A kernel that runs with several work sizes is best judged for each. */
+    if (phase->shapes.count > phase->ops.count && phase->shapes.items[0]->signature.work_items)
+        write_table(style.out, phase, shape_columns, row_get(row, "shapes").table, BRIEF_ROWS);
     AUTO(texts_fini) struct texts lines = phase_in_brief(phase);
     EACH_ITEM (line, lines)
         text_put_line(style, "    ", *line);
@@ -112,11 +115,14 @@ void report_write_groups(struct text_style style, const struct answers *answers)
                                             {"kv_length", NULL, true},
                                             {"layer", NULL, true},
                                             {"kernel"},
+                                            {"program", NULL, true},
+                                            {"site"},
                                             {"runs", NULL, true},
                                             {"launches", NULL, true},
                                             {"time_ns", "time", true},
                                             {"mean_ns", "a run", true},
                                             {"tokens_per_s", "tokens/s", true},
+                                            {"stack"},
                                             {0}};
     const struct table *groups = row_get(&answers->data, "groups").table;
     struct grid grid = {0};

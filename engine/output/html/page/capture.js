@@ -34,16 +34,23 @@ function workplace(node) {
 }
 
 /** @param {Graph} graph */
-function linkNodes({ nodes, operands, order }) {
+function linkNodes({ nodes, operands, order, guesses, implied }) {
+  const guessed = new Set(guesses);
   for (const operand of operands) operand.readers = [];
-  for (const node of nodes) Object.assign(node, { sources: [], isDrawn: false });
+  for (const node of nodes) Object.assign(node, { sources: [], guesses: [], isDrawn: false });
   for (const node of order.map((index) => nodes[index])) {
-    const earlier = (node.after || []).map((index) => nodes[index]);
-    for (const operand of (node.inputs || []).map((index) => operands[index])) {
+    const inputs = node.inputs || [], leftOut = implied[node.index] || [];
+    const earlier = (node.after || []).filter((_, i) => !leftOut.includes(inputs.length + i))
+      .map((index) => nodes[index]);
+    const certain = new Set(earlier);
+    inputs.map((index) => operands[index]).forEach((operand, position) => {
       operand.readers.push(node);
-      if (operand.producer) earlier.push(operand.producer);
-    }
+      if (!operand.producer || leftOut.includes(position)) return;
+      earlier.push(operand.producer);
+      if (!guessed.has(operand.index)) certain.add(operand.producer);
+    });
     node.sources = [...new Set(earlier.flatMap((one) => one.isDrawn ? [one] : one.sources))];
+    node.guesses = earlier.filter((one) => !certain.has(one));
     node.isDrawn = node.kind !== "view";
     for (const index of node.outputs || []) operands[index].producer = node;
   }

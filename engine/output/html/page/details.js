@@ -1,7 +1,7 @@
 /* All that is known of one node. */
 
-const FIELDS_SHOWN_OTHERWISE = new Set(["op", "name", "inputs", "outputs", "sources", "isDrawn",
-  "isRefused", "repeat", "timedWith", "works_on", "mean_ns", "share",
+const FIELDS_SHOWN_OTHERWISE = new Set(["op", "name", "inputs", "outputs", "sources", "guesses",
+  "isDrawn", "isRefused", "repeat", "timedWith", "works_on", "mean_ns", "share",
   "queued_ns", "submitted_ns", "start_ns", "end_ns"]);
 const READERS_MAX = 8;
 

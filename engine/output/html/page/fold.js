@@ -8,7 +8,10 @@ const NODE_WIDTH = 190, NODE_HEIGHT = 38, CELL = 24, CELLS_IN_ROW = 16, BOX_PADD
  * @returns {Box}
  */
 function newBox(node) {
-  return { node, closed: [], sources: [], width: NODE_WIDTH, height: NODE_HEIGHT, rank: 0, x: 0, y: 0 };
+  return {
+    node, closed: [], sources: [], certain: new Set(), width: NODE_WIDTH, height: NODE_HEIGHT,
+    rank: 0, x: 0, y: 0,
+  };
 }
 
 /**
@@ -54,8 +57,12 @@ function fold(graph, open) {
     const box = node.repeat && !open.has(node.repeat)
       ? boxForClosed(stretches, node.repeat) : boxForNode(stretches, node);
     boxes.set(node, box);
-    for (const source of node.sources.map((one) => boxes.get(one)))
-      if (source && source !== box && !box.sources.includes(source)) box.sources.push(source);
+    for (const one of node.sources) {
+      const source = boxes.get(one);
+      if (!source || source === box) continue;
+      if (!box.sources.includes(source)) box.sources.push(source);
+      if (!node.guesses.includes(one)) box.certain.add(source);
+    }
   }
   return { stretches, boxes };
 }

@@ -136,20 +136,26 @@ function bend(x, y, toX, toY) {
  * @param {{top: number, bottom: number}[]} rows
  */
 function routeEdges(boxes, chains, rows) {
-  const edges = [];
+  /** @type {Pick<Layout, "edges" | "guesses">} */
+  const { edges, guesses } = { edges: [], guesses: [] };
+  /** For each box, the last rank that a certain edge from it reaches. */
+  const reach = new Map();
+  for (const box of boxes)
+    for (const source of box.certain) reach.set(source, Math.max(box.rank, reach.get(source) || 0));
   for (const box of boxes) {
     const chain = chains.get(box) || [], x = chain[0].x;
     chain.slice(1).forEach((slot, i) => {
-      const row = rows[box.rank + i + 1];
-      edges.push(bend(chain[i].x, rows[box.rank + i].bottom, slot.x, row.top) + `V${row.bottom}`);
+      const rank = box.rank + i + 1, row = rows[rank];
+      (rank < reach.get(box) ? edges : guesses)
+        .push(bend(chain[i].x, rows[rank - 1].bottom, slot.x, row.top) + `V${row.bottom}`);
     });
     for (const source of box.sources) {
       const lane = chains.get(source) || [], last = Math.min(box.rank - source.rank, lane.length) - 1;
-      edges.push(bend(lane[last].x, rows[source.rank + last].bottom, x, box.y - 4) +
-        "m-3 -3l3 6l3 -6");
+      (box.certain.has(source) ? edges : guesses)
+        .push(bend(lane[last].x, rows[source.rank + last].bottom, x, box.y - 4) + "m-3 -3l3 6l3 -6");
     }
   }
-  return edges;
+  return { edges, guesses };
 }
 
 /**
@@ -173,5 +179,5 @@ function layOut(stretches) {
       x: x - lanes, y: y - FRAME_HEAD, width: width + 2 * lanes, height: height + FRAME_HEAD, repeat: open,
     }];
   });
-  return { edges: routeEdges(boxes, chains, rows), frames, area: around([...boxes, ...frames], 16) };
+  return { ...routeEdges(boxes, chains, rows), frames, area: around([...boxes, ...frames], 16) };
 }

@@ -54,6 +54,7 @@ function showPage() {
   fill(byId("findings"), findings.length ? findings.map(describeFinding)
     : [html("li", [data.graph_count ? "No findings." : "The capture holds no graph."], "none")]);
   byId("answers").textContent = data.answers.replace(/^\n/, "");
+  showCalls();
   offer("phase", phases.map(({ phase, model }) => model ? `${phase} of ${model}` : phase));
   offer("graph-choice", data.graphs.map(({ title, time_ns }) =>
     cut(title, 40) + (time_ns ? `, ${showTime(time_ns)} in all` : "")));

@@ -129,6 +129,7 @@ function drawPicture(stretches, layout, look) {
   fill(byId("scene"), [
     ...layout.frames.map((frame) => drawFrame(frame, look)),
     svg("path", { d: layout.edges.join(""), class: "edge" }),
+    svg("path", { d: layout.guesses.join(""), class: "edge guess" }),
     ...stretches.flatMap((stretch) => stretch.boxes)
       .map((box) => box.node ? drawNode(box, box.node, look) : drawClosed(box, look)),
   ]);
@@ -150,6 +151,8 @@ function drawLegend(graph, look) {
     key.style.background = colour;
     return key;
   }));
+  if (graph.nodes.some((node) => node.guesses.length))
+    byId("legend").append(html("span", ["dashed edge: the kernel may not write that buffer"]));
   if (graph.nodes.some((node) => node.isRefused))
     byId("legend").append(html("span", ["unsupported by the device"], "fallback"));
 }

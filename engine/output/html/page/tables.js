@@ -61,9 +61,30 @@ function showTable(place, rows, allColumns, choose) {
   draw();
 }
 
+/**
+ * Shows the first at once.
+ * @param {HTMLElement} place
+ * @param {[string, () => void][]} choices titles, and what draws each
+ */
+function showTabs(place, choices) {
+  const tabs = choices.map(([title, draw], chosen) => button(title, () => {
+    tabs.forEach((tab, i) => tab.setAttribute("aria-pressed", String(i === chosen)));
+    draw();
+  }));
+  fill(place, tabs);
+  tabs[0].click();
+}
+
+/** @param {{global_size?: number[], local_size?: number[]}} row */
+function showWorkSize({ global_size, local_size }) {
+  return global_size && `${global_size.join("\u00d7")} work-items` +
+    (local_size ? ` in groups of ${local_size.join("\u00d7")}` : "");
+}
+
 /** @param {TimeRow} row */
-function showForm({ inputs = [], result, work_items }) {
-  if (work_items) return showCount(work_items, "work-item");
+function showForm(row) {
+  const { inputs = [], result, work_items } = row;
+  if (work_items) return showWorkSize(row) || showCount(work_items, "work-item");
   return [inputs.map(showShaped).join(", "), result && showShaped(result)]
     .filter(Boolean).join(" \u2192 ") || undefined;
 }
@@ -71,6 +92,7 @@ function showForm({ inputs = [], result, work_items }) {
 /** @type {Column<TimeRow>[]} */
 const TIME_COLUMNS = [
   { title: "op", value: (row) => row.whole_splits ? `${row.op || "several"} (whole splits)` : row.op },
+  { title: "program", value: (row) => row.program, show: String },
   { title: "device", value: (row) => row.device },
   { title: "types and shapes", value: showForm },
   { title: "block", value: (row) => row.block },
@@ -92,6 +114,7 @@ const NODE_COLUMNS = [
   { title: "index", value: (node) => node.index, show: String },
   { title: "layer", value: (node) => node.layer, show: String },
   { title: "device", value: (node) => deviceName(node.device) },
+  { title: "site", value: (node) => node.site },
   { title: "fallback", value: (node) => node.fallback },
   { title: "timing", value: (node) => node.timing },
   { title: "each run", value: (node) => node.mean_ns, show: showTime },
@@ -113,20 +136,9 @@ function showTimes(graph, reveal) {
     "By op": [...phase.ops, ...rest], "By shape": phase.shapes, "By layer": phase.layers,
     "By block": phase.blocks,
   };
-  /** @type {HTMLElement[]} */
-  const tabs = [];
-  /** @type {(title: string, draw: () => void) => void} */
-  const addTab = (title, draw) => {
-    const tab = button(title, () => {
-      for (const one of tabs) one.setAttribute("aria-pressed", String(one === tab));
-      draw();
-    });
-    tabs.push(tab);
-  };
-  for (const [title, rows] of Object.entries(tables))
-    if (rows.length) addTab(title, () => showTable(byId("times"), rows, TIME_COLUMNS));
-  addTab(`Nodes of graph ${graph.id}`,
-    () => showTable(byId("times"), graph.nodes.filter((node) => node.isDrawn), NODE_COLUMNS, reveal));
-  fill(byId("table-tabs"), tabs);
-  tabs[0].click();
+  /** @type {[string, () => void][]} */
+  const choices = Object.entries(tables).filter(([, rows]) => rows.length)
+    .map(([title, rows]) => [title, () => showTable(byId("times"), rows, TIME_COLUMNS)]);
+  showTabs(byId("table-tabs"), [...choices, [`Nodes of graph ${graph.id}`,
+    () => showTable(byId("times"), graph.nodes.filter((node) => node.isDrawn), NODE_COLUMNS, reveal)]]);
 }

@@ -20,9 +20,11 @@ interface GraphNode {
   index: number; kind: string; op: string; name?: string; device?: number; split?: number;
   layer?: number; queue?: number; fallback?: string; timing: string; time_ns?: number;
   timed_runs?: number; fused_into?: number; inputs?: number[]; outputs?: number[];
-  after?: number[]; works_on?: number;
+  after?: number[]; works_on?: number; site?: string;
   /** The drawn nodes that it depends on. Views lead through to them. */
   sources: GraphNode[];
+  /** Those of them that only may have written what it reads. */
+  guesses: GraphNode[];
   isDrawn: boolean; isRefused: boolean; repeat?: Repeat; timedWith?: Split;
   mean_ns?: number; share?: number;
 }
@@ -39,6 +41,8 @@ type Bar = [number, number, number];
 interface GraphFacts {
   id: number; title: string; runs: number; time_ns?: number; timed_runs?: number;
   disturbed?: boolean; order: number[]; repeats: Repeat[];
+  /** The operands that may not have been written, and for each node the inputs that need no edge. */
+  guesses: number[]; implied: number[][];
   run?: { number: number; time_ns?: number; splits: Bar[]; nodes: Bar[] };
   memory?: { peak_bytes: number; peak_node: number; live_bytes: number[]; alive: number[][] };
 }
@@ -50,7 +54,8 @@ interface Graph extends GraphFacts { splits: Split[]; nodes: GraphNode[]; operan
 interface Shaped { type?: string; shape?: number[] }
 interface TimeRow {
   op?: string; device?: string; whole_splits?: boolean; graph?: number; layer?: number;
-  block?: string; inputs?: Shaped[]; result?: Shaped; work_items?: number; count?: number;
+  block?: string; inputs?: Shaped[]; result?: Shaped; work_items?: number;
+  program?: number; global_size?: number[]; local_size?: number[]; count?: number;
   time_ns: number; share: number; median_ns?: number; p95_ns?: number; max_ns?: number;
   gb_per_s?: number; gflop_per_s?: number;
 }
@@ -63,11 +68,18 @@ interface Finding {
   kind: string; message: string; advice: string;
   evidence: { graph?: number; node?: { index: number } };
 }
+/** A row of any of the tables of a device API's calls. */
+interface CallRow {
+  call?: string; kind?: string; name?: string; kernel?: string; program?: number; count: number;
+  time_ns?: number; bytes?: number; sampled?: boolean; site?: string; stack?: string; error?: string;
+  log?: string; global_size?: number[]; local_size?: number[];
+}
 interface PageData {
   report: {
     process: { program?: string; pid?: number; started?: string };
     warnings: string[]; findings: Finding[];
     phases: Phase[]; fallbacks: { graphs: number[] }[];
+    calls: CallRow[]; builds: CallRow[]; failures: CallRow[]; leaks?: CallRow[];
   };
   answers: string; opening: string[]; device_colours: string[]; heat_colours: string[]; devices: Rows; buffers: Rows;
   graph_count: number; graphs: PackedGraph[];
@@ -75,13 +87,15 @@ interface PageData {
 
 /** What is drawn as one box: a node, or closed repeats that are alike. */
 interface Box {
-  node?: GraphNode; closed: Repeat[]; sources: Box[]; width: number; height: number;
+  node?: GraphNode; closed: Repeat[]; sources: Box[]; certain: Set<Box>; width: number; height: number;
   rank: number; x: number; y: number;
 }
 /** Boxes that keep together: an open repeat, closed ones, or the nodes between repeats. */
 interface Stretch { open?: Repeat; boxes: Box[] }
 interface Area { x: number; y: number; width: number; height: number }
-interface Layout { edges: string[]; frames: (Area & { repeat: Repeat })[]; area: Area }
+interface Layout {
+  edges: string[]; guesses: string[]; frames: (Area & { repeat: Repeat })[]; area: Area;
+}
 /** A place in a row of the layout: a box, or the lane in which its edges pass that row. */
 interface Slot { x: number; width: number; above: Slot[]; below: Slot[] }
 
