@@ -103,7 +103,7 @@ static bool write_leased(uint32_t index, struct span batch)
     return true;
 }
 
-struct ring_room rings_reserve(uint32_t epoch, size_t bytes)
+inline __attribute__((always_inline)) struct ring_room rings_reserve(uint32_t epoch, size_t bytes)
 {
     struct lease *lease = &leases[preferred_ring];
     /* Sequentially consistent with end_epoch(), as in write_batch(). */
@@ -117,7 +117,7 @@ struct ring_room rings_reserve(uint32_t epoch, size_t bytes)
     return (struct ring_room){0};
 }
 
-void rings_commit(struct ring_room room, const uint8_t *end)
+inline __attribute__((always_inline)) void rings_commit(struct ring_room room, const uint8_t *end)
 {
     size_t bytes = (size_t)(end - room.begin);
     wire_put_u64(room.begin - RING_STAMP_BYTES, next_stamp(bytes));

@@ -32,8 +32,10 @@ endforeach()
 add_executable(ggml_decode bench/ggml_decode.c bench/bypass.c support/scenario.c)
 target_link_libraries(ggml_decode PRIVATE ggml Threads::Threads)
 
-add_executable(opencl_launch bench/opencl_launch.c support/scenario.c)
-target_link_libraries(opencl_launch PRIVATE OpenCL::OpenCL Threads::Threads)
+foreach(program opencl_launch opencl_work)
+    add_executable(${program} bench/${program}.c support/scenario.c)
+    target_link_libraries(${program} PRIVATE OpenCL::OpenCL Threads::Threads)
+endforeach()
 
 add_library(null_icd MODULE bench/null_icd.c)
 add_library(page_out MODULE support/page_out.c)

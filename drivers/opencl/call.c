@@ -8,6 +8,8 @@ enum { CALL_NAME_MAX = 128 };
 
 THREAD_LOCAL const void *call_caller;
 THREAD_LOCAL size_t call_row_offset;
+THREAD_LOCAL int call_untimed_arguments_left;
+static THREAD_LOCAL int left_when_counted;
 static THREAD_LOCAL bool has_row;
 
 static __attribute__((cold)) void prepare(void)
@@ -27,7 +29,17 @@ uint64_t call_begin(void)
     if (UNLIKELY(!has_row ||
                  !atomic_load_explicit(&call_account()->tick_kind, memory_order_relaxed)))
         prepare();
+    if (left_when_counted > call_untimed_arguments_left)
+        atomic_fetch_add_explicit(&call_counts()[CALL_clSetKernelArg].count,
+                                  (uint64_t)(left_when_counted - call_untimed_arguments_left),
+                                  memory_order_relaxed);
+    left_when_counted = call_untimed_arguments_left;
     return clock_ticks();
+}
+
+void call_restart_argument_sample(void)
+{
+    left_when_counted = call_untimed_arguments_left = SET_ARGUMENT_TIMED_EVERY - 1;
 }
 
 cl_int call_fail_on(const char *call, cl_int code, cl_kernel handle, struct span sizes)

@@ -20,6 +20,11 @@ static inline struct call_count *call_counts(void)
     return (struct call_count *)((char *)call_account()->calls + call_row_offset);
 }
 
+/* This thread's calls of clSetKernelArg until the next that is timed. Those that have been made are
+ * counted at its next call_begin(). */
+extern THREAD_LOCAL int call_untimed_arguments_left;
+void call_restart_argument_sample(void);
+
 /* Gives the ticks at the start; or 0 if calls are not being counted. */
 uint64_t call_begin(void);
 

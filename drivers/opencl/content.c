@@ -9,7 +9,7 @@
 enum {
     SAMPLED_BYTES_MIN = 4096, /* Less is often equal by chance. */
     ALLOWANCE_NS = 4000000,   /* It lets a short program be judged too. */
-    TIME_PER_HASHING = 250,
+    TIME_PER_HASHING = 400,
     BURST_MAX = 8, /* Transfers in a row, since a round trip is a pair of them. */
     REMEMBERED = 64,
     FIRST_BYTES_PER_NS = 10, /* It serves until a large hash has been timed. */

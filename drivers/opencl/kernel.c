@@ -30,6 +30,7 @@ static struct kernel *track(cl_kernel handle)
     }
     for (size_t i = 0; i < count; i++)
         kernel->arguments.items[i] = (struct argument){ARGUMENT_UNSEEN};
+    memset(kernel->ways, 0, sizeof kernel->ways);
     kernel->indirect.count = 0;
     atomic_store(&kernel->label, NULL);
     atomic_store(&kernel->steady_number, 0);

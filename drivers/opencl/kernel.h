@@ -11,6 +11,9 @@ struct argument {
     uint8_t tag, value[ARGUMENT_BYTES - 1];
 };
 
+/* An argument that is set to a value of the size that it has keeps its tag. */
+#define WAY_OF(bytes, is_kept) ((bytes) << 1 | (is_kept))
+
 struct kernel {
     struct handle handle;
     _Atomic(struct label *) label; /* NULL until a daemon has wanted it */
@@ -18,6 +21,7 @@ struct kernel {
     ARRAY_OF(const void *) indirect; /* SVM that it reaches through other pointers */
     /* Its label's number once that has been launched, unless it has `indirect`; else 0. */
     _Atomic uint32_t steady_number;
+    uint8_t ways[ARGUMENTS_MAX]; /* For each argument, a WAY_OF() or 0. */
 };
 
 extern struct handle_table kernel_table;

@@ -12,7 +12,7 @@ struct scratch {
     char name[LABEL_TEXT_MAX], platform_name[LABEL_TEXT_MAX], names[NAMES_MAX], types[NAMES_MAX];
     uint8_t rows[ARGUMENTS_MAX * ROW_OPENCL_KERNEL_ARGUMENTS_COLUMNS], record[WIRE_RECORD_MAX];
     cl_device_id devices[DEVICES_MAX];
-    uint64_t memory_arguments[ARGUMENTS_MAX / 64];
+    uint64_t declared_arguments[ARGUMENTS_MAX / 64], memory_arguments[ARGUMENTS_MAX / 64];
 };
 
 static struct handle_table labels;
@@ -30,6 +30,8 @@ static struct label *label_for(struct scratch *scratch,
     struct label *label = handle_find(&labels, key);
     if (!label && (label = handle_claim(&labels, key, sizeof *label))) {
         label->number = *count;
+        memcpy(label->declared_arguments, scratch->declared_arguments,
+               sizeof label->declared_arguments);
         memcpy(label->memory_arguments, scratch->memory_arguments, sizeof label->memory_arguments);
         if (inventory_define(span_between(bytes, encode(bytes, record, *count)))) {
             ++*count;
@@ -160,6 +162,8 @@ struct label *label_kernel(cl_kernel handle, size_t argument_count, bool untouch
     for (cl_uint i = 0; i < argument_count; i++) {
         struct row_opencl_kernel_arguments row = {ARGUMENT_SPACE_UNKNOWN, ACCESS_MAY_WRITE};
         row = has_info ? declaration_of(handle, i) : row;
+        scratch->declared_arguments[i / 64] |= (uint64_t)(row.space != ARGUMENT_SPACE_UNKNOWN)
+                                               << i % 64;
         scratch->memory_arguments[i / 64] |= (uint64_t)(row.space == ARGUMENT_SPACE_MEMORY)
                                              << i % 64;
         end = row_opencl_kernel_arguments_put(end, &row);

@@ -12,8 +12,10 @@ struct label {
     struct handle handle; /* keyed by a hash of the definition */
     uint32_t number;
     atomic_bool has_launched;
-    struct device_clock clock;                     /* Only a device has one. */
-    uint64_t memory_arguments[ARGUMENTS_MAX / 64]; /* A bit for each that is declared as memory. */
+    struct device_clock clock; /* Only a device has one. */
+    /* A bit for each argument whose declaration is known, and for each that is declared as memory.
+     */
+    uint64_t declared_arguments[ARGUMENTS_MAX / 64], memory_arguments[ARGUMENTS_MAX / 64];
 };
 
 /* All give NULL if memory is short. */

@@ -73,20 +73,6 @@ static inline uint64_t pack_sizes(const size_t *global, const size_t *local, siz
     return (items | group) >> 32 || !items ? 0 : group << 32 | items;
 }
 
-static __attribute__((noinline, cold)) bool
-publish_slowly(uint32_t epoch, struct record_opencl_launch record, cl_event event)
-{
-    bool is_published;
-    KEEPING_ERRNO(is_published =
-                      inventory_is_sent(epoch) &&
-                      RINGS_PUBLISH_LONG(rings_publish_work, epoch, opencl_launch, &record));
-    if (is_published)
-        return true;
-    rings_lose(LOSS_RING_FULL);
-    KEEPING_ERRNO(next.clReleaseEvent(event));
-    return false;
-}
-
 /* For a launch that the runtime has accepted, but that needs the long record after all. */
 static __attribute__((noinline, cold)) void publish_odd(cl_command_queue handle, cl_kernel kernel,
                                                         cl_uint dimensions, const size_t *global,
@@ -160,32 +146,25 @@ static cl_int on_attached_range(RANGE_PARAMETERS)
     uint32_t site = site_of(__builtin_return_address(0))->number;
     /* Pairs with the store in flush() of inventory.c. rings_reserve() checks that it is current. */
     uint32_t epoch = atomic_load_explicit(&inventory_epoch, memory_order_acquire);
-    uint64_t size0 = global ? pack_sizes(global, local, 0) : 0, size1 = 0, size2 = 0;
-    if (UNLIKELY(
-            !epoch || !size0 ||
-            (dimensions > 1 && (!(size1 = pack_sizes(global, local, 1)) ||
-                                (dimensions > 2 && !(size2 = pack_sizes(global, local, 2))))))) {
+    struct record_opencl_launch record = {.size0 = global ? pack_sizes(global, local, 0) : 0,
+                                          .arguments = kernel_arguments(known),
+                                          .site = site};
+    struct ring_room room;
+    if (UNLIKELY(!epoch || !record.size0 ||
+                 (dimensions > 1 &&
+                  (!(record.size1 = pack_sizes(global, local, 1)) ||
+                   (dimensions > 2 && !(record.size2 = pack_sizes(global, local, 2))))) ||
+                 !(room = rings_reserve(epoch, record_opencl_launch_bound(&record))).lease)) {
         call_caller = __builtin_return_address(0);
         publish_odd(handle, kernel, dimensions, global, local, own_event);
         return CL_SUCCESS;
     }
-    uint32_t thread = session_thread();
-    const struct record_opencl_launch record = {
-        .sequence = command_take_sequence(),
-        .thread = thread,
-        .device = queue->device->number,
-        .queue = queue->number,
-        .kernel = atomic_load_explicit(&known->steady_number, memory_order_relaxed),
-        .size0 = size0,
-        .size1 = size1,
-        .size2 = size2,
-        .arguments = kernel_arguments(known),
-        .site = site};
-    struct ring_room room = rings_reserve(epoch, record_opencl_launch_bound(&record));
-    if (LIKELY(room.lease))
-        rings_commit(room, record_opencl_launch_put(room.begin, &record));
-    else if (!publish_slowly(epoch = atomic_load(&rings_epoch), record, own_event))
-        return CL_SUCCESS;
+    record.thread = session_thread();
+    record.sequence = command_take_sequence();
+    record.device = queue->device->number;
+    record.queue = queue->number;
+    record.kernel = atomic_load_explicit(&known->steady_number, memory_order_relaxed);
+    rings_commit(room, record_opencl_launch_put(room.begin, &record));
     backlog_add(&queue->backlog, (struct pending){own_event, queue->clock, record.sequence, 0,
                                                   epoch, queue->number});
     return CL_SUCCESS;

@@ -10,6 +10,7 @@
 struct handle_table queue_table;
 static _Atomic(struct queue *) made; /* every entry of the table */
 static _Atomic uint32_t queue_count;
+static atomic_bool has_unordered;
 
 static void harvest_all(bool sweep)
 {
@@ -66,6 +67,11 @@ bool queue_is_only_one(void)
     return atomic_load(&queue_count) == 1;
 }
 
+bool queue_is_only_order(void)
+{
+    return queue_is_only_one() && !atomic_load(&has_unordered);
+}
+
 void queue_harvest_last(void)
 {
     static atomic_flag done = ATOMIC_FLAG_INIT;
@@ -119,6 +125,8 @@ static struct queue *track(cl_command_queue handle, bool masked, const cl_queue_
 
     pthread_once(&once, watch_process);
     queue->number = atomic_fetch_add(&queue_count, 1);
+    if (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        atomic_store(&has_unordered, true);
     queue->device = device;
     queue->clock = &device->clock;
     queue->profiled = flags & CL_QUEUE_PROFILING_ENABLE && session_wants(RUNTIME_OPENCL);

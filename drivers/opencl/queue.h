@@ -61,5 +61,7 @@ void queue_harvest_if_due(void);
 void queue_release_finished(void);
 /* Whether the process has never had another. */
 bool queue_is_only_one(void);
+/* And that one runs its commands in order. */
+bool queue_is_only_order(void);
 /* At exit: takes the times that are there, and waits for none. */
 void queue_harvest_last(void);

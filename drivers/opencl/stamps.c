@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* docs/opencl.md repeats these. */
+enum { WHOLLY_STAMPED = 4096, SHORT_GAP_NS = 10000 };
+
 /* Leaves the stamp as it is if there is none. */
 static inline void read_stamp(cl_event event, cl_profiling_info name, uint64_t *stamp)
 {
@@ -21,18 +24,26 @@ static __attribute__((cold)) bool has_ended(cl_event event, uint64_t *end)
     return state <= CL_COMPLETE;
 }
 
+/* When a command was queued tells why its device was idle before it, and how queues overtook each
+ * other. Behind another command of the only queue, a sample is enough. */
 static size_t read_stamps(const struct pending *pending, size_t count, struct stamps *stamps)
 {
-    const struct pending *at = pending;
+    const struct pending *at = pending, *end = pending + count;
+    uint64_t short_gap_ns =
+                 pending->sequence >= WHOLLY_STAMPED && queue_is_only_order() ? SHORT_GAP_NS : 0,
+             last_end = 0;
     memset(stamps, 0, count * sizeof *stamps);
-    for (; at < pending + count; at++, stamps++) {
+    for (; at < end; at++, stamps++) {
         cl_event event = at->event;
         read_stamp(event, CL_PROFILING_COMMAND_END, &stamps->end);
         if (UNLIKELY(!stamps->end) && !has_ended(event, &stamps->end))
             break;
         read_stamp(event, CL_PROFILING_COMMAND_START, &stamps->start);
-        read_stamp(event, CL_PROFILING_COMMAND_SUBMIT, &stamps->submitted);
-        read_stamp(event, CL_PROFILING_COMMAND_QUEUED, &stamps->queued);
+        if (UNLIKELY(stamps->start - last_end >= short_gap_ns || at->called_ns)) {
+            read_stamp(event, CL_PROFILING_COMMAND_SUBMIT, &stamps->submitted);
+            read_stamp(event, CL_PROFILING_COMMAND_QUEUED, &stamps->queued);
+        }
+        last_end = stamps->end;
         next.clReleaseEvent(event);
     }
     return (size_t)(at - pending);

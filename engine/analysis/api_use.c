@@ -167,8 +167,8 @@ void api_use_take_run(struct api_use *use, const struct run *run)
         use->awaits_successes = true;
         EACH_ITEM (command, run->commands)
             failure->later_successes +=
-                zero_if_absent(command_time_before(command, command->queue_delay_ns)) >
-                    failure->last_ns &&
+                zero_if_absent(command_time_before(
+                    command, zero_if_absent(command->queue_delay_ns))) > failure->last_ns &&
                 (!failure->call.kernels || command->name == failure->call.kernels);
     }
 }

@@ -36,7 +36,8 @@ struct value value_of_work_size(const struct work_size *size, enum field field)
                             : numbers_product(size->global, size->dimensions));
 }
 
-static struct value of_command(const struct node_details *details, enum field field)
+static struct value of_command(const struct node_details *details, uint64_t timed_runs,
+                               enum field field)
 {
     const struct command *shown = &details->shown;
     switch (field) {
@@ -54,7 +55,10 @@ static struct value of_command(const struct node_details *details, enum field fi
         return value_if(shown->at.start_ns != ABSENT,
                         value_number(shown->at.start_ns + shown->at.time_ns));
     case FIELD_LATENCY_NS:
-        return value_if(details->queue_delay.runs, value_number(details->queue_delay.time_ns));
+        return value_if(
+            details->queue_delay.runs,
+            value_number((uint64_t)((long double)details->queue_delay.time_ns * timed_runs /
+                                    greatest_of(details->queue_delay.runs, 1))));
     case FIELD_BLOCKED_NS:
         return value_number(absent_if_zero(details->blocked_ns));
     default:
@@ -111,7 +115,8 @@ static struct value of_node_totals(const struct graph_totals *sums, size_t index
         return value_if(sums->graph->traits->nodes_are_commands && details->runs < sums->runs,
                         value_number(details->runs));
     default:
-        return details->is_command ? of_command(details, field) : NO_VALUE;
+        return details->is_command ? of_command(details, sums->nodes[index].time.runs, field)
+                                   : NO_VALUE;
     }
 }
 

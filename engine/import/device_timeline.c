@@ -13,7 +13,7 @@ static enum gap cause_of(const struct timeline_entry *entry)
     if (host_ns >= PAUSE_NS)
         return GAP_PAUSE;
     if (delay_ns == ABSENT && !entry->follows_wait)
-        return GAP_DISPATCH;
+        return GAP_UNEXPLAINED;
     if (host_ns >= HOST_WORK_NS || (entry->follows_wait && entry->follows_allocation))
         return GAP_HOST_WORK;
     return !entry->follows_wait    ? GAP_ENQUEUE

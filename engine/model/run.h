@@ -56,6 +56,7 @@ enum gap {
     GAP_HOST_WORK,    /* The program enqueued nothing for a while. */
     GAP_ENQUEUE,      /* The device ran dry while the program was enqueueing. */
     GAP_DISPATCH,     /* The command was in a queue already. */
+    GAP_UNEXPLAINED,  /* It is not known when the command was enqueued. */
     GAP_PAUSE,        /* The program enqueued nothing for a long while. */
     GAP_COUNT
 };

@@ -52,8 +52,14 @@ static __attribute__((noinline)) void add_rows(struct times *times, const struct
         struct row_opencl_times_commands row = {step, (int64_t)(start - start_ns),
                                                 stamps->end - start, lead_of(stamps->queued, start),
                                                 lead_of(stamps->submitted, start)};
-        end = row_opencl_times_commands_put(end, &row);
         start_ns = start;
+        if (LIKELY(step == 1 && !(stamps->queued | stamps->submitted))) {
+            end = row_opencl_times_commands_put(
+                end,
+                &(struct row_opencl_times_commands){1, row.start_ns, row.time_ns, ABSENT, ABSENT});
+            continue;
+        }
+        end = row_opencl_times_commands_put(end, &row);
         if (UNLIKELY(pending->called_ns) && row.queue_delay_ns != ABSENT)
             device_clock_align(times->clock, pending->called_ns, stamps->queued);
     }

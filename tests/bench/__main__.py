@@ -8,7 +8,13 @@ from bench.devices import bench_mock_gpu, bench_null_vulkan
 from bench.diff import bench_diff
 from bench.ggml import bench_ggml, bench_start
 from bench.load import bench_crowd, bench_idle, bench_large_dump, bench_turnover
-from bench.opencl import bench_null_icd, bench_opencl_daemon, bench_pocl
+from bench.opencl import (
+    bench_loops,
+    bench_null_icd,
+    bench_opencl_daemon,
+    bench_pocl,
+    bench_transfers,
+)
 from bench.page import bench_page
 from bench.replay import bench_dumps, bench_graphs, bench_replay
 
@@ -22,6 +28,8 @@ BENCHMARKS = {
     "pocl": bench_pocl,
     "null-icd": bench_null_icd,
     "opencl-daemon": bench_opencl_daemon,
+    "transfers": bench_transfers,
+    "loops": bench_loops,
     "replay": bench_replay,
     "graphs": bench_graphs,
     "dumps": bench_dumps,

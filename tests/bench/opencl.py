@@ -18,6 +18,8 @@ from bench.measure import (
     totals,
     under_callgrind,
 )
+from support.product import execute
+from support.reports import report_of
 
 NULL_ICD = {"OCL_ICD_VENDORS": str(PRODUCT.program("libnull_icd.so"))}
 ARMED = "armed"
@@ -67,8 +69,11 @@ def launch(folder, name, command, environment):
 
 
 def wall_times(folder, daemon, common, launches, rounds):
-    ways = variants(daemon, folder, common)
     command = [PRODUCT.program("opencl_launch"), f"launches={launches}"]
+    return times_in_turn(folder, variants(daemon, folder, common), command, rounds)
+
+
+def times_in_turn(folder, ways, command, rounds):
     times = {name: [] for name in ways}
     for turn in range(rounds):
         for name in random.Random(turn).sample(list(ways), len(ways)):
@@ -113,26 +118,58 @@ def bench_null_icd(folder):
         print(f"  {name:24}{count - plain:+9.0f}{times[name] - plain_ns:+9.0f} ns")
 
 
-def capture_of(folder, launches):
+def capture_of(folder, program, *words):
     """The capture, and the daemon's CPU seconds."""
     folder.mkdir()
     (folder / "roomy.yaml").write_text("capture: {buffer: 64MiB}\ndumps: {format: binary}\n")
     with binary_only_daemon(folder, folder / "roomy.yaml") as daemon:
-        command = [PRODUCT.program("opencl_launch"), f"launches={launches}", "pace=150"]
+        command = [PRODUCT.program(program), *words]
         idle_ns = daemon.cpu_time_ns()
         launch(folder, "capturing", command, os.environ | NULL_ICD | PRODUCT.preload(daemon.socket))
         time.sleep(0.3)
         seconds = (daemon.cpu_time_ns() - idle_ns) / 1e9
-    totals(daemon)
+    if " 0 lost" not in PRODUCT.graphtap("report", daemon.captures()[0]).stdout:
+        print("  (some commands were lost, or were past the limit on graphs)")
     return daemon.captures()[0], seconds
 
 
 def bench_opencl_daemon(folder):
     print("\nOpenCL: commands a second on one core, and the replay's peak memory")
     for launches in (10**6, 10**7):
-        capture, written_s = capture_of(folder / str(launches), launches)
+        capture, written_s = capture_of(
+            folder / str(launches), "opencl_launch", f"launches={launches}", "pace=150"
+        )
         replayed_s, memory = cost_of(PRODUCT.cli, "dump", capture, "-f", "summary")
         print(
             f"  {launches:>12,} commands   written {launches / written_s / 1e6:5.1f} million"
             f"   replayed {launches / replayed_s / 1e6:5.1f} million   {memory / 2**20:5.1f} MiB"
         )
+
+
+def hooks_percent(folder, size, is_rectangle):
+    """The program's time outside the runtime's function, against that inside it."""
+    count = (40 << 20) // max(size, 1024)
+    words = [f"upload={size}", f"commands={count}", f"rectangle={int(is_rectangle)}"]
+    output = folder / "-".join(words)
+    command = [PRODUCT.cli, "run", "-p", "binary", "-o", output, PRODUCT.program("opencl_work")]
+    all_ns = count * float(execute(*command, *words, env={"OCL_ICD_VENDORS": "pocl.icd"}).stdout)
+    calls = report_of(PRODUCT, output)["calls"]
+    return 100 * (all_ns / sum(row["time_ns"] for row in calls if "Write" in row["call"]) - 1)
+
+
+def bench_transfers(folder):
+    print("\nOpenCL: what the hooks add to a program that only uploads, on PoCL")
+    for size in (256, 4096, 65536):
+        hashed, unhashed = (hooks_percent(folder, size, flag) for flag in (False, True))
+        print(f"  {size:>8} KiB each {hashed:+6.2f}%, of which hashing {hashed - unhashed:+6.2f}%")
+
+
+def bench_loops(folder):
+    print("\nOpenCL: the time and memory of `report` for each command, as the capture grows")
+    for order, least in (("nested", 10**5), ("random", 10**4)):
+        for commands in (least, 10 * least, 100 * least):
+            words = [f"order={order}", f"commands={commands}"]
+            capture, _ = capture_of(folder / f"{order}-{commands}", "opencl_work", *words)
+            seconds, memory = cost_of(PRODUCT.cli, "report", capture)
+            each_ns = 1e9 * seconds / commands
+            print(f"  {order:8}{commands:>12,} commands{each_ns:8.0f} ns{memory / 2**20:8.1f} MiB")

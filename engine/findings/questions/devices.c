@@ -7,11 +7,12 @@ static const struct {
     const char *key, *reason;
 } gap_words[GAP_COUNT] = {
     [GAP_AFTER_WAIT] = {"after_wait", "after a wait"},
-    [GAP_AFTER_RESULT] = {"after_result", "after a wait for a download"},
+    [GAP_AFTER_RESULT] = {"after_result", "after a wait for a transfer"},
     [GAP_BUILD] = {"build", "while the program was compiling"},
     [GAP_HOST_WORK] = {"host_work", "while the program was busy elsewhere"},
     [GAP_ENQUEUE] = {"enqueue", "while the program was enqueueing"},
     [GAP_DISPATCH] = {"dispatch", "with work in the queue"},
+    [GAP_UNEXPLAINED] = {"unexplained", "whose cause was not recorded"},
     [GAP_PAUSE] = {"pause", "of 100 ms or more"},
 };
 
