@@ -36,25 +36,16 @@ static void add(struct findings *findings, const struct report *report,
     put_upload(&finding->evidence, report, upload);
 }
 
-static bool is_known_to_repeat(const struct findings *findings, const struct report *report,
-                               const struct upload *upload)
+static bool is_known_to_repeat(const struct upload *upload)
 {
-    if (upload->is_constant)
-        return true;
-    EACH_ITEM (unused, report->totals->api.unused_uploads)
-        if (findings_explain(findings, unused) && unused->bytes == upload->bytes / upload->count &&
-            unused->site == upload->sums->graph->nodes.items[upload->node].site &&
-            2 * unused->count > upload->count)
-            return false;
-    return percent_of(upload->samples.repeats, upload->samples.compared) >= REPEATS_PERCENT &&
-           !upload_is_round_trip(upload);
+    return upload->is_constant || (percent_of(upload->samples.repeats, upload->samples.compared) >= REPEATS_PERCENT && !upload_is_round_trip(upload));
 }
 
 static void find(struct findings *findings, const struct report *report)
 {
     EACH_ITEM (use, report->devices.devices)
         EACH_ITEM (upload, report->devices.uploads)
-            if (upload->device == use->device && is_known_to_repeat(findings, report, upload) &&
+            if (upload->device == use->device && is_known_to_repeat(upload) &&
                 upload->bytes / upload->count >= UPLOAD_MIN_BYTES &&
                 percent_of(upload->time_ns, use->compute_ns + use->transfer_ns) >= UPLOAD_PERCENT)
                 add(findings, report, use, upload);

@@ -11,7 +11,6 @@ static void add(struct findings *findings, const struct report *report,
     struct finding *finding =
         findings_add(findings, upload->time_ns, use->busy_ns + use->idle_ns,
                      "Leave the upload out, or check that the kernel is given this buffer.");
-    finding->explains = upload;
     finding->message =
         heap_format("%s was uploaded %" PRIu64 " times%s and never read, which took %s",
                     show_bytes(upload->bytes).text, upload->count,
