@@ -82,8 +82,7 @@ static struct record_settings settings_for(const struct process *process)
                                     .every = capture->every,
                                     .serialize = capture->serialize,
                                     .thread_times = capture->thread_times,
-                                    .left_out =
-                                        ~wanted & (RUNTIME_GGML | RUNTIME_OPENCL | RUNTIME_OTHER),
+                                    .left_out = ~wanted & RUNTIME_ALL,
                                     .argv = capture->argv,
                                     .contents_bytes = contents_bytes,
                                     .check_values = capture->check_values,

@@ -132,7 +132,8 @@ static void append(struct recording *recording, struct span batch)
     if (recording->preamble)
         preamble_take(recording->preamble, batch);
     bool is_full = capture_writer_is_full(recording->writer);
-    if (!recording->file.number && (recording->work || recording->lost || is_full))
+    if (!recording->file.number &&
+        (recording->work || recording->lost || recording->has_unseen_work || is_full))
         check(recording, open_file(recording));
     if (is_full)
         write_out(recording);

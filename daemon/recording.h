@@ -17,6 +17,7 @@ struct recording {
     struct record_file_start file; /* Its number is 0 until there is one. */
     int error;                     /* That of writing; from then on it takes nothing. */
     bool resumed;
+    bool has_unseen_work; /* The host has said so, which is worth a file even without any run. */
     uint64_t work, work_on_disk, lost, lost_on_disk;
     uint64_t blocked_since_ns; /* As the host last said. */
     struct schedule schedule;

@@ -138,6 +138,8 @@ static bool validate(struct session *session, struct span batch, uint64_t *work)
             schedule_note_record(&recording->schedule, type);
         if (recording && record_traits[type].compresses_fast)
             capture_writer_hasten(recording->writer);
+        if (recording && type == RECORD_NOTICE && record.notice.remedy.size)
+            recording->has_unseen_work = true;
         if (type == RECORD_NOTICE && !record.notice.is_info && session->notices++ < NOTICES_MAX)
             pass_on_notice(session, record.notice.message);
     }

@@ -14,6 +14,7 @@ endif()
 # Link-time optimisation does not see the symbols that assembly defines and uses.
 file(GLOB passages CONFIGURE_DEPENDS process/*.c)
 set_source_files_properties(${passages} ${PROJECT_SOURCE_DIR}/drivers/opencl/exports.c
+    ${PROJECT_SOURCE_DIR}/drivers/onnxruntime/kernels.c
     PROPERTIES COMPILE_OPTIONS -fno-lto)
 # Unwind tables let a C++ exception pass through a hook.
 target_compile_options(graphtap-preload PRIVATE -fasynchronous-unwind-tables)

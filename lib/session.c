@@ -203,7 +203,7 @@ void session_turn_off(void)
     session_enter_sandbox(SANDBOX_EVERY_USE);
     KEEPING_ERRNO(notice_add(NOTICE_PROBLEM, "the program has entered seccomp's strict mode, in "
                                              "which its work can be neither timed nor counted"));
-    atomic_store(&session_left_out, RUNTIME_GGML | RUNTIME_OPENCL | RUNTIME_OTHER);
+    atomic_store(&session_left_out, RUNTIME_ALL);
     atomic_store(&next_attempt_ns, ABSENT);
 }
 

@@ -109,6 +109,8 @@ bool symbols_describe_object(const void *address, struct loaded_object *out)
                                   .end = object.end,
                                   .base = object.base,
                                   .path = object.path,
+                                  .parts = object.parts,
+                                  .part_count = object.part_count,
                                   .identity =
                                       elf_identity_of_headers(object.parts, object.part_count)};
     for (const ElfW(Phdr) *part = object.parts; part < object.parts + object.part_count; part++)
@@ -116,6 +118,14 @@ bool symbols_describe_object(const void *address, struct loaded_object *out)
             out->identity = elf_identity_add_note(
                 out->identity, (const void *)(object.base + part->p_vaddr), part->p_filesz);
     return true;
+}
+
+const void *symbols_object_at(size_t place, const char **path)
+{
+    struct object object = {.wanted_place = place};
+    bool is_found = visit_objects(&object);
+    *path = object.path;
+    return is_found ? (const void *)object.begin : NULL;
 }
 
 void *symbols_open_object(const void *address, const char **path)

@@ -64,7 +64,13 @@ struct loaded_object {
     uintptr_t base;    /* What the dynamic linker has added to the file's addresses. */
     const char *path;  /* As it was loaded; empty for the program itself. */
     uint64_t identity; /* See schemas/elf_identity.h. */
+    const void *parts; /* Its program headers. */
+    size_t part_count;
 };
+
+/* An address in the loaded object at that place in the load order, and its path; NULL past the
+ * last. */
+const void *symbols_object_at(size_t place, const char **path);
 
 /* False if no object holds the address. */
 bool symbols_describe_object(const void *address, struct loaded_object *out);

@@ -35,13 +35,17 @@ fields:
     type: number
     of: [split, node, operand, argument]
     doc: Its number within the graph. A ggml node keeps ggml's own; copies come after the last.
+  number:
+    type: number
+    of: [node, operand]
+    doc: The number by which LiteRT or onert knows it. The `ssa` text and the pictures show it in place of the index.
   kind:
     type: text
     of: [device, buffer, node, leak]
     doc: "Of a node: `compute`, `view`, `copy`, or `sync` for a marker or a barrier. Of a device:
       `cpu`, `gpu` or `accelerator`. Of an OpenCL buffer: `buffer`, `image`, `pipe` or `svm`. Of a
       leak: the kind of object."
-  op: {type: text, of: [node], doc: "The ggml operation, the kernel's name, or the transfer."}
+  op: {type: text, of: [node], doc: "The runtime's operation, the kernel's name, or the transfer."}
   name:
     type: text
     of: [device, buffer, graph, node, operand, argument, kernel, transfer, build]
@@ -54,7 +58,7 @@ fields:
   fallback:
     type: text
     of: [node]
-    doc: "Why a ggml node is on the CPU while another device is in use: `unsupported` (the op, with
+    doc: "Why a node is on the CPU while another device is in use: `unsupported` (the op, with
       these types and shapes), `weights_on_cpu` or `unknown`."
   split: {type: number, of: [node], doc: The split that holds the node.}
   layer: {type: number, of: [node], doc: "Which of the graph's repeated layers holds it, from 0."}
@@ -76,7 +80,7 @@ fields:
     of: [node]
     doc: It uses memory that could not be seen, so some of its edges are missing.
 
-  runtime: {type: text, of: [graph], doc: "`ggml`, `opencl`, or what a program calls its own."}
+  runtime: {type: text, of: [graph], doc: "`ggml`, `opencl`, `onnxruntime`, `litert`, `onert`, or what a program calls its own."}
   topology:
     type: text
     of: [graph]
@@ -85,7 +89,8 @@ fields:
   phase:
     type: text
     of: [graph]
-    doc: "What its runs are for: `prefill`, `decode`, `shift`, `encode`, `train`, `ggml` or `opencl`.
+    doc: "What its runs are for: `prefill`, `decode`, `shift`, `encode`, `train`, `ggml`, `opencl`, `inference`, or
+      `subgraph` for a graph that runs within a node of another.
       With `graphtap.h`, the runtime's name."
   model: {type: text, of: [graph], doc: The name of the file that its weights were loaded from.}
   runs: {type: number, of: [graph, node], doc: "Runs recorded. Of a node: those that had it, if some did not."}

@@ -20,8 +20,8 @@ sections:
         doc: Record only the programs of these base names, also among the children of `graphtap run`.
       runtimes:
         type: words
-        words: [ggml, opencl, other]
-        default: "[ggml, opencl, other]"
+        words: [ggml, opencl, other, onnxruntime, litert, onert]
+        default: "[ggml, opencl, other, onnxruntime, litert, onert]"
         doc: What to record. `other` is what programs describe through `graphtap.h`.
       start:
         type: word

@@ -26,6 +26,7 @@ enums:
   batch: [unknown, single, batch]
   fallback: [none, unsupported, weights_on_cpu, unknown]
   timing: [none, hook, device, split, serialized, fused, reported]
+  api_origin: [program, driver, nested]
   api_role: [temporary, input, output, constant, state]
   step_kind: [unknown, split, copy, wait, wait_end_unknown]
   span_kind: [unknown, split, copy, wait, shared_split]
@@ -72,7 +73,7 @@ records:
       - {name: every, type: uint, doc: Keep every Nth run after those.}
       - {name: serialize, type: uint, doc: 1 to cut splits into nodes where no hook times them.}
       - {name: thread_times, type: uint, doc: 1 to send each thread's own times.}
-      - {name: left_out, type: uint, doc: "Runtimes not to record: 1 for ggml, 2 for OpenCL, 4 for others."}
+      - {name: left_out, type: uint, doc: "Runtimes not to record: 1 for ggml, 2 for OpenCL, 4 for those of `graphtap.h`, 8 for ONNX Runtime, 16 for LiteRT, 32 for onert."}
       - {name: argv, type: uint, doc: 1 to send the command line.}
       - {name: contents_bytes, type: uint, doc: Room for ggml files; 0 for none.}
       - {name: check_values, type: uint, doc: 1 to look for NaN in each ggml node's result.}
@@ -805,6 +806,8 @@ records:
       - {name: graph, type: uint, doc: The host's number for it.}
       - {name: runtime, type: text, doc: The runtime's name.}
       - {name: name, type: text, doc: The graph's name.}
+      - {name: origin, type: api_origin, doc: "Who describes it: the program, or a driver. A driver's graph is `nested` if it runs within a node of another."}
+      - {name: model, type: text, doc: The name of its model's file.}
   api_buffer:
     id: 97
     from: host
@@ -829,6 +832,7 @@ records:
       - {name: type, type: text, doc: The element type.}
       - {name: shape, type: rows, doc: Innermost first., columns: {elements: uint}}
       - {name: bytes, type: maybe, doc: Its size.}
+      - {name: number, type: maybe, doc: The runtime's own number for it.}
   api_detail:
     id: 99
     from: host
@@ -855,6 +859,7 @@ records:
       - {name: device, type: text, doc: Where it runs.}
       - {name: inputs, type: rows, doc: Absent where one is omitted., columns: {operand: maybe}}
       - {name: outputs, type: rows, doc: What it writes., columns: {operand: maybe}}
+      - {name: number, type: maybe, doc: The runtime's own number for it.}
   api_end:
     id: 101
     from: host
@@ -878,11 +883,12 @@ records:
       - {name: time_ns, type: maybe, doc: Its length.}
       - {name: timed_nodes, type: uint, doc: How many nodes' times follow.}
       - {name: timed_splits, type: uint, doc: How many splits' times follow those.}
+      - {name: timed_kernels, type: uint, doc: How many kernels' times follow those.}
   api_times:
     id: 103
     from: host
     role: piece
-    doc: The times of the run's next nodes, and after them of its splits.
+    doc: The times of the run's next nodes, and after them of its splits and its kernels.
     fields:
       - {name: graph, type: uint, doc: The description.}
       - {name: times, type: rows, doc: One for each., columns: {time_ns: maybe}}
@@ -907,3 +913,12 @@ records:
       - {name: operand, type: uint, doc: The operand.}
       - {name: shape, type: rows, doc: Innermost first., columns: {elements: uint}}
       - {name: bytes, type: maybe, doc: Its size.}
+  api_kernel:
+    id: 106
+    from: host
+    role: part
+    of: api_graph
+    doc: One of the kernels by which a delegate runs the split of the last node.
+    fields:
+      - {name: graph, type: uint, doc: The description.}
+      - {name: name, type: text, doc: The delegate's name for it.}

@@ -30,7 +30,15 @@ enum {
 enum { PAUSE_RECORDED_MIN_NS = 100000 };
 
 /* The bits of the settings' `left_out`. */
-enum runtime { RUNTIME_GGML = 1, RUNTIME_OPENCL = 2, RUNTIME_OTHER = 4 };
+enum runtime {
+    RUNTIME_GGML = 1,
+    RUNTIME_OPENCL = 2,
+    RUNTIME_OTHER = 4,
+    RUNTIME_ONNXRUNTIME = 8,
+    RUNTIME_LITERT = 16,
+    RUNTIME_ONERT = 32,
+    RUNTIME_ALL = 63
+};
 
 /* Both count bytes since the start, and never wrap. */
 struct ring_cursors {

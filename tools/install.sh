@@ -38,6 +38,7 @@ declare -A conda_environments=(
     [llama.cpp-5649]='llama.cpp=5649=cpu_mkl_h0a6386f_1 mkl=2024.2.2'
     [whisper.cpp-1.8.3]='whisper.cpp=1.8.3=h3a36dbb_1'
     [ollama-0.24.0]='ollama=0.24.0=cpu_hacd46da_0'
+    [onnxruntime-cpp-1.24.2]='onnxruntime-cpp=1.24.2=hc421db2_0_cpu'
     [ocl-icd-2.2.13]='ocl-icd=2.2.13=h36c2ea0_1006'
     [intel-opencl-rt-2026.2]='intel-opencl-rt=2026.2.0=h5355738_863'
 )

@@ -46,6 +46,11 @@ static void write_device(FILE *out, const struct device *device, const struct co
         fprintf(out,
                 "    sees:    work sizes, buffers, and device times for %" PRIu64 " of the nodes\n",
                 coverage->by_timing[TIMING_DEVICE]);
+    else if (device->traits->cpu_devices)
+        fprintf(out, "    sees:    placement, shapes, and the time of each %s\n",
+                coverage->by_timing[TIMING_HOOK]    ? "node"
+                : coverage->by_timing[TIMING_SPLIT] ? "split"
+                                                    : "run");
     else if (device->kind == DEVICE_KIND_CPU)
         write_cpu(out, coverage);
     else if (coverage->by_timing[TIMING_DEVICE])

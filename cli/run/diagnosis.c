@@ -47,6 +47,9 @@ static const char *reason_in(struct span file, const struct stat *status)
     if (mentions(file, "GGML_ASSERT"))
         return "its ggml is linked into the program, where the calls cannot be hooked; build it "
                "with BUILD_SHARED_LIBS=ON, or link it with `pkg-config --libs graphtap-wrap`";
+    if (mentions(file, "N11onnxruntime8OpKernelE") || mentions(file, "N6tflite12ArenaPlannerE"))
+        return "its ONNX Runtime or LiteRT is linked into the program, where it is not hooked; use "
+               "the shared library";
     if (mentions(file, "libOpenCL"))
         return "it uses OpenCL, but enqueued nothing";
     return NULL;
@@ -73,6 +76,6 @@ void diagnosis_print(const char *name, const char *path)
     const char *reason = diagnosis_of(path);
     log_line("nothing was hooked in %s, so no dump was written: %s", name,
              reason ? reason
-                    : "neither it nor its children ran a graph on a shared ggml library or a "
-                      "command on OpenCL");
+                    : "neither it nor its children ran anything on a shared library of ggml, "
+                      "OpenCL, ONNX Runtime, LiteRT or onert");
 }

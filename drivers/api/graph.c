@@ -10,7 +10,8 @@ static struct description *described(graphtap_graph *graph)
 
 graphtap_graph *graphtap_graph_new(const char *runtime, const char *name)
 {
-    return (graphtap_graph *)description_new(RUNTIME_OTHER, runtime, name);
+    return (graphtap_graph *)description_new(
+        (struct description_head){.runtime = RUNTIME_OTHER, .runtime_name = runtime, .name = name});
 }
 
 void graphtap_graph_free(graphtap_graph *graph)
@@ -26,7 +27,14 @@ int graphtap_add_buffer(graphtap_graph *graph, const char *name, const char *dev
 int graphtap_add_operand(graphtap_graph *graph, const char *name, enum graphtap_role role,
                          const char *type, const uint64_t *shape, size_t dimensions, uint64_t bytes)
 {
-    return description_add_operand(described(graph), name, role, type, shape, dimensions, bytes);
+    return description_add_operand(described(graph),
+                                   &(struct described_operand){.name = name,
+                                                               .type = type,
+                                                               .role = role,
+                                                               .shape = shape,
+                                                               .dimensions = dimensions,
+                                                               .bytes = bytes,
+                                                               .number = ABSENT});
 }
 
 int graphtap_set_buffer(graphtap_graph *graph, int operand, int buffer, uint64_t offset)
@@ -48,8 +56,15 @@ int graphtap_add_node(graphtap_graph *graph, const char *op, const char *name, c
                       const int *inputs, size_t input_count, const int *outputs,
                       size_t output_count)
 {
-    return description_add_node(described(graph), op, name, device, inputs, input_count, outputs,
-                                output_count);
+    return description_add_node(described(graph),
+                                &(struct described_node){.op = op,
+                                                         .name = name,
+                                                         .device = device,
+                                                         .inputs = inputs,
+                                                         .outputs = outputs,
+                                                         .input_count = input_count,
+                                                         .output_count = output_count,
+                                                         .number = ABSENT});
 }
 
 int graphtap_is_capturing(void)
@@ -60,17 +75,19 @@ int graphtap_is_capturing(void)
 void graphtap_report_run(graphtap_graph *graph, uint64_t start_ns, uint64_t time_ns,
                          const uint64_t *node_ns)
 {
-    description_report(
-        described(graph),
-        &(struct graphtap_run){.start_ns = start_ns, .time_ns = time_ns, .node_ns = node_ns});
+    description_report(described(graph),
+                       &(struct described_run){
+                           .run = {.start_ns = start_ns, .time_ns = time_ns, .node_ns = node_ns}});
 }
 
 /* Members that the caller's header lacks are zero, and those that ours lacks are passed over. */
 int graphtap_report(graphtap_graph *graph, const struct graphtap_run *run)
 {
-    struct graphtap_run own = {0};
+    struct described_run own = {0};
     if (!run || run->size < offsetof(struct graphtap_run, node_ns))
         return -EINVAL;
-    memcpy(&own, run, run->size < sizeof own ? run->size : sizeof own);
-    return description_report(described(graph), &own);
+    memcpy(&own.run, run, run->size < sizeof own.run ? run->size : sizeof own.run);
+    return graph && !description_fits_run(described(graph), &own.run)
+               ? -EINVAL
+               : description_report(described(graph), &own);
 }

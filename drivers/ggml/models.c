@@ -1,6 +1,7 @@
 #include "drivers/ggml/models.h"
 
 #include "drivers/ggml/placement.h"
+#include "lib/graph/model_name.h"
 #include "lib/lock.h"
 #include "lib/system_file.h"
 
@@ -10,23 +11,13 @@
 
 enum {
     BUFFERS_MAX = 256, /* The one that was noted longest ago makes room. */
-    FILES_MAX = 1024,
     DESCRIPTORS_MAX = 4096,
     CLOSED_IN_A_ROW_MAX = 64,
-};
-
-struct file {
-    struct file *next;
-    const char
-        *name; /* The end of its path: with its folder if an earlier file has its base name. */
-    char path[];
 };
 
 _Atomic uint64_t models_changes;
 
 static struct lock lock;
-static struct file *files;
-static size_t file_count;
 static struct {
     const struct buffer *buffer;
     const char *name;
@@ -57,27 +48,6 @@ static bool is_later_part(const char *path)
     return mark && strncmp(mark - strlen("-0"), "01", strlen("01")) != 0;
 }
 
-static const char *name_for(const char *path)
-{
-    const char *name = strrchr(path, '/') + 1;
-    bool is_taken = false;
-    for (const struct file *file = files; file; file = file->next) {
-        if (strcmp(file->path, path) == 0)
-            return file->name;
-        is_taken |= strcmp(file->name, name) == 0;
-    }
-    const char *folder = is_taken ? memrchr(path, '/', (size_t)(name - 1 - path)) : NULL;
-    struct file *file = file_count < FILES_MAX ? malloc(sizeof *file + strlen(path) + 1) : NULL;
-    if (!file)
-        return NULL;
-    stpcpy(file->path, path);
-    file->name = file->path + ((folder ? folder + 1 : name) - path);
-    file->next = files;
-    files = file;
-    file_count++;
-    return file->name;
-}
-
 /* NULL unless exactly one model is open. */
 static const char *find_open_model(void)
 {
@@ -89,7 +59,7 @@ static const char *find_open_model(void)
         closed = fstat(fd, &status) < 0 ? closed + 1 : 0;
         if (closed || !holds_model(fd, &status) || !read_path(fd, path) || is_later_part(path))
             continue;
-        const char *name = name_for(path);
+        const char *name = model_name_of_path(path);
         if (found && name != found)
             return NULL;
         found = name;

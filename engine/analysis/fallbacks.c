@@ -109,7 +109,8 @@ static void charge_stretch(struct search *search, size_t first, size_t end)
             continue;
         enum cause cause = cause_of(search, &nodes[i]);
         first_work = first_work == ABSENT ? i : first_work;
-        if (is_lookup(search, &nodes[i]))
+        if (nodes[i].traits & OP_HOLDS_GRAPHS ||
+            (!search->graph->traits->cpu_devices && is_lookup(search, &nodes[i])))
             search->charged[i] = BY_DESIGN;
         else if (cause != CAUSE_UNKNOWN)
             search->charged[i] = cost_for(search, cause, i);
@@ -247,7 +248,7 @@ struct fallback_costs fallbacks_find(const struct totals *totals)
     EACH_ITEM (cost, costs) {
         cost->is_kept_on_cpu =
             cost->cause == CAUSE_WEIGHTS_ON_CPU && weights_are_kept_on_cpu(model, cost->sums);
-        if (cost->cause == CAUSE_UNSUPPORTED)
+        if (cost->cause == CAUSE_UNSUPPORTED && !cost->sums->graph->traits->cpu_devices)
             find_accepted(totals, cost);
     }
     LIST_SORT(costs, compare_costs);

@@ -142,6 +142,10 @@ struct value value_of_operand(const struct graph_totals *sums, size_t index, enu
                                       least_of(extent->rank, extent->stride_count)));
     case FIELD_BYTES:
         return value_number(extent->bytes);
+    case FIELD_NUMBER:
+        return value_number(index < sums->graph->operand_numbers.count
+                                ? sums->graph->operand_numbers.items[index]
+                                : ABSENT);
     case FIELD_ROLE:
         return value_text(roles[own->role]);
     case FIELD_WRITTEN_BY:

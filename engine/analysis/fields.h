@@ -10,7 +10,8 @@ struct subject {
     const struct graph_totals *sums;
     enum scope scope;
     size_t index;
-    size_t node; /* The node of an argument, a kernel or a transfer. */
+    size_t node;      /* The node of an argument, a kernel or a transfer. */
+    bool is_of_split; /* It is a kernel of the split that `node` gives. */
 };
 
 static inline struct subject subject_of(const struct totals *totals,

@@ -58,6 +58,9 @@ void graph_totals_free(struct graph_totals *sums)
         node_details_free(sums->nodes[i].details);
     for (size_t i = 0; i < sums->graph->operands.count; i++)
         free(sums->operands[i].least);
+    for (size_t i = 0; i < sums->graph->splits.count; i++)
+        free(sums->splits[i].kernels.items);
+    free(sums->kernel_places.items);
     free(sums->nodes);
     free(sums->operands);
     free(sums->splits);
@@ -194,19 +197,41 @@ static bool add_splits(struct graph_totals *sums, const struct run *run)
     return has_threads;
 }
 
-static void add_launch(struct launch_sums *launches, const struct command *command)
+static struct launch_sum *launch_sum_for(struct launch_sums *launches, const char *name,
+                                         uint64_t device)
 {
     size_t place = 0;
     while (place < launches->count && place + 1 < LAUNCH_NAMES_MAX &&
-           (launches->items[place].name != command->name ||
-            launches->items[place].device != command->device))
+           (launches->items[place].name != name || launches->items[place].device != device))
         place++;
     if (place == launches->count)
-        LIST_APPEND(*launches, (struct launch_sum){
-                                   .name = place + 1 < LAUNCH_NAMES_MAX ? command->name : "others",
-                                   .device = command->device,
-                                   .copied_bytes = ABSENT});
-    struct launch_sum *sum = &launches->items[place];
+        LIST_APPEND(*launches,
+                    (struct launch_sum){.name = place + 1 < LAUNCH_NAMES_MAX ? name : "others",
+                                        .device = device,
+                                        .copied_bytes = ABSENT});
+    return &launches->items[place];
+}
+
+static void add_split_kernels(struct graph_totals *sums, const struct run *run)
+{
+    for (size_t i = 0; i < run->graph->kernels.count; i++) {
+        const struct split_kernel *kernel = &run->graph->kernels.items[i];
+        struct launch_sums *all = &sums->splits[kernel->split].kernels;
+        if (i == sums->kernel_places.count) {
+            const struct launch_sum *own =
+                launch_sum_for(all, kernel->name, run->graph->splits.items[kernel->split].device);
+            LIST_APPEND(sums->kernel_places, (uint64_t)(own - all->items));
+        }
+        struct launch_sum *sum = &all->items[sums->kernel_places.items[i]];
+        sum->launches += run->splits[kernel->split].at.time_ns != ABSENT;
+        if (i < run->kernel_ns.count && run->kernel_ns.items[i] != ABSENT)
+            timed_add(&sum->time, run->kernel_ns.items[i]);
+    }
+}
+
+static void add_launch(struct launch_sums *launches, const struct command *command)
+{
+    struct launch_sum *sum = launch_sum_for(launches, command->name, command->device);
     sum->launches++;
     if (command->at.time_ns != ABSENT)
         timed_add(&sum->time, command->at.time_ns);
@@ -343,6 +368,7 @@ void graph_totals_add(struct graph_totals *sums, const struct run *run)
     }
     bool has_threads = add_splits(sums, run);
     add_commands(sums, run);
+    add_split_kernels(sums, run);
     if (run->shapes != sums->last_shapes)
         note_new_shapes(sums, run->shapes);
     uint64_t size = run->shapes->size, shown_size = sums->shapes->size;

@@ -66,6 +66,8 @@ struct operand_totals {
 struct split_totals {
     struct timed time;
     uint64_t wait_ns;
+    /* Those that its delegate has told of, in the runs that had them; each name comes once. */
+    struct launch_sums kernels;
 };
 
 /* A graph's CPU splits that ran with so many threads on so many CPUs. */
@@ -90,6 +92,7 @@ struct graph_totals {
     struct node_totals *nodes;
     struct operand_totals *operands;
     struct split_totals *splits;
+    struct numbers kernel_places; /* For each of the graph's kernels, that among its split's. */
     LIST_OF(struct pool_use) pools;
     const struct shapes *shapes,
         *last_shapes; /* Those of the run that is shown, and of the last. */

@@ -62,6 +62,11 @@ static void on_run(struct run_sink *sink, const struct run *run)
     for (enum group_key key = 0; key < KEY_KERNEL; key++)
         name.numbers[key] = has_key(groups, key) ? name.numbers[key] : ABSENT;
     if (has_key(groups, KEY_KERNEL) || has_key(groups, KEY_SITE)) {
+        for (size_t i = 0; has_key(groups, KEY_KERNEL) && i < run->kernel_ns.count; i++) {
+            name.kernel = graph->kernels.items[i].name;
+            add(groups, (struct run_group){
+                            .name = name, .time_ns = run->kernel_ns.items[i], .launches = 1});
+        }
         EACH_ITEM (command, run->commands) {
             name.kernel = has_key(groups, KEY_KERNEL) ? command->name : NULL;
             name.program = name.kernel ? (uint64_t)command->program - 1 : ABSENT;

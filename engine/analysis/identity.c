@@ -45,8 +45,8 @@ static void add_graph(struct identity *identity, const struct model *model,
         add(&identity->devices, model_device_name(model, split->device));
     EACH_ITEM (node, graph->nodes) {
         const struct operand *first =
-            node->inputs.count ? &graph->operands.items[node->inputs.items[0]] : NULL;
-        if (node->traits & OP_PRODUCT && first && first->role == ROLE_CONSTANT)
+            node_is_product(node) ? &graph->operands.items[product_weights(graph, node)] : NULL;
+        if (first && first->role == ROLE_CONSTANT)
             add(&identity->weight_types, first->type);
     }
     EACH_ITEM (pool, sums->pools) {

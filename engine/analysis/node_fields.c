@@ -134,6 +134,10 @@ static struct value of_node(struct subject subject, enum field field)
         return value_text(node->name);
     case FIELD_DEVICE:
         return value_device(subject.totals, node->device);
+    case FIELD_NUMBER:
+        return value_number(subject.index < sums->graph->node_numbers.count
+                                ? sums->graph->node_numbers.items[subject.index]
+                                : ABSENT);
     case FIELD_SPLIT:
         return value_number(node->split);
     case FIELD_LAYER:
@@ -209,6 +213,9 @@ struct value value_of_node(struct subject subject, enum field field)
 {
     if (subject.scope == SCOPE_NODE)
         return of_node(subject, field);
+    if (subject.is_of_split)
+        return of_launches(subject.totals,
+                           &subject.sums->splits[subject.node].kernels.items[subject.index], field);
     const struct node_details *details = node_details_of(subject.sums, subject.node);
     if (subject.scope == SCOPE_ARGUMENT)
         return of_argument(

@@ -19,22 +19,20 @@ struct finder {
     size_t products;
 };
 
-static bool is_product(const struct node *node)
-{
-    return node->traits & OP_PRODUCT && node->inputs.count >= 2;
-}
-
 static bool multiplies_weights(const struct finder *finder, const struct node *node)
 {
-    return is_product(node) && flow_is_given(finder->graph, finder->sources[node->inputs.items[0]]);
+    return node_is_product(node) &&
+           flow_is_given(finder->graph, finder->sources[product_weights(finder->graph, node)]);
 }
 
 /* The softmax of a mixture's router is read by no product. */
 static bool attends(const struct finder *finder, const struct node *node)
 {
-    if (!is_product(node))
+    if (!node_is_product(node))
         return node->traits & OP_ATTENTION;
-    uint64_t maker = finder->graph->operands.items[finder->sources[node->inputs.items[1]]].producer;
+    uint64_t maker =
+        finder->graph->operands.items[finder->sources[product_factor(finder->graph, node)]]
+            .producer;
     return maker != ABSENT && finder->graph->nodes.items[maker].traits & OP_SOFTMAX;
 }
 
@@ -57,7 +55,7 @@ static void follow(struct finder *finder, const struct node *node, size_t place)
         return;
     uint64_t first = finder->sources[node->inputs.items[0]], result = node->outputs.items[0];
     if (multiplies_weights(finder, node)) {
-        finder->streams[finder->sources[node->inputs.items[1]]].starts_block = true;
+        finder->streams[finder->sources[product_factor(finder->graph, node)]].starts_block = true;
         finder->products++;
     }
     finder->streams[first].starts_block |= (node->traits & OP_NORM) != 0;
@@ -72,7 +70,8 @@ static bool is_named_feed_forward(const struct finder *finder, const struct node
 {
     const char *name =
         multiplies_weights(finder, node)
-            ? finder->graph->operands.items[finder->sources[node->inputs.items[0]]].name
+            ? finder->graph->operands.items[finder->sources[product_weights(finder->graph, node)]]
+                  .name
             : NULL;
     return name && (strstr(name, "ffn") || strstr(name, "mlp"));
 }

@@ -75,7 +75,7 @@ static void on_run(struct run_sink *sink, const struct run *run)
     totals->runs_seen++;
     totals->checked_runs += run->is_checked;
     totals->unfinished_runs += run->is_unfinished;
-    totals->time_ns += zero_if_absent(run->at.time_ns);
+    totals->time_ns += run->graph->is_nested ? 0 : zero_if_absent(run->at.time_ns);
     EACH_ITEM (command, run->commands) {
         totals->opaque_commands += command->opaque;
         if (command->at.time_ns != ABSENT && command->kind != NODE_SYNC)

@@ -13,7 +13,8 @@ struct trust trust_of(const struct totals *totals)
             const struct node_totals *node = &sums->nodes[i];
             trust.by_timing[node->timing].nodes += sums->graph->nodes.items[i].kind != NODE_VIEW;
             trust.by_timing[node->timing].time_ns += costs_ns[i];
-            trust.in_splits_ns += node->time.runs ? 0 : costs_ns[i];
+            trust.in_splits_ns +=
+                node->time.runs || !sums->graph->traits->can_be_serialized ? 0 : costs_ns[i];
         }
     }
     trust.is_disturbed = totals->checked_runs || trust.by_timing[TIMING_SERIALIZED].nodes;

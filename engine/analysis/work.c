@@ -59,6 +59,25 @@ static double chosen_part(const struct node *node, const struct shapes *shapes)
     return part < 1 ? part : 1;
 }
 
+/* How many products are summed for each element of the result; 0 if that is not known. */
+static double product_length(const struct graph *graph, const struct node *node,
+                             const struct shapes *shapes)
+{
+    uint64_t first = node->inputs.items[0], result = node->outputs.items[0];
+    if (node->traits & OP_ROWS_BY_COLUMNS &&
+        size_of(shapes, first, 1) != size_of(shapes, result, 1) &&
+        size_of(shapes, first, 0) == size_of(shapes, result, 1))
+        return size_of(shapes, first, 1);
+    if (!(node->traits & (OP_FILTERS | OP_DEPTHWISE)))
+        return size_of(shapes, first, 0);
+    size_t rank =
+        node_is_product(node) ? shapes->extents.items[product_weights(graph, node)].rank : 0;
+    double filters = rank ? size_of(shapes, product_weights(graph, node),
+                                    node->traits & OP_DEPTHWISE ? 0 : rank - 1)
+                          : 0;
+    return filters > 0 ? elements_of(shapes, product_weights(graph, node)) / filters : 0;
+}
+
 struct work work_of(const struct graph *graph, const struct node *node, const struct shapes *shapes)
 {
     struct work work = {0};
@@ -70,7 +89,7 @@ struct work work_of(const struct graph *graph, const struct node *node, const st
     if (!shapes->extents.items[first].rank || !shapes->extents.items[result].rank)
         return work;
     if (node->traits & OP_PRODUCT)
-        work.flops = 2 * (double)shapes_dimensions(shapes, first)[0] * elements_of(shapes, result);
+        work.flops = 2 * product_length(graph, node, shapes) * elements_of(shapes, result);
     if (node->traits & OP_ATTENTION && node->traits & OP_TOUCHES_ALL)
         work.flops = attention_flops(node, shapes);
     if (!(node->traits & OP_TOUCHES_ALL) || elements_of(shapes, result) == 0)

@@ -3,9 +3,10 @@
 #include "engine/findings/questions/questions.h"
 
 static const struct question *const questions[] = {
-    &question_identity, &question_wall,  &question_placement, &question_memory,  &question_threads,
-    &question_devices,  &question_calls, &question_values,    &question_experts, &question_groups,
-    &question_minutes,  &question_trust, &question_time};
+    &question_identity, &question_wall,    &question_placement, &question_kernels,
+    &question_memory,   &question_threads, &question_devices,   &question_calls,
+    &question_values,   &question_experts, &question_groups,    &question_minutes,
+    &question_trust,    &question_time};
 
 struct answers *answers_new(const struct analysis *analysis, bool in_full)
 {

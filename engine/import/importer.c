@@ -1,5 +1,7 @@
 #include "engine/import/importer.h"
 
+#include <fnmatch.h>
+
 void import_event(struct import *import, struct event event)
 {
     event.at_ns = event.at_ns == ABSENT ? import->model->latest_ns : event.at_ns;
@@ -36,6 +38,9 @@ uint64_t import_device_named(struct import *import, const struct runtime_traits 
         return ABSENT;
     struct device device = {
         .traits = traits, .runtime = runtime, .name = model_text(import->model, name)};
-    device.kind = strcmp(device.name, "CPU") == 0 ? DEVICE_KIND_CPU : DEVICE_KIND_UNKNOWN;
+    bool is_cpu =
+        fnmatch(traits->cpu_devices ? traits->cpu_devices : "CPU", device.name, FNM_EXTMATCH) == 0;
+    device.kind = is_cpu ? DEVICE_KIND_CPU : DEVICE_KIND_UNKNOWN;
+    device.is_offload = traits->cpu_devices && !is_cpu;
     return model_device_named(import->model, device);
 }

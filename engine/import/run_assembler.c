@@ -99,7 +99,7 @@ struct run *run_assembler_begin(struct run_assembler *assembler, struct graph_en
     run->shapes = shapes_keep(shapes);
     run->at = INTERVAL_ABSENT;
     run->work = 1;
-    run->interrupted_ns = run->breaks.count = 0;
+    run->interrupted_ns = run->breaks.count = run->kernel_ns.count = 0;
     run->cpus = run->cpu_quota = run->tokens = run->sequences = run->kv_length = ABSENT;
     run->host_ns = run->descheduled_ns = run->faults = run->major_faults = run->fault_ns = ABSENT;
     run->is_checked = run->is_unfinished = run->has_queued_work = held->is_overdue = false;
@@ -117,6 +117,7 @@ static void held_free(struct held_run *held)
     free(held->run.threads.items);
     free(held->run.waits.items);
     free(held->run.breaks.items);
+    free(held->run.kernel_ns.items);
     free(held->run.spans.items);
     free(held);
 }

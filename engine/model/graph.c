@@ -20,6 +20,9 @@ void graph_free(struct graph *graph)
     free(graph->nodes.items);
     free(graph->operands.items);
     free(graph->splits.items);
+    free(graph->kernels.items);
+    free(graph->node_numbers.items);
+    free(graph->operand_numbers.items);
     free(graph->order.items);
     free(graph->repeats.items);
     shapes_release(graph->shapes);
@@ -103,6 +106,8 @@ size_t graph_bytes(const struct graph *graph)
            graph->nodes.count * (sizeof(struct node) + sizeof *graph->order.items) +
            graph->operands.count * sizeof(struct operand) +
            graph->splits.count * sizeof(struct split) +
+           graph->kernels.capacity * sizeof(struct split_kernel) +
+           (graph->node_numbers.capacity + graph->operand_numbers.capacity) * sizeof(uint64_t) +
            graph->repeats.count * sizeof(struct repeat) +
            (graph->shapes ? shapes_bytes(graph->shapes) : 0);
 }

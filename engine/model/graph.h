@@ -93,6 +93,12 @@ struct repeat {
     size_t first, end, series;
 };
 
+/* One of the kernels by which a delegate runs a split. */
+struct split_kernel {
+    size_t split;
+    const char *name;
+};
+
 struct graph {
     size_t id;   /* It holds for the whole capture. */
     size_t slot; /* A small number for indexing; another graph gets it once this one is retired. */
@@ -101,11 +107,15 @@ struct graph {
     const char *model; /* The file that its weights came from. It is one of the model's texts. */
     enum batch batch;
     bool is_between_loops; /* It is set-up or the like, and no step of the program's. */
+    bool is_nested; /* It runs within a node of another graph, whose time includes its own. */
     char topology[17];
     uint64_t placement; /* A hash of which ops run where, whatever their order. It is never 0. */
     LIST_OF(struct node) nodes;
     LIST_OF(struct operand) operands;
     LIST_OF(struct split) splits;
+    LIST_OF(struct split_kernel) kernels;
+    /* Each is empty, or has the runtime's own number, or ABSENT, for each of the first ones. */
+    struct numbers node_numbers, operand_numbers;
     struct numbers order; /* The nodes as they run. */
     LIST_OF(struct repeat) repeats;
     size_t layer_count;
@@ -121,6 +131,28 @@ static inline uint64_t node_result(const struct node *node)
     return node->outputs.count  ? node->outputs.items[0]
            : node->inputs.count ? node->inputs.items[0]
                                 : ABSENT;
+}
+
+/* How a node or an operand is shown: by the runtime's own number, or else by its index. */
+static inline uint64_t graph_shown_number(const struct numbers *own, size_t index)
+{
+    return index < own->count && own->items[index] != ABSENT ? own->items[index] : index;
+}
+
+/* The operands that a product multiplies: its weights if it has any, and the other. */
+static inline uint64_t product_weights(const struct graph *graph, const struct node *node)
+{
+    return node->inputs.items[graph->traits->weights_input];
+}
+
+static inline uint64_t product_factor(const struct graph *graph, const struct node *node)
+{
+    return node->inputs.items[1 - graph->traits->weights_input];
+}
+
+static inline bool node_is_product(const struct node *node)
+{
+    return node->traits & OP_PRODUCT && node->inputs.count >= 2;
 }
 
 /* The rest is for importers, which build a graph and then give it to graph_store_define(). */

@@ -140,6 +140,7 @@ struct run {
     LIST_OF(struct interval) waits;  /* In these its thread was blocked on a device. */
     LIST_OF(struct interval) breaks; /* In these the program compiled, or made other runs. */
     LIST_OF(struct device_span) spans;
+    struct numbers kernel_ns; /* It is empty, or has a time for each of the graph's kernels. */
 };
 
 /* From its start to its end, with what interrupted it. */

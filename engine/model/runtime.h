@@ -19,6 +19,11 @@ enum op_trait {
     OP_UPLOAD = 1 << 10,       /* It writes host memory to a device. */
     OP_MAY_NOT_MOVE = 1 << 11, /* A transfer that need not move any bytes, such as a mapping. */
     OP_CHOOSES = 1 << 12, /* It reads those matrices of its first input that its third one names. */
+    /* These are with OP_PRODUCT, and say what is summed for each element of the result. */
+    OP_ROWS_BY_COLUMNS = 1 << 13, /* A row of its first input, which may be transposed. */
+    OP_FILTERS = 1 << 14,         /* One of the filters along its weights' outermost dimension. */
+    OP_DEPTHWISE = 1 << 15,       /* The same along the innermost one. */
+    OP_HOLDS_GRAPHS = 1 << 16,    /* It only runs other graphs. */
 };
 
 /* An op has the traits of all rows whose glob pattern it matches. */
@@ -31,19 +36,25 @@ struct runtime_traits {
     const char *name;
     const struct op_row *ops; /* The last row has no pattern. */
     const char *wait_call;    /* The function in which a thread waits for one of its runs. */
-    bool has_own_records;     /* It has an importer of its own, and is never described. */
-    bool has_rates;           /* Its shapes and types follow the conventions of the op traits. */
-    bool plans_tasks;         /* It divides a CPU node into tasks, which the driver can see. */
-    bool has_graph_files;     /* The `ggml` dump can hold its graphs. */
-    bool nodes_are_commands;  /* Each node is one command of a device API. */
-    bool replicates_graphs;   /* Programs run one graph on each device, so that is no move. */
+    /* For a runtime that a driver describes. Its other devices take nodes from those that match the
+     * glob pattern, which get only what they refuse. */
+    const char *cpu_devices;
+    const char *fallback_advice;
+    unsigned weights_input;  /* The position of a product's weights; its other factor has the other
+                                of the first two. */
+    bool has_rates;          /* Its shapes and types follow the conventions of the op traits. */
+    bool plans_tasks;        /* It divides a CPU node into tasks, which the driver can see. */
+    bool can_be_serialized;  /* Its splits can be cut into nodes. */
+    bool has_graph_files;    /* The `ggml` dump can hold its graphs. */
+    bool nodes_are_commands; /* Each node is one command of a device API. */
+    bool replicates_graphs;  /* Programs run one graph on each device, so that is no move. */
 };
 
 /* The last is for whatever programs describe through graphtap.h. */
 extern const struct runtime_traits runtime_ggml, runtime_opencl, runtime_described;
 
-/* The row for graphs that are described under this name; `runtime_described` if it has none. NULL
- * if the runtime has records of its own, so that a program cannot pass for it. */
-const struct runtime_traits *runtime_of_description(const char *name);
+/* The row for graphs that a driver describes under this name; else `runtime_described`. NULL if the
+ * runtime has records of its own, so that a program cannot pass for it. */
+const struct runtime_traits *runtime_of_description(const char *name, bool is_from_driver);
 
 unsigned runtime_op_traits(const struct runtime_traits *runtime, const char *op);

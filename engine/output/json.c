@@ -12,6 +12,7 @@ static void put_objects(struct row *row, const char *key, struct subject like, e
                         size_t count)
 {
     like.node = like.index;
+    like.is_of_split = like.scope == SCOPE_SPLIT;
     like.scope = scope;
     row_put_table(row, key,
                   (struct table){.count = count,
@@ -24,6 +25,9 @@ static void fill_object(struct row *row, const struct table *table, size_t index
     struct subject subject = *(const struct subject *)table->context;
     subject.index = index;
     fields_put(row, subject);
+    if (subject.scope == SCOPE_SPLIT && subject.sums->splits[index].kernels.count)
+        put_objects(row, "kernels", subject, SCOPE_KERNEL,
+                    subject.sums->splits[index].kernels.count);
     if (subject.scope != SCOPE_NODE)
         return;
     const struct node_details *details = node_details_of(subject.sums, index);

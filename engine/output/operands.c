@@ -48,8 +48,9 @@ static void write_operands(const struct picture *picture)
         size_t number = !at_edge ? 0 : is_input ? inputs++ : outputs++;
         if (!picture->operands[i])
             continue;
-        fprintf(out, "  %sd%zu [shape=ellipse, %slabel=\"%zu", picture->prefix, i,
-                at_edge ? "fillcolor=black, fontcolor=white, " : "", i);
+        fprintf(out, "  %sd%zu [shape=ellipse, %slabel=\"%" PRIu64, picture->prefix, i,
+                at_edge ? "fillcolor=black, fontcolor=white, " : "",
+                graph_shown_number(&picture->graph->operand_numbers, i));
         if (at_edge)
             fprintf(out, " = %s[%zu]", is_input ? "input" : "output", number);
         if (lifetime_of(picture->sums, i))
@@ -75,7 +76,8 @@ static void write_nodes(const struct picture *picture)
         const char *ordering =
             node->outputs.count > node->inputs.count ? "ordering=out, " : "ordering=in, ";
         fprintf(out, "  %sn%" PRIu64 " [%slabel=\"%" PRIu64 ": ", picture->prefix, *index,
-                node->inputs.count > 1 || node->outputs.count > 1 ? ordering : "", *index);
+                node->inputs.count > 1 || node->outputs.count > 1 ? ordering : "",
+                graph_shown_number(&picture->graph->node_numbers, *index));
         escape_write(out, node->op, ESCAPE_DOT);
         picture_write_fields(picture, picture_subject(picture, SCOPE_NODE, *index),
                              picture->job->dump->label, "\\n");

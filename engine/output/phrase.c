@@ -184,6 +184,10 @@ char *phrase_field(struct subject subject, enum field field, const char *between
                    : NULL;
     if (field == FIELD_VALUE || field == FIELD_WRITTEN_BY)
         return heap_format("%s %s", field == FIELD_VALUE ? "=" : "from", value.text);
+    if (field == FIELD_INDEX && subject.scope == SCOPE_NODE)
+        value.number = graph_shown_number(&subject.sums->graph->node_numbers, subject.index);
+    if (field == FIELD_NUMBER && subject.scope == SCOPE_OPERAND)
+        return heap_format("%%%" PRIu64, value.number);
     if (field == FIELD_FALLBACK)
         return heap_format("fallback: %s", value.text);
     if ((field == FIELD_TIME_NS || field == FIELD_MEAN_NS) &&

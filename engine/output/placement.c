@@ -41,8 +41,8 @@ static struct shown fill_of(const struct drawing *drawing, uint64_t index)
 
 static void write_operand(const struct drawing *drawing, uint64_t index)
 {
-    static enum field fields[] = {FIELD_NAME,  FIELD_TYPE,     FIELD_SHAPE,     FIELD_BYTES,
-                                  FIELD_VALUE, FIELD_SUBGRAPH, FIELD_WRITTEN_BY};
+    static enum field fields[] = {FIELD_NUMBER, FIELD_NAME,  FIELD_TYPE,     FIELD_SHAPE,
+                                  FIELD_BYTES,  FIELD_VALUE, FIELD_SUBGRAPH, FIELD_WRITTEN_BY};
     const struct picture *picture = &drawing->picture;
     const struct operand *operand = &picture->graph->operands.items[index];
     bool at_edge =

@@ -9,11 +9,13 @@
 static void write_operands(FILE *out, const struct graph *graph, const struct index_list *operands)
 {
     EACH_ITEM (index, *operands) {
+        if (graph->operands.items[*index].subgraph && graph->operand_numbers.count)
+            continue; /* The runtime has no such operand. */
         fputs(index == operands->items ? "%" : ", %", out);
         if (graph->operands.items[*index].role == ROLE_OMITTED)
             fputc('?', out);
         else
-            fprintf(out, "%" PRIu64, *index);
+            fprintf(out, "%" PRIu64, graph_shown_number(&graph->operand_numbers, *index));
     }
 }
 
@@ -24,7 +26,8 @@ static char *call_of(const struct graph *graph, size_t index)
     size_t size;
     FILE *out = heap_stream(&text, &size);
     write_operands(out, graph, &node->outputs);
-    fprintf(out, "%s@%zu_%s(", node->outputs.count ? " = " : "", index, node->op);
+    fprintf(out, "%s@%" PRIu64 "_%s(", node->outputs.count ? " = " : "",
+            graph_shown_number(&graph->node_numbers, index), node->op);
     write_operands(out, graph, &node->inputs);
     fputc(')', out);
     fclose(out);
@@ -76,7 +79,10 @@ static void write_leaves(FILE *out, const struct dump_job *job, const bool *is_u
     for (size_t i = 0; i < graph->operands.count; i++) {
         if (!is_used[i] || !operand_is_leaf(&graph->operands.items[i]))
             continue;
-        grid_add(&grid, heap_format("%%%zu", i));
+        grid_add(&grid,
+                 graph->operands.items[i].subgraph && graph->operand_numbers.count
+                     ? heap_text("-")
+                     : heap_format("%%%" PRIu64, graph_shown_number(&graph->operand_numbers, i)));
         struct subject leaf = job_subject(job, SCOPE_OPERAND, i);
         add_fields(&grid, leaf, (struct field_list){fields, COUNT_OF(fields)}, "");
         for (size_t k = 0; k < COUNT_OF(details); k++)

@@ -9,18 +9,17 @@ static struct span text(const char *characters)
     return span_of_text(characters, DESCRIPTION_TEXT_MAX);
 }
 
-struct description *description_new(enum runtime runtime, const char *runtime_name,
-                                    const char *name)
+struct description *description_new(struct description_head head)
 {
     static _Atomic uint64_t count;
     struct description *graph = calloc(1, sizeof *graph);
     if (!graph)
         return NULL;
     graph->number = atomic_fetch_add(&count, 1);
-    graph->runtime = runtime;
+    graph->runtime = head.runtime;
     atomic_init(&graph->references, 1);
-    STAGE_RECORD(&graph->definition.records, api_graph, graph->number, text(runtime_name),
-                 text(name));
+    STAGE_RECORD(&graph->definition.records, api_graph, graph->number, text(head.runtime_name),
+                 text(head.name), head.origin, text(head.model));
     return graph;
 }
 
@@ -82,19 +81,20 @@ struct span description_encode_shape(const uint64_t *shape, size_t dimensions, u
     return span_between(rows, end);
 }
 
-int description_add_operand(struct description *graph, const char *name, enum graphtap_role role,
-                            const char *type, const uint64_t *shape, size_t dimensions,
-                            uint64_t bytes)
+int description_add_operand(struct description *graph, const struct described_operand *operand)
 {
     int result = check_open(graph);
     if (result < 0)
         return result;
-    if ((unsigned)role > GRAPHTAP_STATE || !description_is_shape(shape, dimensions) ||
+    if ((unsigned)operand->role > GRAPHTAP_STATE ||
+        !description_is_shape(operand->shape, operand->dimensions) ||
         graph->operand_is_used.count == COUNT_MAX)
         return -EINVAL;
     uint8_t rows[SHAPE_BYTES_MAX];
-    STAGE_RECORD(&graph->definition.records, api_operand, graph->number, text(name), role,
-                 text(type), description_encode_shape(shape, dimensions, rows), bytes);
+    STAGE_RECORD(&graph->definition.records, api_operand, graph->number, text(operand->name),
+                 operand->role, text(operand->type),
+                 description_encode_shape(operand->shape, operand->dimensions, rows),
+                 operand->bytes, operand->number);
     graph->definition.records.failed |= !ARRAY_PUSH(graph->operand_is_used, false);
     return outcome(graph, graph->operand_is_used.count - 1);
 }
@@ -171,28 +171,36 @@ static struct span list(struct description *graph, const int *operands, size_t c
     return span_between(rows, end);
 }
 
-int description_add_node(struct description *graph, const char *op, const char *name,
-                         const char *device, const int *inputs, size_t input_count,
-                         const int *outputs, size_t output_count)
+int description_add_node(struct description *graph, const struct described_node *node)
 {
     int result = check_open(graph);
     if (result < 0)
         return result;
-    if (!op || graph->nodes == COUNT_MAX ||
-        !are_valid(graph, inputs, input_count, outputs, output_count))
+    if (!node->op || graph->nodes == COUNT_MAX ||
+        !are_valid(graph, node->inputs, node->input_count, node->outputs, node->output_count))
         return -EINVAL;
-    uint8_t *read =
-        stage_rows(&graph->definition.records, (input_count + output_count + 1) * WIRE_NUMBER_MAX);
+    uint8_t *read = stage_rows(&graph->definition.records,
+                               (node->input_count + node->output_count + 1) * WIRE_NUMBER_MAX);
     if (!read)
         return -ENOMEM;
-    uint8_t *written = read + input_count * WIRE_NUMBER_MAX;
-    STAGE_RECORD(&graph->definition.records, api_node, graph->number, text(op), text(name),
-                 text(device), list(graph, inputs, input_count, read),
-                 list(graph, outputs, output_count, written));
-    uint64_t hash = text(device).size ? XXH3_64bits(device, text(device).size) | 1 : 0;
+    uint8_t *written = read + node->input_count * WIRE_NUMBER_MAX;
+    struct span device = text(node->device);
+    STAGE_RECORD(&graph->definition.records, api_node, graph->number, text(node->op),
+                 text(node->name), device, list(graph, node->inputs, node->input_count, read),
+                 list(graph, node->outputs, node->output_count, written), node->number);
+    uint64_t hash = device.size ? XXH3_64bits(device.data, device.size) | 1 : 0;
     graph->splits += hash && hash != graph->last_device;
     graph->last_device = hash;
     return outcome(graph, graph->nodes++);
+}
+
+int description_add_kernel(struct description *graph, const char *name)
+{
+    int result = check_open(graph);
+    if (result < 0 || !graph->last_device || graph->kernels == COUNT_MAX)
+        return result < 0 ? result : -EINVAL;
+    STAGE_RECORD(&graph->definition.records, api_kernel, graph->number, text(name));
+    return outcome(graph, graph->kernels++);
 }
 
 bool description_fix(struct description *graph)

@@ -14,6 +14,13 @@ static void take_lock(struct description *graph)
         return;
     graph->stage = (struct stage){0};
     graph->sent_shapes = (struct sent_shapes){0};
+    graph->shapes_source = NULL;
+}
+
+static void forget_shapes(struct description *graph)
+{
+    sent_shapes_forget(&graph->sent_shapes, 0, graph->sent_shapes.hashes.count);
+    graph->shapes_source = NULL;
 }
 
 /* Under the graph's lock. */
@@ -21,7 +28,7 @@ static void take_lock(struct description *graph)
 static bool publish_definition(struct description *graph, uint32_t epoch)
 {
     if (definition_enter_epoch(&graph->definition, epoch))
-        sent_shapes_forget(&graph->sent_shapes, 0, graph->sent_shapes.hashes.count);
+        forget_shapes(graph);
     for (size_t i = 0; !graph->definition.sent_bytes && i < graph->subgraphs.count; i++) {
         struct description *subgraph = graph->subgraphs.items[i];
         take_lock(subgraph);
@@ -42,6 +49,8 @@ static void stage_changed_shapes(struct description *graph, const struct graphta
     }
     for (size_t i = 0; i < run->shape_count && !graph->stage.failed; i++) {
         const struct graphtap_shape *shape = &run->shapes[i];
+        if (shape->operand < 0)
+            continue;
         uint64_t hash = XXH3_64bits_withSeed(shape->shape, shape->dimensions * sizeof *shape->shape,
                                              shape->bytes);
         if (sent_shapes_has(sent, (size_t)shape->operand, hash))
@@ -87,26 +96,32 @@ static enum loss publish_stage(struct description *graph, uint32_t epoch,
 
 /* The run's record starts a batch of its own, since a capture's file can begin only at one. */
 static enum loss publish_run(struct description *graph, uint32_t epoch,
-                             const struct graphtap_run *run)
+                             const struct described_run *described)
 {
+    const struct graphtap_run *run = &described->run;
     if (!publish_definition(graph, epoch))
         return LOSS_RING_FULL;
-    stage_changed_shapes(graph, run);
+    if (!described->source || described->source != graph->shapes_source ||
+        described->has_new_shapes)
+        stage_changed_shapes(graph, run);
+    graph->shapes_source = described->source;
     enum loss cause = publish_stage(graph, epoch, rings_publish);
     if (cause != LOSS_UNKNOWN) {
-        sent_shapes_forget(&graph->sent_shapes, 0, graph->sent_shapes.hashes.count);
+        forget_shapes(graph);
         return cause;
     }
-    size_t timed_nodes = run->node_ns ? graph->nodes : 0;
+    size_t timed_nodes = run->node_ns ? graph->nodes : 0,
+           timed_kernels = described->kernel_ns ? graph->kernels : 0;
     STAGE_RECORD(&graph->stage, api_run, .graph = graph->number, .thread = session_thread(),
                  .start_ns = run->start_ns, .time_ns = run->time_ns, .timed_nodes = timed_nodes,
-                 .timed_splits = run->split_count);
+                 .timed_splits = run->split_count, .timed_kernels = timed_kernels);
     stage_times(graph, run->node_ns, timed_nodes);
     stage_times(graph, run->split_ns, run->split_count);
+    stage_times(graph, described->kernel_ns, timed_kernels);
     return publish_stage(graph, epoch, rings_publish_work);
 }
 
-static bool is_valid(const struct description *graph, const struct graphtap_run *run)
+bool description_fits_run(const struct description *graph, const struct graphtap_run *run)
 {
     if ((run->split_count && (!run->split_ns || run->split_count != graph->splits)) ||
         (run->shape_count && !run->shapes))
@@ -118,11 +133,9 @@ static bool is_valid(const struct description *graph, const struct graphtap_run 
     return true;
 }
 
-int description_report(struct description *graph, const struct graphtap_run *run)
+int description_report(struct description *graph, const struct described_run *run)
 {
     uint32_t epoch = session_epoch();
-    if (graph && !is_valid(graph, run))
-        return -EINVAL;
     if (!session_wants(graph ? graph->runtime : RUNTIME_OTHER))
         return 0;
     if (!epoch && graph && atomic_load_explicit(&graph->is_fixed, memory_order_relaxed)) {

@@ -1,5 +1,6 @@
 #include "lib/process/lookup.h"
 
+#include "lib/process/runtimes.h"
 #include "lib/stubs.h"
 
 #ifdef HAS_STUBS
@@ -30,7 +31,8 @@ static EARLY void *choose(struct gate *gate, const void *caller, void *const *ar
     if (name && handle != RTLD_DEFAULT && handle != RTLD_NEXT &&
         is_named(name, "ggml_backend_init"))
         return (void *)find_ggml_backend;
-    return (void *)lookup_next_dlsym();
+    symbols_lookup for_runtime = name ? runtimes_lookup(handle, name, caller) : NULL;
+    return (void *)(for_runtime ? for_runtime : lookup_next_dlsym());
 }
 
 STUB_GATE struct gate gate_dlsym = {stub_ask, choose};

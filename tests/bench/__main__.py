@@ -17,6 +17,7 @@ from bench.opencl import (
 )
 from bench.page import bench_page
 from bench.replay import bench_dumps, bench_graphs, bench_replay
+from bench.runtimes import bench_onnxruntime, bench_tflite
 
 BENCHMARKS = {
     "tiny": lambda folder: bench_ggml(folder, 2400, "shape=tiny", "burst=4"),
@@ -30,6 +31,9 @@ BENCHMARKS = {
     "opencl-daemon": bench_opencl_daemon,
     "transfers": bench_transfers,
     "loops": bench_loops,
+    "onnxruntime": bench_onnxruntime,
+    "litert": lambda folder: bench_tflite(folder, "litert", "LiteRT with XNNPACK", 64),
+    "onert": lambda folder: bench_tflite(folder, "onert", "onert", 32),
     "replay": bench_replay,
     "graphs": bench_graphs,
     "dumps": bench_dumps,

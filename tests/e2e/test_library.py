@@ -12,6 +12,7 @@ INTENDED = {
     *("ggml_is_empty", "ggml_cl_add", "ggml_cl_mul", "ggml_cl_mul_mat", "dlsym"),
     *("execv", "execve", "execvp", "execvpe", "posix_spawn", "posix_spawnp", "prctl", "syscall"),
     "dlclose",
+    *("OrtGetApiBase", "LiteRtCreateEnvironment", "TfLiteInterpreterCreate", "nnfw_create_session"),
     *("ggml_backend_vk_reg", "ggml_backend_vk_init", "ggml_backend_vk_get_device_count"),
     *("clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clDeinitLayer"),
     *("ggml_backend_sched_graph_compute", "ggml_backend_sched_graph_compute_async"),

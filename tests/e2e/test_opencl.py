@@ -30,7 +30,8 @@ def test_launches_equal_pocls_trace(profiled, installed, tmp_path, command):
 
     nodes = [(graph, node) for graph in dump["graphs"] for node in graph["nodes"]]
     assert all(
-        (node["timing"], node["timed_runs"]) == ("device", node.get("runs", graph["runs"])) for graph, node in nodes
+        (node["timing"], node["timed_runs"]) == ("device", node.get("runs", graph["runs"]))
+        for graph, node in nodes
     )
     for kernel, time_ns in trace.time_ns.items():
         assert sum(node["time_ns"] for _, node in nodes if node["op"] == kernel) == time_ns

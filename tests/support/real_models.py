@@ -1,4 +1,4 @@
-"""Two small trained models from Hugging Face, in the formats of llama.cpp and whisper.cpp."""
+"""Small trained models from Hugging Face, in the formats of the runtimes."""
 
 import json
 import struct
@@ -19,6 +19,12 @@ def download(name, cache, *files):
             allow_patterns=["config.json", "model.safetensors", *files],
         )
     )
+
+
+def fetch_minilm(cache):
+    """A text encoder of six layers, in ONNX's format."""
+    name = "onnx/model.onnx"
+    return download("Xenova/all-MiniLM-L6-v2", cache, name) / name
 
 
 def read_tensors(folder):

@@ -10,6 +10,8 @@ static const char *const advice[CAUSE_COUNT] = {
 
 const char *fallback_advice(const struct fallback_cost *cost)
 {
+    if (cost->sums->graph->traits->fallback_advice)
+        return cost->sums->graph->traits->fallback_advice;
     if (cost->accepted)
         return "Stay within the size that the device takes, as with a shorter context or a smaller "
                "batch, or use a build whose backend takes this size.";
@@ -42,8 +44,10 @@ static void say(struct finding *finding, const struct model *model,
         heap_append(message, "where %s, not on %s",
                     cost->cause == CAUSE_WEIGHTS_ON_CPU ? "the weights are" : "the cache is",
                     device);
-    heap_append(message, ": %s of the time (%s), %s copied", show_share(finding->share).text,
-                show_time(finding->cost_ns).text, show_bytes(cost->copied_bytes).text);
+    heap_append(message, ": %s of the time (%s)", show_share(finding->share).text,
+                show_time(finding->cost_ns).text);
+    if (cost->copied_bytes)
+        heap_append(message, ", %s copied", show_bytes(cost->copied_bytes).text);
 }
 
 static void find(struct findings *findings, const struct report *report)

@@ -57,7 +57,8 @@ struct texts opening_of(const struct report *report)
         char *text = subject_of_runs(report, first->model);
         size_t said = 0;
         EACH_ITEM (phase, report->times->phases)
-            if (phase->model == first->model && phase->runs.sum && said < OPENING_PHASES)
+            if (phase->model == first->model && phase->runs.sum && !phase->is_nested &&
+                said < OPENING_PHASES)
                 heap_append(&text, "%s %s at %s", said++ ? "," : ":", phase->name,
                             words_for_rate(phase).text);
         LIST_APPEND(lines, text);

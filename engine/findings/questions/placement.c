@@ -52,7 +52,10 @@ static void say(struct texts *lines, const struct report *report, bool in_full)
         cost_ns += cost->time_ns + cost->copy_ns;
         bytes += cost->copied_bytes;
     }
-    if (report->fallbacks.count)
+    if (report->fallbacks.count && !bytes)
+        TEXTS_ADD(lines, "falling back to the CPU took %s of the time",
+                  SHARE_TEXT(cost_ns, report->totals->time_ns));
+    else if (report->fallbacks.count)
         TEXTS_ADD(lines, "falling back to the CPU took %s of the time, and copied %s",
                   SHARE_TEXT(cost_ns, report->totals->time_ns), show_bytes(bytes).text);
     else if (offloads)

@@ -19,7 +19,8 @@ struct question {
 
 extern const struct question question_placement, question_memory, question_threads,
     question_devices, question_values, question_trust, question_time, question_minutes,
-    question_identity, question_wall, question_groups, question_experts, question_calls;
+    question_identity, question_wall, question_groups, question_experts, question_calls,
+    question_kernels;
 
 /* The rows of their tables. A finding's evidence is the row that it comes from. */
 void put_fallback(struct row *row, const struct report *report, const struct fallback_cost *cost);

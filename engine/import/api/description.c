@@ -9,14 +9,32 @@ void description_begin(struct model *model, struct description *description,
                        const struct record_api_graph *record)
 {
     const char *runtime = model_text_or_null(model, record->runtime);
-    const struct runtime_traits *traits = runtime ? runtime_of_description(runtime) : NULL;
+    const struct runtime_traits *traits =
+        runtime ? runtime_of_description(runtime, record->origin != API_ORIGIN_PROGRAM) : NULL;
     struct graph *draft = description->draft = graph_new(traits ? traits : &runtime_described);
     if (traits)
         draft->runtime = draft->phase = runtime;
+    draft->is_nested = record->origin == API_ORIGIN_NESTED;
+    if (record->origin != API_ORIGIN_PROGRAM)
+        draft->phase = draft->is_nested ? "subgraph" : "inference";
+    draft->model = model_text_or_null(model, record->model);
     draft->name = graph_copy_name(draft, record->name);
     description->shapes = shapes_new(0);
     add_to_key(description, record->runtime);
     add_to_key(description, record->name);
+    if (record->origin != API_ORIGIN_PROGRAM) {
+        description->key = hash_step(description->key, record->origin);
+        add_to_key(description, record->model);
+    }
+}
+
+static void add_number(struct numbers *numbers, size_t index, uint64_t number)
+{
+    if (number == ABSENT)
+        return;
+    while (numbers->count < index)
+        LIST_APPEND(*numbers, ABSENT);
+    LIST_APPEND(*numbers, number);
 }
 
 static void drop_draft(struct description *description)
@@ -77,6 +95,7 @@ static void add_operand(struct model *model, struct description *description,
     operand.role = record->role < ROLE_OMITTED ? (enum role)record->role : ROLE_TEMPORARY;
     shapes_add_operands(description->shapes, 1);
     set_extent(description->shapes, draft->operands.count, record->shape, record->bytes);
+    add_number(&draft->operand_numbers, draft->operands.count, record->number);
     LIST_APPEND(draft->operands, operand);
     LIST_APPEND(description->touched, false);
     add_to_key(description, record->name);
@@ -133,6 +152,7 @@ static void add_node(struct import *import, struct description *description,
     node.inputs = take_inputs(description, record->inputs, &list);
     node.outputs = take_outputs(description, record->outputs, &list);
     free(list.items);
+    add_number(&draft->node_numbers, draft->nodes.count, record->number);
     graph_append_node(draft, node);
 }
 
@@ -144,6 +164,14 @@ void description_take(struct import *import, struct description *description,
         add_buffer(import->model, description, &record->api_buffer);
     } else if (record->type == RECORD_API_OPERAND) {
         add_operand(import->model, description, &record->api_operand);
+    } else if (record->type == RECORD_API_KERNEL) {
+        struct graph *draft = description->draft;
+        description->broken |= !draft->splits.count;
+        LIST_APPEND(
+            draft->kernels,
+            (struct split_kernel){.split = draft->splits.count - 1,
+                                  .name = model_text(import->model, record->api_kernel.name)});
+        add_to_key(description, record->api_kernel.name);
     } else {
         add_node(import, description, &record->api_node);
         add_to_key(description, body);
@@ -193,11 +221,29 @@ static void add_omitted_operands(struct description *description)
     }
 }
 
+/* These runtimes give a node to the CPU only if the device has refused it. */
+static void mark_refused(const struct model *model, const struct graph *draft,
+                         struct shapes *shapes)
+{
+    bool offloads = false;
+    EACH_ITEM (split, draft->splits)
+        offloads |= model_is_offload_device(model, split->device);
+    for (size_t i = 0; offloads && i < draft->nodes.count; i++) {
+        const struct node *node = &draft->nodes.items[i];
+        bool is_refused = !model_is_offload_device(model, node->device) &&
+                          !(runtime_op_traits(draft->traits, node->op) & OP_HOLDS_GRAPHS);
+        LIST_APPEND(shapes->plans, (struct node_plan){.tasks = ABSENT,
+                                                      .fallback = is_refused ? FALLBACK_UNSUPPORTED
+                                                                             : FALLBACK_NONE});
+    }
+}
+
 /* Only a forged collision of hashes fails this. */
 static bool fits(const struct graph *graph, const struct graph *draft)
 {
     return graph->traits == draft->traits && graph->nodes.count == draft->nodes.count &&
-           graph->operands.count == draft->operands.count;
+           graph->operands.count == draft->operands.count &&
+           graph->kernels.count == draft->kernels.count;
 }
 
 void description_end(struct import *import, struct description *description,
@@ -210,6 +256,7 @@ void description_end(struct import *import, struct description *description,
     if (description->broken)
         return;
     add_omitted_operands(description);
+    mark_refused(import->model, draft, shapes);
     for (size_t i = 0; i < shapes->buffers.count; i++)
         shapes->buffers.items[i]->device =
             import_device_named(import, draft->traits, draft->runtime,

@@ -27,7 +27,7 @@ struct description {
 
 void description_begin(struct model *model, struct description *description,
                        const struct record_api_graph *record);
-/* Takes a buffer, an operand or a node. */
+/* Takes a buffer, an operand, a node or a kernel. */
 void description_take(struct import *import, struct description *description,
                       const struct record *record, struct span body);
 /* `subgraph` is the graph that the record refers to, if it does. */

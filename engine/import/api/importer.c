@@ -1,5 +1,5 @@
-/* The graphs that lib/graph describes, for graphtap.h. It hands each record to the description that
- * it names, and puts the runs together. */
+/* The graphs that lib/graph describes, for graphtap.h and for drivers. It hands each record to the
+ * description that it names, and puts the runs together. */
 #include "engine/import/api/description.h"
 
 enum {
@@ -117,7 +117,8 @@ static void begin_run(struct api_importer *importer, struct description *descrip
         HASH_DEL(importer->descriptions, description);
         HASH_ADD(hh, importer->descriptions, number, sizeof description->number, description);
     }
-    if (record->timed_nodes > graph->nodes.count || record->timed_splits > graph->splits.count) {
+    if (record->timed_nodes > graph->nodes.count || record->timed_splits > graph->splits.count ||
+        (record->timed_kernels && record->timed_kernels != graph->kernels.count)) {
         import_lose(importer->import, LOSS_UNREADABLE, 1);
         return;
     }
@@ -135,15 +136,21 @@ static void take_times(struct description *description, struct span rows)
 {
     struct run *run = description->run;
     uint64_t nodes = description->record.timed_nodes, next = description->times_taken;
+    enum timing timing = run->graph->traits->cpu_devices ? TIMING_HOOK : TIMING_REPORTED;
     struct row_api_times_times row;
     for (; next < nodes && row_api_times_times_next(&rows, &row); next++) {
         run->nodes[next].at.time_ns = row.time_ns;
-        run->nodes[next].timing = row.time_ns == ABSENT ? TIMING_NONE : TIMING_REPORTED;
+        run->nodes[next].timing = row.time_ns == ABSENT ? TIMING_NONE : timing;
     }
     for (; next >= nodes && next - nodes < description->record.timed_splits &&
            row_api_times_times_next(&rows, &row);
          next++)
         run->splits[next - nodes].at.time_ns = row.time_ns;
+    for (uint64_t first = nodes + description->record.timed_splits;
+         next >= first && next - first < description->record.timed_kernels &&
+         row_api_times_times_next(&rows, &row);
+         next++)
+        LIST_APPEND(run->kernel_ns, row.time_ns);
     description->times_taken = next;
 }
 
@@ -154,8 +161,9 @@ static void take_run(struct api_importer *importer, struct description *descript
         begin_run(importer, description, &record->api_run);
     else if (description->run)
         take_times(description, record->api_times.times);
-    if (!description->run || description->times_taken <
-                                 description->record.timed_nodes + description->record.timed_splits)
+    if (!description->run || description->times_taken < description->record.timed_nodes +
+                                                            description->record.timed_splits +
+                                                            description->record.timed_kernels)
         return;
     if (import_admits_run(importer->import, description->entry, description->record.start_ns)) {
         run_assembler_add(importer->import->assembler, description->run, 0, (struct run_parts){0});
@@ -178,7 +186,8 @@ static void take(void *data, const struct record *record, struct span body)
     bool has_graph = has_ended && description->entry->graph;
     if (record->type == RECORD_API_FORGET)
         forget(importer, description);
-    else if (record->type < RECORD_API_RUN && is_whole && !has_ended)
+    else if ((record->type < RECORD_API_RUN || record->type == RECORD_API_KERNEL) && is_whole &&
+             !has_ended)
         describe(importer, description, record, body);
     else if (record->type == RECORD_API_SHAPE && has_graph)
         description_set_shape(description, &record->api_shape);
@@ -189,7 +198,7 @@ static void take(void *data, const struct record *record, struct span body)
 }
 
 const struct importer_type importer_api = {.first_record = RECORD_API_GRAPH,
-                                           .last_record = RECORD_API_SHAPE,
+                                           .last_record = RECORD_API_KERNEL,
                                            .create = create,
                                            .take = take,
                                            .interrupt = interrupt,
