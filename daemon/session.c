@@ -136,8 +136,6 @@ static bool validate(struct session *session, struct span batch, uint64_t *work)
         *work += record_traits[type].role == RECORD_ROLE_WORK;
         if (recording)
             schedule_note_record(&recording->schedule, type);
-        if (recording && record_traits[type].compresses_fast)
-            capture_writer_hasten(recording->writer);
         if (recording && type == RECORD_NOTICE && record.notice.remedy.size)
             recording->has_unseen_work = true;
         if (type == RECORD_NOTICE && !record.notice.is_info && session->notices++ < NOTICES_MAX)

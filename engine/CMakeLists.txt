@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(engine STATIC ${sources})
 target_link_libraries(engine PUBLIC schemas PkgConfig::YAML PkgConfig::ZSTD PkgConfig::UTF8PROC
-    PkgConfig::SYSTEMD PkgConfig::DW ${IBERTY} m)
+    PkgConfig::SYSTEMD PkgConfig::DW ${IBERTY} Threads::Threads m)
 
 set(page_folder ${CMAKE_CURRENT_SOURCE_DIR}/output/html/page)
 file(GLOB page_files CONFIGURE_DEPENDS ${page_folder}/*)

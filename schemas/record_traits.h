@@ -18,6 +18,11 @@ enum record_role {
     RECORD_ROLE_PIECE,
 };
 
+/* The head of schemas/records.yaml explains these too. */
+enum packing { PACKING_NONE, PACKING_DIFFERENCE, PACKING_BY_PLACE, PACKING_BY_COLUMN };
+
+enum { RECORD_LAYOUT_MAX = 8 };
+
 struct record_traits {
     enum origin origin;
     enum record_role role;
@@ -25,7 +30,9 @@ struct record_traits {
     uint8_t key_fields; /* The number of leading fields that are its key. */
     uint8_t columns;    /* The number of columns of its last field, if that holds rows. */
     bool starts_with_text;
-    bool compresses_fast;
+    uint8_t packing; /* An `enum packing`. */
+    /* If its rows are packed, a digit for each field: its columns, or 0 for a number. */
+    char layout[RECORD_LAYOUT_MAX];
 };
 
 extern const struct record_traits record_traits[256];

@@ -18,7 +18,11 @@
 #   piece       belongs to earlier work
 #   event       stands alone
 #
-# compress: fast  marks records that are mostly measured times, which hardly compress
+# `packing` says how a record is made smaller in a file. With the last two, numbers come before rows.
+#
+#   difference  its fields have fixed widths, and differ little from those of the last such record
+#   by_place    each number in its rows is near that of the last record whose other fields are equal
+#   by_column   each is near the one in the row before
 
 enums:
   device_kind: [unknown, cpu, gpu, accelerator]
@@ -414,6 +418,7 @@ records:
     id: 39
     from: host
     role: piece
+    packing: by_place
     doc: What the calling thread did in a run, in order.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -428,7 +433,7 @@ records:
     id: 40
     from: host
     role: piece
-    compress: fast
+    packing: by_place
     doc: Times of consecutive nodes in a run.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -463,6 +468,7 @@ records:
     id: 42
     from: host
     role: piece
+    packing: by_place
     doc: Each thread's own working time on nodes of a run.
     fields:
       - {name: family, type: uint, doc: The definition.}
@@ -595,6 +601,7 @@ records:
     id: 67
     from: host
     role: piece
+    packing: by_column
     doc: Times of finished commands, on the device's clock.
     fields:
       - {name: to_host_ns, type: sint, doc: Add this to reach the host's monotonic clock.}
@@ -700,6 +707,7 @@ records:
     id: 75
     from: host
     role: work
+    packing: difference
     doc: The commonest `opencl_command` in a form that is cheap to write. It launches a kernel, its
       times will follow, and it has no uses, waits or run.
     fields:
@@ -780,7 +788,7 @@ records:
     id: 89
     from: host
     role: piece
-    compress: fast
+    packing: by_column
     doc: Finished Vulkan or CUDA commands of one split of a run.
     fields:
       - {name: run, type: uint, doc: The run's id.}
@@ -888,6 +896,7 @@ records:
     id: 103
     from: host
     role: piece
+    packing: by_place
     doc: The times of the run's next nodes, and after them of its splits and its kernels.
     fields:
       - {name: graph, type: uint, doc: The description.}

@@ -61,7 +61,7 @@ if(GRAPHTAP_GGML_SOURCE)
     add_subdirectory(support/devices)
 endif()
 
-foreach(target capture history profile ring)
+foreach(target capture history packing profile ring)
     add_executable(fuzz_${target} fuzz/${target}.c)
     target_link_libraries(fuzz_${target} PRIVATE daemon)
     if(GRAPHTAP_SANITIZE MATCHES fuzzer)

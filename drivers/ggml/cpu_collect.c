@@ -131,7 +131,7 @@ static void time_node(struct collector *collector, size_t node, size_t first, si
         active += busy[thread] >= enough;
     time->threads_active = active ? active : 1;
     uint64_t available = pass->threads * time->ticks;
-    time->wait_ticks = available > total ? available - total : 0;
+    time->wait_ticks = pass->threads > 1 && available > total ? available - total : 0;
 }
 
 static bool is_empty(const struct library *library, const struct tensor *node)

@@ -22,16 +22,31 @@ static const struct kernel_class *class_of(const void *kernel)
     return handle_find(&classes, object_word(kernel, 0));
 }
 
-/* NULL unless the kernel is one of a session's. */
-static __attribute__((noinline)) struct recording *find_run(const void *kernel, const void *context,
-                                                            size_t *step)
+static struct last_step *next_step_of(const struct recording *run)
+{
+    return (struct last_step *)run->extra + run->done;
+}
+
+/* Prepares the run's next step. NULL unless the kernel is one of a session's. */
+static __attribute__((noinline)) struct recording *find_run(const void *kernel, const void *context)
 {
     struct session *session;
-    KEEPING_ERRNO(session = session_of(kernel, context, step));
-    struct recording *run = recording_between_steps();
-    if (session && !(run && run->graph == &session->graph && !recording_has_done(run, *step)))
+    size_t step;
+    KEEPING_ERRNO(session = session_of(kernel, context, &step));
+    struct recording *run = session ? recording_between_steps() : NULL;
+    if (session && !(run && run->graph == &session->graph && !recording_has_done(run, step)))
         run = recording_begin(&session->graph);
-    return session ? run : NULL;
+    if (!run || next_step_of(run)->kernel == kernel)
+        return run;
+    /* The order has changed, so this kernel may stand at a later place too. */
+    for (struct last_step *later = next_step_of(run); later->kernel; later++)
+        later->kernel = NULL;
+    *next_step_of(run) = (struct last_step){.kernel = kernel,
+                                            .compute = class_of(kernel)->compute,
+                                            .step = (uint32_t)step,
+                                            .reads_inputs = true,
+                                            .only_queues = session->kernels[step].only_queues};
+    return run;
 }
 
 /* `status` is one pointer, which is null for success. */
@@ -39,27 +54,38 @@ void *on_compute(void *status, const void *kernel, void *context);
 void *on_compute(void *status, const void *kernel, void *context)
 {
     struct recording *run = recording_between_steps();
-    size_t step = 0;
-    bool is_expected =
-        run && run->graph->runtime == &session_runtime && recorded_graph_is_described(run->graph) &&
-        session_of_run(run)->kernels[step = run->graph->order[run->done]].object == kernel &&
-        !recording_has_done(run, step);
-    void *compute = class_of(kernel)->compute;
-    if (UNLIKELY(!is_expected) && !(run = find_run(kernel, context, &step)))
-        return result_call(status, kernel, context, compute);
-    if (run->is_timed)
-        values_read_inputs(run, step, context);
+    bool is_expected = run && run->graph->runtime == &session_runtime &&
+                       next_step_of(run)->kernel == kernel && !session_of_run(run)->is_deleted;
+    if (UNLIKELY(!is_expected) && !(run = find_run(kernel, context)))
+        return result_call(status, kernel, context, class_of(kernel)->compute);
+    const struct session *session = session_of_run(run);
+    const struct library *library = session->library;
+    struct last_step *last = next_step_of(run);
+    size_t step = last->step;
+    uint64_t *ticks = &run->ticks[step];
+    uint32_t *order = &run->order[run->done];
+    if (run->is_timed && last->reads_inputs)
+        last->reads_inputs = values_read_inputs(run, step, context);
     recording_enter(run, step);
-    recording_call(status, kernel, context, compute, (void *)result_call);
+    recording_call(status, kernel, context, last->compute, (void *)result_call);
+    /* After a large kernel, each of these would be waited for in turn. */
+    __builtin_prefetch(ticks, 1);
+    __builtin_prefetch(order + 1, 1);
+    __builtin_prefetch(last);
+    __builtin_prefetch(last + 1);
+    __builtin_prefetch(last + 2);
+    __builtin_prefetch(library);
+    __builtin_prefetch(session);
+    __builtin_prefetch(&session->library);
     recording_leave(run, step);
-    if (UNLIKELY(session_of_run(run)->kernels[step].only_queues))
-        run->ticks[step] = RECORDING_UNTIMED;
+    if (UNLIKELY(last->only_queues))
+        *ticks = RECORDING_UNTIMED;
     if (UNLIKELY(object_word(status, 0))) {
         recording_fail(run);
         return status;
     }
     if (run->is_timed)
-        values_read_outputs(run, step, context);
+        values_read_outputs(run, library, last, context);
     recording_end_if_whole(run);
     return status;
 }

@@ -156,7 +156,7 @@ static struct session *session_new(struct library *library, void *const *objects
     const char *path = layout_find_model_path(first);
     session->graph.model = path ? model_name_of_path(path) : NULL;
     session->graph.operand_count = session->operands.count;
-    session->graph.extra_bytes = values_extra_bytes(session->operands.count);
+    session->graph.extra_bytes = values_extra_bytes(count, session->operands.count);
     recorded_graph_init(&session->graph);
     return session;
 }
@@ -193,10 +193,8 @@ void session_forget_kernel(const void *kernel)
         return;
     struct session *session = known->session;
     handle_drop(&known->handle);
-    /* A run that was given up can outlive it, and must not take another session's kernels for its
-     * own. */
-    for (size_t i = 0; session && i < session->graph.step_count; i++)
-        session->kernels[i].object = NULL;
+    if (session)
+        session->is_deleted = true;
     recorded_graph_release(session ? &session->graph : NULL);
 }
 

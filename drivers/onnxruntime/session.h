@@ -27,6 +27,9 @@ struct kernel {
 struct session {
     struct recorded_graph graph;
     struct library *library;
+    /* A run that was given up can outlive it, and must not take another session's kernels for its
+     * own. */
+    atomic_bool is_deleted;
     struct kernel *kernels; /* By their nodes' indexes. */
     ARRAY_OF(struct operand) operands;
     ARRAY_OF(int) arguments; /* Each is an operand, or GRAPHTAP_OMITTED. */

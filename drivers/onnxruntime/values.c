@@ -41,9 +41,15 @@ struct first_run {
     const void *values[]; /* By operand; NULL if it had none. */
 };
 
-size_t values_extra_bytes(size_t operands)
+size_t values_extra_bytes(size_t steps, size_t operands)
 {
-    return sizeof(struct first_run) + operands * sizeof(void *);
+    return (steps + 1) * sizeof(struct last_step) + sizeof(struct first_run) +
+           operands * sizeof(void *);
+}
+
+static struct first_run *first_run_of(const struct recording *run)
+{
+    return (struct first_run *)((struct last_step *)run->extra + run->graph->step_count + 1);
 }
 
 const char *values_type_name(int element_type)
@@ -105,8 +111,8 @@ static __attribute__((noinline, cold)) void ask_for_shape(struct recording *run,
     errno = kept_errno;
 }
 
-/* A value begins with a pointer to what it holds. */
-static inline void read_value(struct recording *run, int operand, const void *context,
+/* A value begins with a pointer to what it holds. True if that is a tensor of a known layout. */
+static inline bool read_value(struct recording *run, int operand, const void *context,
                               size_t position, bool is_first)
 {
     const struct session *session = session_of_run(run);
@@ -116,9 +122,9 @@ static inline void read_value(struct recording *run, int operand, const void *co
     API_CALL(library->api, API_CONTEXT_INPUT, context, position, &value);
     const void *tensor = value ? object_word(value, 0) : NULL;
     if (is_first)
-        ((struct first_run *)run->extra)->values[operand] = tensor ? value : NULL;
+        first_run_of(run)->values[operand] = tensor ? value : NULL;
     if (!tensor || !API_CALL(library->api, API_IS_TENSOR, value, &is_tensor) || !is_tensor)
-        return;
+        return false;
     /* Pairs with the stores in layout_find_dimensions(). */
     int place = atomic_load_explicit(&library->dimensions_in_tensor, memory_order_acquire);
     if (LIKELY(place))
@@ -127,6 +133,7 @@ static inline void read_value(struct recording *run, int operand, const void *co
                                                                    memory_order_relaxed)));
     else
         ask_for_shape(run, (size_t)operand, value);
+    return place;
 }
 
 /* The API reads only inputs, so the context is told for a moment that they begin elsewhere. */
@@ -134,7 +141,7 @@ static void note_implicit_inputs(struct recording *run, size_t step, void *conte
 {
     const struct library *library = session_of_run(run)->library;
     struct value_indexes *indexes = layout_indexes_in(library, context), kept = *indexes;
-    struct first_run *first = run->extra;
+    struct first_run *first = first_run_of(run);
     first->implicit_count = run->done ? first->implicit_count : 0;
     for (indexes->inputs = kept.implicit_inputs;
          indexes->inputs < kept.outputs && first->implicit_count < IMPLICIT_INPUTS_MAX;
@@ -147,34 +154,75 @@ static void note_implicit_inputs(struct recording *run, size_t step, void *conte
     *indexes = kept;
 }
 
-void values_read_inputs(struct recording *run, size_t step, void *context)
+bool values_read_inputs(struct recording *run, size_t step, void *context)
 {
     const struct session *session = session_of_run(run);
     const struct kernel *kernel = &session->kernels[step];
-    bool is_first = !recorded_graph_is_described(run->graph);
+    bool is_first = !recorded_graph_is_described(run->graph), has_any = is_first;
     for (size_t i = 0; kernel->reads_leaves && i < kernel->input_count; i++) {
         int index = session->arguments.items[kernel->first_operand + i];
         const struct operand *operand = index < 0 ? NULL : &session->operands.items[index];
-        if (operand && !operand->is_seen_by_writer && (is_first || !operand->is_constant))
-            read_value(run, index, context, i, is_first);
+        if (!operand || operand->is_seen_by_writer || (!is_first && operand->is_constant))
+            continue;
+        read_value(run, index, context, i, is_first);
+        has_any = true;
     }
     if (UNLIKELY(is_first))
         note_implicit_inputs(run, step, context);
+    return has_any;
 }
 
-void values_read_outputs(struct recording *run, size_t step, void *context)
+static void remember_result(struct last_step *last, const struct graphtap_shape *shape)
+{
+    last->has_result = shape->dimensions <= LAST_STEP_DIMENSIONS;
+    last->rank = (uint8_t)shape->dimensions;
+    for (size_t i = 0; last->has_result && i < shape->dimensions; i++)
+        last->dimensions[i] = shape->shape[shape->dimensions - 1 - i];
+}
+
+static __attribute__((noinline)) void read_all_outputs(struct recording *run,
+                                                       struct last_step *last, void *context)
 {
     const struct session *session = session_of_run(run);
-    const struct kernel *kernel = &session->kernels[step];
+    const struct kernel *kernel = &session->kernels[last->step];
     const int *outputs = session->arguments.items + kernel->first_operand + kernel->input_count;
     struct value_indexes *indexes = layout_indexes_in(session->library, context);
-    int kept = indexes->inputs;
     bool is_first = !recorded_graph_is_described(run->graph);
+    last->has_result = false;
     for (size_t i = 0; i < kernel->output_count; i++) {
         indexes->inputs = indexes->outputs + (int)i;
-        if (outputs[i] >= 0)
-            read_value(run, outputs[i], context, 0, is_first);
+        if (outputs[i] >= 0 && read_value(run, outputs[i], context, 0, is_first) &&
+            kernel->output_count == 1 && kernel->input_count && !is_first)
+            remember_result(last, &run->shapes[outputs[i]]);
     }
+}
+
+static bool has_same_result(const struct library *library, const struct last_step *last,
+                            void *context)
+{
+    const void *value = NULL;
+    API_CALL(library->api, API_CONTEXT_INPUT, context, 0, &value);
+    const void *tensor = value ? object_word(value, 0) : NULL;
+    if (!tensor ||
+        (size_t)object_word(tensor, atomic_load_explicit(&library->rank_in_tensor,
+                                                         memory_order_relaxed)) != last->rank)
+        return false;
+    const uint64_t *dimensions = object_word(
+        tensor, atomic_load_explicit(&library->dimensions_in_tensor, memory_order_relaxed));
+    for (size_t i = 0; i < last->rank; i++)
+        if (dimensions[i] != last->dimensions[i])
+            return false;
+    return true;
+}
+
+void values_read_outputs(struct recording *run, const struct library *library,
+                         struct last_step *last, void *context)
+{
+    struct value_indexes *indexes = layout_indexes_in(library, context);
+    int kept = indexes->inputs;
+    indexes->inputs = indexes->outputs;
+    if (UNLIKELY(!last->has_result || !has_same_result(library, last, context)))
+        read_all_outputs(run, last, context);
     indexes->inputs = kept;
 }
 
@@ -184,7 +232,7 @@ bool values_settle_leaf(struct recording *run, size_t index)
     struct operand *operand = &session->operands.items[index];
     void *const *api = session->library->api;
     void *type = NULL, *tensor = NULL;
-    if (operand->is_written || ((const struct first_run *)run->extra)->values[index] ||
+    if (operand->is_written || first_run_of(run)->values[index] ||
         !API_CALL(api, API_INPUT_TYPE, operand->first_reader, operand->first_position, &type))
         return operand->is_constant;
     int64_t dimensions[GRAPHTAP_DIMENSIONS_MAX];
@@ -200,7 +248,7 @@ bool values_settle_leaf(struct recording *run, size_t index)
 
 size_t values_implicit_inputs(const struct recording *run, size_t step, int *operands)
 {
-    const struct first_run *first = run->extra;
+    const struct first_run *first = first_run_of(run);
     size_t count = 0;
     for (size_t i = 0; i < first->implicit_count; i++) {
         size_t operand = first->implicit[i].step == step && first->implicit[i].value
@@ -217,7 +265,7 @@ size_t values_implicit_inputs(const struct recording *run, size_t step, int *ope
 
 bool values_is_read_implicitly(const struct recording *run, size_t operand)
 {
-    const struct first_run *first = run->extra;
+    const struct first_run *first = first_run_of(run);
     for (size_t i = 0; first->values[operand] && i < first->implicit_count; i++)
         if (first->implicit[i].value == first->values[operand])
             return true;

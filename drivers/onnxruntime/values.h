@@ -6,11 +6,28 @@
 
 enum { IMPLICIT_INPUTS_MAX = 256 }; /* Of all of a graph's nodes. */
 
-size_t values_extra_bytes(size_t operands);
+enum { LAST_STEP_DIMENSIONS = 5 };
 
-/* Before the kernel is computed, and after it. Both keep errno. */
-void values_read_inputs(struct recording *run, size_t step, void *context);
-void values_read_outputs(struct recording *run, size_t step, void *context);
+/* A recording's `extra` begins with one for each place in the order of its last run. The kernels
+ * push everything else out of the cache, and a step that is as it was needs only this line of it.
+ */
+struct last_step {
+    const void *kernel;
+    void *compute;
+    uint32_t step;
+    bool reads_inputs, only_queues;
+    bool has_result; /* Its only result was a tensor of this shape, which the recording has too. */
+    uint8_t rank;
+    uint64_t dimensions[LAST_STEP_DIMENSIONS];
+};
+
+size_t values_extra_bytes(size_t steps, size_t operands);
+
+/* Before the kernel is computed, and after it. Both keep errno. The first returns false if the
+ * kernel has no input that it would ever read. */
+bool values_read_inputs(struct recording *run, size_t step, void *context);
+void values_read_outputs(struct recording *run, const struct library *library,
+                         struct last_step *last, void *context);
 
 /* The element type of a kernel's input or output as the model declares it; or 0. */
 int values_declared_type(void *const *api, const void *info, size_t position, bool is_output);

@@ -8,7 +8,7 @@
 #include "engine/analysis/typical_run.h"
 #include "engine/analysis/wall.h"
 #include "engine/base/log.h"
-#include "engine/capture/file_set.h"
+#include "engine/capture/read_ahead.h"
 #include "engine/import/replay.h"
 
 void (*analysis_progress)(double part, bool is_done);
@@ -159,10 +159,13 @@ static int replay_files(struct analysis *analysis, struct run_sink *sink,
                    (struct replay_options){.given = given, .keeps_order = true});
     struct capture_block block;
     int result = 0;
-    while (analysis->files && (result = file_set_next(analysis->files, &block)) > 0 &&
+    double progress;
+    struct read_ahead *ahead = analysis->files ? read_ahead_new(analysis->files) : NULL;
+    while (ahead && (result = read_ahead_next(ahead, &block, &progress)) > 0 &&
            (result = replay_take_block(replay, &block)) == 0)
         if (analysis_progress)
-            analysis_progress(file_set_progress(analysis->files), false);
+            analysis_progress(progress, false);
+    read_ahead_free(ahead);
     replay_finish(replay);
     analysis->model->graphs.sink = NULL;
     front->members.count = 0; /* They are not its own. */

@@ -20,7 +20,8 @@ struct op_entry {
 struct item {
     struct op_times *row;
     struct work work;
-    uint32_t layer; /* The graph's number of layers stands for several. */
+    uint64_t count, time_ns; /* Its row does not have the work of these yet. */
+    uint32_t layer;          /* The graph's number of layers stands for several. */
     uint8_t part;
     uint8_t way; /* How the node was timed in the run that this was planned for. */
 };
@@ -31,7 +32,7 @@ struct run_sum {
 };
 
 struct plan {
-    size_t phase, graph_id, layer_count;
+    size_t phase, graph_id, layer_count, item_count;
     uint64_t runs, shapes_version;
     bool has_distributions;
     uint8_t *parts;     /* NULL unless the graph is a transformer. */
@@ -83,9 +84,22 @@ static struct plan *plan_new(struct times *times, const struct graph *graph)
     plan->graph_id = graph->id;
     plan->layer_count = graph->layer_count;
     plan->parts = parts_find(graph);
-    plan->items = heap_new(graph->nodes.count + graph->splits.count, sizeof *plan->items);
+    plan->items =
+        heap_new(plan->item_count = graph->nodes.count + graph->splits.count, sizeof *plan->items);
     plan->layers = heap_new(graph->layer_count + 1, sizeof *plan->layers);
     return plan;
+}
+
+static void settle_work(const struct plan *plan)
+{
+    for (const struct item *item = plan->items; item < plan->items + plan->item_count; item++) {
+        if (!item->count)
+            continue;
+        item->row->work.bytes += item->work.bytes * (double)item->count;
+        item->row->work.flops += item->work.flops * (double)item->count;
+        item->row->bytes_ns += item->work.bytes > 0 ? item->time_ns : 0;
+        item->row->flops_ns += item->work.flops > 0 ? item->time_ns : 0;
+    }
 }
 
 static void plan_free(struct plan *plan)
@@ -93,6 +107,7 @@ static void plan_free(struct plan *plan)
     for (size_t i = 0; plan && plan->layers && i <= plan->layer_count; i++)
         histogram_fini(&plan->layers[i]);
     if (plan) {
+        settle_work(plan);
         free(plan->layers);
         free(plan->items);
         free(plan->parts);
@@ -166,6 +181,7 @@ static void make_plan(struct times_sink *self, struct plan *plan, const struct r
 {
     const struct graph *graph = run->graph;
     struct item *last_timed = NULL;
+    settle_work(plan);
     plan->shapes_version = run->shapes->version;
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];
@@ -200,20 +216,37 @@ static bool is_planned(const struct plan *plan, const struct run *run)
     return !differences;
 }
 
-static inline void count_item(const struct item *item, uint64_t time_ns, struct run_sum *layers,
-                              struct run_sum *parts)
+/* Neighbours mostly have one layer and one part, so their times are summed in a register first. */
+struct stretch {
+    uint32_t layer;
+    uint8_t part;
+    struct run_sum sum;
+};
+
+static inline void end_stretch(struct stretch stretch, struct run_sum *layers,
+                               struct run_sum *parts)
 {
-    struct op_times *row = item->row;
-    if (!row || time_ns == ABSENT)
+    if (!stretch.sum.is_in_run)
         return;
-    histogram_add(&row->times, time_ns);
-    row->work.bytes += item->work.bytes;
-    row->work.flops += item->work.flops;
-    row->bytes_ns += item->work.bytes > 0 ? time_ns : 0;
-    row->flops_ns += item->work.flops > 0 ? time_ns : 0;
-    parts[item->part] = (struct run_sum){parts[item->part].time_ns + time_ns, true};
-    if (item->layer != NO_LAYER)
-        layers[item->layer] = (struct run_sum){layers[item->layer].time_ns + time_ns, true};
+    parts[stretch.part] = (struct run_sum){parts[stretch.part].time_ns + stretch.sum.time_ns, true};
+    if (stretch.layer != NO_LAYER)
+        layers[stretch.layer] =
+            (struct run_sum){layers[stretch.layer].time_ns + stretch.sum.time_ns, true};
+}
+
+static inline void count_item(struct item *item, uint64_t time_ns, struct stretch *stretch,
+                              struct run_sum *layers, struct run_sum *parts)
+{
+    if (time_ns == ABSENT || !item->row)
+        return;
+    histogram_add(&item->row->times, time_ns);
+    item->count++;
+    item->time_ns += time_ns;
+    if (item->layer != stretch->layer || item->part != stretch->part) {
+        end_stretch(*stretch, layers, parts);
+        *stretch = (struct stretch){.layer = item->layer, .part = item->part};
+    }
+    stretch->sum = (struct run_sum){stretch->sum.time_ns + time_ns, true};
 }
 
 /* Returns their total. */
@@ -244,11 +277,14 @@ static void on_run(struct run_sink *sink, const struct run *run)
     LIST_RESERVE(self->layer_sums, plan->layer_count + 1);
     struct run_sum *layers =
         memset(self->layer_sums.items, 0, (plan->layer_count + 1) * sizeof *layers);
-    for (size_t i = 0; i < graph->nodes.count; i++)
-        count_item(&plan->items[i], run->nodes[i].at.time_ns, layers, parts);
+    struct stretch stretch = {0};
+    struct item *item = plan->items;
+    for (const struct node_run *node = run->nodes, *end = node + graph->nodes.count; node < end;
+         node++)
+        count_item(item++, node->at.time_ns, &stretch, layers, parts);
     for (size_t i = 0; i < graph->splits.count; i++)
-        count_item(&plan->items[graph->nodes.count + i], run->splits[i].remainder_ns, layers,
-                   parts);
+        count_item(item++, run->splits[i].remainder_ns, &stretch, layers, parts);
+    end_stretch(stretch, layers, parts);
     if (plan->runs++ == RUNS_WITHOUT_DISTRIBUTION &&
         self->layer_distributions < LAYER_DISTRIBUTIONS_MAX) {
         plan->has_distributions = true;

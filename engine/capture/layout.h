@@ -25,9 +25,10 @@ enum block_kind {
     BLOCK_PROFILE,
     BLOCK_RECORDS,
     BLOCK_END,
-    BLOCK_FILE_START,  /* It holds one file_start record. */
-    BLOCK_DEFINITIONS, /* It repeats records of earlier files, so that this one opens alone. */
-    BLOCK_GRAPH_IDS,   /* A worker appends it at any place, so it has no number. */
+    BLOCK_FILE_START,     /* It holds one file_start record. */
+    BLOCK_DEFINITIONS,    /* It repeats records of earlier files, so that this one opens alone. */
+    BLOCK_GRAPH_IDS,      /* A worker appends it at any place, so it has no number. */
+    BLOCK_PACKED_RECORDS, /* A reader gives it out as BLOCK_RECORDS. */
 };
 
 struct block_head {

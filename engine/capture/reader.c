@@ -2,6 +2,7 @@
 
 #include "engine/base/heap.h"
 #include "engine/base/scope.h"
+#include "engine/capture/packing.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -21,6 +22,8 @@ struct capture_reader {
         uint8_t *bytes;
         size_t size;
     } stored, raw;
+    struct unpacker *unpacker; /* NULL until it is needed. */
+    struct span content;       /* Of the last block. */
 };
 
 const char *capture_error_text(int error)
@@ -95,6 +98,7 @@ void capture_reader_free(struct capture_reader *reader)
         return;
     close(reader->fd);
     ZSTD_freeDCtx(reader->decompressor);
+    unpacker_free(reader->unpacker);
     free(reader->stored.bytes);
     free(reader->raw.bytes);
     free(reader);
@@ -148,7 +152,12 @@ static enum outcome read_block(struct capture_reader *reader, uint64_t offset,
                             head->raw_bytes, reader->stored.bytes,
                             head->stored_bytes) != head->raw_bytes)
         return CORRUPT;
-    return WHOLE;
+    reader->content = (struct span){reader->raw.bytes, head->raw_bytes};
+    if (head->kind != BLOCK_PACKED_RECORDS)
+        return WHOLE;
+    head->kind = BLOCK_RECORDS;
+    reader->unpacker = reader->unpacker ? reader->unpacker : unpacker_new();
+    return unpack_records(reader->unpacker, reader->content, &reader->content) ? WHOLE : CORRUPT;
 }
 
 /* Moves to the next place that starts like a block. */
@@ -188,7 +197,7 @@ static bool next_block(struct capture_reader *reader, bool is_growing, struct ca
         reader->next_number = head.number + 1;
     }
     block->kind = head.kind;
-    block->raw = (struct span){reader->raw.bytes, head.raw_bytes};
+    block->raw = reader->content;
     reader->offset += sizeof head + head.stored_bytes;
     return true;
 }
@@ -212,7 +221,7 @@ struct numbers capture_reader_find(const struct capture_reader *reader, enum blo
     struct block_head head;
     for (uint64_t offset = sizeof(struct capture_head); read_head(reader, offset, &head) == WHOLE;
          offset += sizeof head + head.stored_bytes)
-        if (head.kind == kind)
+        if ((head.kind == BLOCK_PACKED_RECORDS ? BLOCK_RECORDS : head.kind) == kind)
             LIST_APPEND(offsets, offset);
     return offsets;
 }
@@ -223,6 +232,6 @@ bool capture_reader_read_at(struct capture_reader *reader, uint64_t offset,
     struct block_head head;
     if (read_block(reader, offset, 0, &head) != WHOLE)
         return false;
-    *block = (struct capture_block){.kind = head.kind, .raw = {reader->raw.bytes, head.raw_bytes}};
+    *block = (struct capture_block){.kind = head.kind, .raw = reader->content};
     return true;
 }

@@ -3,15 +3,16 @@
 #include "engine/base/heap.h"
 #include "engine/base/scope.h"
 #include "engine/capture/layout.h"
+#include "engine/capture/packing.h"
 
 #include <sys/stat.h>
 #include <zstd.h>
 
-/* Only fast levels: the daemon's time is taken from the profiled program's cores. */
-enum { BLOCK_TARGET_BYTES = 256 * 1024, USUAL_LEVEL = 1, HASTY_LEVEL = -4 };
+/* A fast level: the daemon's time is taken from the profiled program's cores. */
+enum { BLOCK_TARGET_BYTES = 256 * 1024, LEVEL = 1 };
 
 struct block_file {
-    int fd, error, level;
+    int fd, error;
     uint64_t blocks, bytes;
 };
 
@@ -26,7 +27,6 @@ struct capture_writer *capture_writer_new(void)
 {
     struct capture_writer *writer = heap_new(1, sizeof *writer);
     writer->file.fd = -1;
-    writer->file.level = USUAL_LEVEL;
     return writer;
 }
 
@@ -65,8 +65,7 @@ static int write_block(struct block_file *file, enum block_kind kind, const void
         return file->error;
 
     uint8_t *stored = block + sizeof(struct block_head);
-    size_t stored_bytes =
-        ZSTD_compressCCtx(compressor, stored, BLOCK_BYTES_MAX, raw, size, file->level);
+    size_t stored_bytes = ZSTD_compressCCtx(compressor, stored, BLOCK_BYTES_MAX, raw, size, LEVEL);
     if (ZSTD_isError(stored_bytes))
         return file->error = -ENOMEM;
     struct block_head head = {.kind = kind,
@@ -103,13 +102,7 @@ int capture_writer_set_repeating(struct capture_writer *writer, bool is_repeatin
 
 int capture_append_graph_ids(int fd, struct span records)
 {
-    return write_block(&(struct block_file){.fd = fd, .level = USUAL_LEVEL}, BLOCK_GRAPH_IDS,
-                       records.data, records.size);
-}
-
-void capture_writer_hasten(struct capture_writer *writer)
-{
-    writer->file.level = HASTY_LEVEL;
+    return write_block(&(struct block_file){.fd = fd}, BLOCK_GRAPH_IDS, records.data, records.size);
 }
 
 uint8_t *capture_writer_room(struct capture_writer *writer)
@@ -132,6 +125,11 @@ int capture_writer_flush(struct capture_writer *writer)
     size_t size = writer->used;
     writer->used = 0;
     enum block_kind kind = writer->is_repeating ? BLOCK_DEFINITIONS : BLOCK_RECORDS;
+    struct span packed = kind == BLOCK_RECORDS && size
+                             ? pack_records((struct span){writer->records, size})
+                             : (struct span){0};
+    if (packed.size)
+        return write_block(&writer->file, BLOCK_PACKED_RECORDS, packed.data, packed.size);
     return size ? write_block(&writer->file, kind, writer->records, size) : writer->file.error;
 }
 

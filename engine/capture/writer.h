@@ -16,10 +16,6 @@ int capture_writer_open(struct capture_writer *writer, int fd, const char *profi
 /* Flushes, and says whether the records that follow only repeat those of earlier files. */
 int capture_writer_set_repeating(struct capture_writer *writer, bool is_repeating);
 
-/* For records that are mostly measured times, which hardly compress: four times as fast, for an
- * eighth more bytes. */
-void capture_writer_hasten(struct capture_writer *writer);
-
 /* Room for WIRE_RECORD_MAX bytes. They count once they are committed, and must be whole records. */
 uint8_t *capture_writer_room(struct capture_writer *writer);
 void capture_writer_commit(struct capture_writer *writer, const uint8_t *end);

@@ -14,7 +14,7 @@ enum {
     /* Commands that wait for their run's record. Beyond these, the oldest count as lost. */
     WAITING_RUNS_MAX = 1 << 17,
     WAITING_COMMANDS_MAX = 1 << 20,
-    SPARE_RUNS_MAX = 16,
+    SPARE_BYTES_MAX = 4 << 20,
 };
 #define OVERDUE_NS (10 * SECOND_NS)
 #define ABANDONED_NS (600 * SECOND_NS)
@@ -46,7 +46,7 @@ struct run_assembler {
     struct run_queue queue;
     struct device_times device_times;
     struct held_run *unfinished, *spare;
-    size_t spare_count, bytes, ordering_bytes;
+    size_t spare_bytes, bytes, ordering_bytes;
     uint64_t serial, work, last_thread, last_shapes;
     struct waiting_commands *waiting;
     size_t waiting_commands;
@@ -72,13 +72,24 @@ static void lose(struct run_assembler *assembler, enum loss cause, uint64_t comm
         SINK_CALL(assembler->sink, event, &event);
 }
 
+/* The greater part of what a spare run keeps allocated. */
+static size_t room_of(const struct held_run *held)
+{
+    const struct run *run = &held->run;
+    return sizeof *held + held->node_capacity * sizeof *run->nodes +
+           run->commands.capacity * sizeof *run->commands.items +
+           run->arguments.capacity * sizeof *run->arguments.items +
+           run->threads.capacity * sizeof *run->threads.items +
+           run->spans.capacity * sizeof *run->spans.items;
+}
+
 struct run *run_assembler_begin(struct run_assembler *assembler, struct graph_entry *entry,
                                 const struct shapes *shapes)
 {
     const struct graph *graph = entry->graph;
     struct held_run *held = assembler->spare ? assembler->spare : heap_new(1, sizeof *held);
     struct run *run = &held->run;
-    assembler->spare_count -= assembler->spare != NULL;
+    assembler->spare_bytes -= assembler->spare ? room_of(held) : 0;
     assembler->spare = held->next;
     if (held->node_capacity != graph->nodes.count)
         run->nodes =
@@ -129,13 +140,13 @@ void run_assembler_discard(struct run_assembler *assembler, struct run *run)
         return;
     shapes_release(run->shapes);
     graph_entry_release(run->graph->entry);
-    if (assembler->spare_count == SPARE_RUNS_MAX) {
+    if (assembler->spare_bytes > SPARE_BYTES_MAX) {
         held_free(held);
         return;
     }
     held->next = assembler->spare;
     assembler->spare = held;
-    assembler->spare_count++;
+    assembler->spare_bytes += room_of(held);
 }
 
 static void hand_on(struct run_assembler *assembler, struct held_run *held)

@@ -180,10 +180,15 @@ static void emit_traits_of(FILE *out, const yaml_node_t *records, size_t index)
     const struct member *last = &fields.items[fields.count - 1];
     fprintf(out, "    [RECORD_%s] = {ORIGIN_%s, RECORD_ROLE_%s, ", source_upper(name),
             source_upper(origin), source_upper(role));
-    fprintf(out, "RECORD_%s, %s, %zu, %d, %d},\n", source_upper(owner),
+    fprintf(out, "RECORD_%s, %s, %zu, %d, ", source_upper(owner),
             source_text_or(record, "key", owner_key),
             last->columns ? source_count(last->columns) : 0,
-            fields.count && is_span(&fields.items[0]), source_find(record, "compress") != NULL);
+            fields.count && is_span(&fields.items[0]));
+    const char *packing = source_text_or(record, "packing", "none");
+    fprintf(out, "PACKING_%s, \"", source_upper(packing));
+    for (size_t i = 0; strncmp(packing, "by_", strlen("by_")) == 0 && i < fields.count; i++)
+        fprintf(out, "%zu", fields.items[i].columns ? source_count(fields.items[i].columns) : 0);
+    fputs("\"},\n", out);
 }
 
 static void emit_traits(const struct outputs *out, const yaml_node_t *records)

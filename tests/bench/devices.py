@@ -10,6 +10,7 @@ from subprocess import PIPE, Popen, run
 
 from bench.measure import (
     CACHE,
+    CONTROL,
     PRODUCT,
     binary_only_daemon,
     instructions_in,
@@ -86,7 +87,7 @@ def bench_mock_gpu(folder):
         plain = os.environ | {k: str(v) for k, v in mock_environment(PRODUCT, gpus=gpus).items()}
         with binary_only_daemon(folder / str(gpus)) as daemon:
             capturing = plain | PRODUCT.preload(daemon.socket)
-            ways = {"plain": plain, "plain again (A/A)": plain, "capturing": capturing}
+            ways = {"plain": plain, CONTROL: plain, "capturing": capturing}
             times = {name: [] for name in ways}
             for turn in range(20):
                 for name in random.Random(turn).sample(list(ways), len(ways)):

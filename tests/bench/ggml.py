@@ -5,12 +5,15 @@ import statistics
 import subprocess
 import time
 
+from bench.goals import note_figure
 from bench.measure import (
     CACHE,
+    CONTROL,
     PRODUCT,
     added_percent,
     binary_only_daemon,
     print_comparison,
+    show_percent,
     totals,
 )
 from support.ggml_builds import compiled_ggml, link_with_ggml
@@ -26,7 +29,7 @@ def decode(host, environment, arguments):
         [host, *arguments], env=environment, capture_output=True, text=True, check=True
     )
     rows = [map(int, line.split()) for line in result.stdout.splitlines()]
-    ways = ("plain", "plain again (A/A)", "hooks", "eval callback")
+    ways = ("plain", CONTROL, "hooks", "eval callback")
     return dict(zip(ways, zip(*rows, strict=True), strict=True)), 1024 * int(
         result.stderr.split()[-2]
     )
@@ -41,7 +44,7 @@ def decode_in_turns(host, environment, rounds, arguments):
     return {way: [time_ns for part in parts for time_ns in part[way]] for way in parts[0]}
 
 
-def bench_ggml(folder, rounds, *arguments):
+def bench_ggml(folder, row, rounds, *arguments):
     print(f"\nggml: decoding on 2 threads, {' '.join(arguments)}, {rounds} rounds", flush=True)
     host = link_with_ggml(compiled_ggml(CACHE, "native"), folder / "decode", *DECODE_SOURCES)
     with binary_only_daemon(folder / "mixed") as daemon:
@@ -70,6 +73,9 @@ def bench_ggml(folder, rounds, *arguments):
     print(f"  {'hooks and daemon':24}{total:+9.2f}%, or 1/{advantage:.0f} of the eval callback")
     print(f"  {'on disk':24}{size / timings:9.1f} bytes for each timing")
     print(f"  {'memory in the host':24}{(memory - plain_memory) / 2**20:+9.1f} MiB")
+    callback = f"eval callback: {added_percent(times, 'eval callback')[0]:+.0f}%"
+    note_figure(row, f"{total:+.2f}%", show_percent(times, CONTROL), callback)
+    note_figure(f"{row} off", show_percent(off, "hooks"), show_percent(off, CONTROL))
 
 
 def bench_start(folder):

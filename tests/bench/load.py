@@ -1,18 +1,11 @@
 """The daemon with many processes, a large dump, and nothing to do."""
 
 import os
-import re
 import time
 from contextlib import ExitStack
-from pathlib import Path
 
-from bench.measure import PRODUCT, binary_only_daemon, totals
+from bench.measure import PRODUCT, binary_only_daemon, status_number, totals
 from support.product import Daemon, execute, paused, started
-
-
-def status_number(daemon, name):
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(re.search(rf"\n{name}:\s+(\d+)", status)[1])
 
 
 def footprint(daemon):

@@ -13,6 +13,7 @@ from support.product import Daemon, Product, execute, read_json
 
 PRODUCT = Product(Path(os.environ["GRAPHTAP_TEST_BUILD"]))
 CACHE = Path(os.environ["GRAPHTAP_TEST_CACHE"])
+CONTROL = "plain again (A/A)"
 
 
 def added_percent(times, name):
@@ -20,6 +21,10 @@ def added_percent(times, name):
     ratios = [100 * (a / b - 1) for a, b in zip(times[name], times["plain"], strict=True)]
     low, _, high = statistics.quantiles(ratios, n=4)
     return statistics.median(ratios), 0.93 * (high - low) / len(ratios) ** 0.5
+
+
+def show_percent(times, name):
+    return "{:+.2f}% ± {:.2f}".format(*added_percent(times, name))
 
 
 def print_comparison(times, unit):
@@ -39,6 +44,11 @@ def totals(daemon):
         timings += sum(n.get("timed_runs", 0) for graph in dump["graphs"] for n in graph["nodes"])
         size += capture.stat().st_size
     return timings, runs, size
+
+
+def status_number(daemon, name):
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(re.search(rf"\n{name}:\s+(\d+)", status)[1])
 
 
 def captured(folder, *command, env=None):

@@ -9,12 +9,16 @@ import random
 import subprocess
 import time
 
+from bench.goals import note_figure
 from bench.measure import (
+    CONTROL,
     PRODUCT,
     binary_only_daemon,
     cost_of,
     instructions_in,
     print_comparison,
+    show_percent,
+    status_number,
     totals,
     under_callgrind,
 )
@@ -22,13 +26,13 @@ from support.product import execute
 from support.reports import report_of
 
 NULL_ICD = {"OCL_ICD_VENDORS": str(PRODUCT.program("libnull_icd.so"))}
-ARMED = "armed"
+ARMED, PEER = "armed", "peer, totals"
 
 
 def variants(daemon, folder, common):
     ways = {
         "plain": {},
-        "plain again (A/A)": {},
+        CONTROL: {},
         "off": PRODUCT.preload(daemon.socket.with_name("none")),
         ARMED: {},
         "capturing": PRODUCT.preload(daemon.socket),
@@ -41,7 +45,7 @@ def variants(daemon, folder, common):
             "CLI_DevicePerformanceTiming": "1",
         }
         ways |= {
-            "peer, totals": timing,
+            PEER: timing,
             "peer, trace": timing | {"CLI_ChromePerformanceTiming": "1"},
         }
     return {name: os.environ | common | added for name, added in ways.items()}
@@ -69,7 +73,7 @@ def launch(folder, name, command, environment):
 
 
 def wall_times(folder, daemon, common, launches, rounds):
-    command = [PRODUCT.program("opencl_launch"), f"launches={launches}"]
+    command = ["taskset", "-c", "0", PRODUCT.program("opencl_launch"), f"launches={launches}"]
     return times_in_turn(folder, variants(daemon, folder, common), command, rounds)
 
 
@@ -82,16 +86,17 @@ def times_in_turn(folder, ways, command, rounds):
 
 
 def bench_pocl(folder):
-    print("\nOpenCL: launches on PoCL's basic device, 15 rounds of 50,000")
+    print("\nOpenCL: launches on PoCL's basic device, 61 rounds of 50,000 on one CPU")
     with binary_only_daemon(folder) as daemon:
         times = wall_times(
-            folder, daemon, {"POCL_DEVICES": "basic", "OCL_ICD_VENDORS": "pocl.icd"}, 50000, 15
+            folder, daemon, {"POCL_DEVICES": "basic", "OCL_ICD_VENDORS": "pocl.icd"}, 50000, 61
         )
         daemon_ns = daemon.cpu_time_ns()
-    timings, runs, size = totals(daemon)
+    timings, _, _ = totals(daemon)
     print_comparison(times, "launch")
-    print(f"  {'daemon CPU time':24}{daemon_ns / runs / 1000:9.2f} us for each launch")
-    print(f"  {'on disk':24}{size / timings:9.1f} bytes for each launch")
+    print(f"  {'daemon CPU time':24}{daemon_ns / timings / 1000:9.2f} us for each launch")
+    peer = f"Intercept Layer: {show_percent(times, PEER)}" if PEER in times else "-"
+    note_figure("pocl", show_percent(times, "capturing"), show_percent(times, CONTROL), peer)
 
 
 def instructions(folder, name, environment, launches):
@@ -116,10 +121,14 @@ def bench_null_icd(folder):
     print(f"  {'plain':24}{plain:9.0f}{plain_ns:9.0f} ns")
     for name, count in counts.items():
         print(f"  {name:24}{count - plain:+9.0f}{times[name] - plain_ns:+9.0f} ns")
+    peer = f"Intercept Layer: {counts[PEER] - plain:.0f}" if PEER in counts else "-"
+    note_figure(
+        "instructions", f"{counts['capturing'] - plain:.0f}", f"{counts[CONTROL] - plain:.0f}", peer
+    )
 
 
 def capture_of(folder, program, *words):
-    """The capture, and the daemon's CPU seconds."""
+    """The capture, and the daemon's CPU seconds and peak memory in bytes."""
     folder.mkdir()
     (folder / "roomy.yaml").write_text("capture: {buffer: 64MiB}\ndumps: {format: binary}\n")
     with binary_only_daemon(folder, folder / "roomy.yaml") as daemon:
@@ -128,20 +137,22 @@ def capture_of(folder, program, *words):
         launch(folder, "capturing", command, os.environ | NULL_ICD | PRODUCT.preload(daemon.socket))
         time.sleep(0.3)
         seconds = (daemon.cpu_time_ns() - idle_ns) / 1e9
+        memory = 1024 * status_number(daemon, "VmHWM")
     if " 0 lost" not in PRODUCT.graphtap("report", daemon.captures()[0]).stdout:
         print("  (some commands were lost, or were past the limit on graphs)")
-    return daemon.captures()[0], seconds
+    return daemon.captures()[0], seconds, memory
 
 
 def bench_opencl_daemon(folder):
     print("\nOpenCL: commands a second on one core, and the replay's peak memory")
     for launches in (10**6, 10**7):
-        capture, written_s = capture_of(
+        capture, written_s, daemon_memory = capture_of(
             folder / str(launches), "opencl_launch", f"launches={launches}", "pace=150"
         )
         replayed_s, memory = cost_of(PRODUCT.cli, "dump", capture, "-f", "summary")
         print(
             f"  {launches:>12,} commands   written {launches / written_s / 1e6:5.1f} million"
+            f" in {daemon_memory / 2**20:5.1f} MiB"
             f"   replayed {launches / replayed_s / 1e6:5.1f} million   {memory / 2**20:5.1f} MiB"
         )
 
@@ -169,7 +180,7 @@ def bench_loops(folder):
     for order, least in (("nested", 10**5), ("random", 10**4)):
         for commands in (least, 10 * least, 100 * least):
             words = [f"order={order}", f"commands={commands}"]
-            capture, _ = capture_of(folder / f"{order}-{commands}", "opencl_work", *words)
+            capture, *_ = capture_of(folder / f"{order}-{commands}", "opencl_work", *words)
             seconds, memory = cost_of(PRODUCT.cli, "report", capture)
             each_ns = 1e9 * seconds / commands
             print(f"  {order:8}{commands:>12,} commands{each_ns:8.0f} ns{memory / 2**20:8.1f} MiB")

@@ -7,7 +7,7 @@ import sys
 from contextlib import ExitStack, contextmanager
 from subprocess import DEVNULL, PIPE, Popen
 
-from bench.measure import CACHE, PRODUCT, binary_only_daemon, print_comparison, totals
+from bench.measure import CACHE, CONTROL, PRODUCT, binary_only_daemon, print_comparison, totals
 from support import onnx_models, tflite_models
 from support.real_models import fetch_minilm
 
@@ -35,7 +35,7 @@ def compare_times(folder, title, words, peers=None):
     with binary_only_daemon(folder) as daemon:
         ways = {
             "plain": ([], {}),
-            "plain again (A/A)": ([], {}),
+            CONTROL: ([], {}),
             "capturing": ([], PRODUCT.preload(daemon.socket)),
         } | (peers or {})
         times = {name: [] for name in ways}

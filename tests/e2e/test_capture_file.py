@@ -116,7 +116,7 @@ def test_claimed_sizes_are_checked_and_false_heads_do_not_take_for_ever(product,
     assert not dump["complete"] and "damaged" in dump["warnings"][0]
 
 
-@pytest.mark.parametrize("target", ["capture", "history", "profile", "ring"])
+@pytest.mark.parametrize("target", ["capture", "history", "packing", "profile", "ring"])
 def test_saved_inputs_of_the_fuzzers_pass(product, target):
     inputs = list((TESTS / "fuzz/inputs" / target).iterdir())
     result = execute(

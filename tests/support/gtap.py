@@ -6,7 +6,9 @@ import struct
 import xxhash
 import zstandard
 
-TABLE, PROFILE, RECORDS, END, FILE_START, DEFINITIONS, GRAPH_IDS = range(1, 8)
+from support.unpacking import unpacked
+
+TABLE, PROFILE, RECORDS, END, FILE_START, DEFINITIONS, GRAPH_IDS, PACKED = range(1, 9)
 
 
 def blocks(data, version=2):
@@ -31,7 +33,7 @@ def blocks(data, version=2):
         )
         raw = zstandard.ZstdDecompressor().decompressobj().decompress(stored)
         assert len(raw) == raw_size
-        yield kind, raw
+        yield (RECORDS, unpacked(raw)) if kind == PACKED else (kind, raw)
         at, expected = at + 32 + stored_size, expected + (kind != GRAPH_IDS)
 
 

@@ -1,4 +1,5 @@
 #include "engine/base/scope.h"
+#include "engine/capture/packing.h"
 #include "engine/capture/reader.h"
 #include "tests/unit/sample.h"
 #include "tests/unit/suites.h"
@@ -90,6 +91,47 @@ START_TEST(unknown_record_and_field_are_skipped)
 }
 END_TEST
 
+enum { RUNS = 50, NODES = 100 };
+
+/* Each node has its own usual time, from which it strays by less than `noise`. */
+static struct span write_times(uint8_t *records, uint64_t *seed, uint64_t noise, bool is_ragged)
+{
+    uint8_t rows[NODES * WIRE_NUMBER_MAX], *at = records;
+    for (size_t run = 0; run < RUNS; run++) {
+        uint8_t *end = rows;
+        for (size_t i = is_ragged ? random_below(seed, NODES + 1) : 0; i < NODES; i++)
+            end = wire_put_uint(end, i * i * 97 + random_below(seed, noise));
+        at = record_api_run_put(at, &(struct record_api_run){0});
+        at = record_api_times_put(at, &(struct record_api_times){.times = span_between(rows, end)});
+        if (is_ragged)
+            at = record_opencl_launch_put(
+                at, &(struct record_opencl_launch){.sequence = random_below(seed, noise)});
+    }
+    return span_between(records, at);
+}
+
+START_TEST(packed_records_come_back_unchanged)
+{
+    static uint8_t bytes[RUNS * WIRE_RECORD_MAX];
+    uint64_t seed = (uint64_t)_i;
+    struct span records = write_times(bytes, &seed, UINT64_MAX >> _i / 2, _i % 2), back;
+    struct unpacker *unpacker = unpacker_new();
+    ck_assert(unpack_records(unpacker, pack_records(records), &back));
+    ck_assert_uint_eq(back.size, records.size);
+    ck_assert_mem_eq(back.data, records.data, records.size);
+    unpacker_free(unpacker);
+}
+END_TEST
+
+START_TEST(time_with_six_bits_of_noise_is_packed_into_about_a_byte)
+{
+    static uint8_t bytes[RUNS * WIRE_RECORD_MAX];
+    size_t size = pack_records(write_times(bytes, &(uint64_t){1}, 64, false)).size;
+    ck_assert_uint_gt(size, RUNS * NODES * 6 / 8);
+    ck_assert_uint_lt(size, RUNS * NODES * 10 / 8);
+}
+END_TEST
+
 TCase *capture_tests(void)
 {
     TCase *tests = tcase_create("capture");
@@ -97,5 +139,7 @@ TCase *capture_tests(void)
     tcase_add_test(tests, flipped_bit_is_reported_and_costs_at_most_one_block);
     tcase_add_loop_test(tests, newer_version_is_refused_clearly, 0, 2);
     tcase_add_test(tests, unknown_record_and_field_are_skipped);
+    tcase_add_loop_test(tests, packed_records_come_back_unchanged, 0, 128);
+    tcase_add_test(tests, time_with_six_bits_of_noise_is_packed_into_about_a_byte);
     return tests;
 }

@@ -81,9 +81,15 @@ static __attribute__((noinline)) void take_nodes(struct run *run, size_t node_co
     struct span states = record->states, rows = record->times;
     struct node_run *nodes = run->nodes;
     struct row_ggml_nodes_states state;
-    for (uint64_t i = record->first; i < node_count && row_ggml_nodes_states_next(&states, &state);
-         i++) {
+    for (uint64_t i = record->first; i < node_count; i++) {
         struct node_run *node = &nodes[i];
+        if (__builtin_expect(
+                states.size >= 2 && states.data[0] < TIMING_COUNT && states.data[1] < 0x80, 1)) {
+            state = (struct row_ggml_nodes_states){states.data[0], states.data[1] - 1ULL};
+            span_skip(&states, 2);
+        } else if (!row_ggml_nodes_states_next(&states, &state)) {
+            return;
+        }
         if (state.timing == TIMING_HOOK || state.timing == TIMING_SERIALIZED) {
             struct row_ggml_nodes_times times;
             if (!row_ggml_nodes_times_next(&rows, &times))
