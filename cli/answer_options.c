@@ -7,12 +7,12 @@
 
 bool answer_option_take(int option, struct answer_options *options)
 {
-    options->in_full |= option == 'a';
-    if (option == 'J' || option == 'C') {
-        options->as_json = option == 'J';
-        options->csv_table = option == 'C' ? optarg : NULL;
+    options->in_full |= option == OPTION_ALL;
+    if (option == OPTION_JSON || option == OPTION_CSV) {
+        options->as_json = option == OPTION_JSON;
+        options->csv_table = option == OPTION_CSV ? optarg : NULL;
     }
-    return option == 'a' || option == 'J' || option == 'C';
+    return option == OPTION_ALL || option == OPTION_JSON || option == OPTION_CSV;
 }
 
 int answer_write_data(const struct row *answer, const struct answer_options *options,

@@ -9,11 +9,6 @@ struct answer_options {
     const char *csv_table; /* NULL unless one was asked for. */
 };
 
-// clang-format off
-#define ANSWER_OPTIONS \
-    {"all", no_argument, NULL, 'a'}, {"json", no_argument, NULL, 'J'}, {"csv", required_argument, NULL, 'C'}
-// clang-format on
-
 /* False if the option is none of these. */
 bool answer_option_take(int option, struct answer_options *options);
 

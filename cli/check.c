@@ -7,20 +7,6 @@
 
 #include <string.h>
 
-static const char help[] =
-    "usage: graphtap check [--print] PROFILE...\n"
-    "       graphtap check --list | --schema\n"
-    "\n"
-    "Reports each mistake in a profile as file:line:column and its cause.\n"
-    "PROFILE is a file or a built-in name.\n"
-    "\n"
-    "      --print   show a valid profile with what it extends and every default filled in\n"
-    "      --list    list the built-in profiles\n"
-    "      --schema  print a JSON Schema of profiles, for editors\n"
-    "\n"
-    "example:\n"
-    "  graphtap check --print default > mine.yaml\n";
-
 static bool check(const char *name_or_path, bool prints)
 {
     AUTO(profile_release) struct profile *profile = NULL;
@@ -47,21 +33,16 @@ static void list_builtins(void)
 
 int verb_check(int argc, char **argv)
 {
-    static const struct option options[] = {{"print", no_argument, NULL, 'P'},
-                                            {"list", no_argument, NULL, 'L'},
-                                            {"schema", no_argument, NULL, 'S'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
     bool prints = false, valid = true;
-    for (int option; (option = options_next(argc, argv, ":h", options, "graphtap check")) != -1;) {
-        if (option == 'L')
+    for (int option; (option = options_next(argc, argv, &command_check)) != -1;) {
+        if (option == OPTION_LIST)
             list_builtins();
-        if (option == 'S')
+        if (option == OPTION_SCHEMA)
             profile_write_schema(stdout);
-        if (option == 'L' || option == 'S')
+        if (option == OPTION_LIST || option == OPTION_SCHEMA)
             return 0;
-        if (option != 'P')
-            return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
+        if (option != OPTION_PRINT)
+            return options_stop(&command_check, option);
         prints = true;
     }
     if (optind == argc)

@@ -5,6 +5,7 @@
 #include "cli/terminal.h"
 #include "cli/verbs.h"
 #include "engine/base/log.h"
+#include "engine/output/files.h"
 #include "engine/output/report/report_text.h"
 
 #include <math.h>
@@ -13,32 +14,12 @@ enum { EXIT_SLOWER = 3, EXIT_CANNOT_TELL = 4, CHANGE_DEPTH = 2, CAPTURES_MAX = 1
 
 static const char command[] = "graphtap diff";
 
-static const char help[] =
-    "usage: graphtap diff BEFORE AFTER [MORE...] [--all | --json | --csv TABLE] [--fail-above "
-    "PERCENT] [FILTER...]\n"
-    "\n"
-    "Says for each phase whether it is slower or faster, and what differs between the set-ups. "
-    "Then it\n"
-    "lists the nodes that were added, removed, moved, resized, retyped, slower or faster, the "
-    "greatest\n"
-    "effect first. Changes within the noise are left out. Several captures are each held against "
-    "the\n"
-    "first, in one table.\n"
-    "\n"
-    "  -a, --all                 every change, not only the first 20\n"
-    "      --json                everything, for programs\n"
-    "      --csv TABLE           phases, differences, changes or comparisons\n"
-    "      --fail-above PERCENT  exit with 3 if a phase is slower by more than this, and with 4 "
-    "if\n"
-    "                            one reads so but cannot be told from noise\n"
-    "\n" FILTER_HELP "\n"
-    "example:\n"
-    "  graphtap diff main/llama-bench-4711 branch/llama-bench-4802 --fail-above 10\n";
-
 struct request {
     struct answer_options options;
     struct filter filter; /* It applies to all captures. */
     double limit_percent; /* NaN for none */
+    bool wants_page;
+    const char *output;
 };
 
 static bool percent_option(double *percent)
@@ -77,8 +58,7 @@ static int gate(struct diffs diffs, double limit_percent)
     }
     EACH_ITEM (diff, diffs) {
         if (!diff->phases.count) {
-            log_line(
-                "nothing to hold against the limit: the captures have no timed graph in common");
+            log_line("cannot apply --fail-above: the captures have no timed graph in common");
             return 1;
         }
     }
@@ -90,13 +70,30 @@ static int gate(struct diffs diffs, double limit_percent)
     return doubtful ? EXIT_CANNOT_TELL : 0;
 }
 
-static int answer(struct diffs diffs, const struct request *request)
+static int write_page(struct diff *diff, const struct analysis *after, const char *path)
+{
+    static const char text[] = "dumps: [{format: html}]";
+    AUTO(profile_release) struct profile *profile = NULL;
+    if (profile_load_text("the command line", text, strlen(text), stderr, &profile) < 0)
+        return -EINVAL;
+    struct dump_job job = {.analysis = after,
+                           .totals = after->totals,
+                           .dump = profile_dump_at(profile, 0),
+                           .diff = diff};
+    return path && strcmp(path, "-") != 0 ? dump_to_file(&job, path) : html_write(stdout, &job);
+}
+
+static int answer(struct diffs diffs, const struct analysis *after, const struct request *request)
 {
     AUTO(row_fini) struct row data = diff_answer_of(&diffs);
-    if (answer_is_for_people(&request->options))
+    if (request->wants_page) {
+        if (write_page(diffs.items, after, request->output) < 0)
+            return 1;
+    } else if (answer_is_for_people(&request->options)) {
         diff_write_text(terminal_style(stdout, request->options.in_full), diffs, &data);
-    else if (answer_write_data(&data, &request->options, CHANGE_DEPTH))
+    } else if (answer_write_data(&data, &request->options, CHANGE_DEPTH)) {
         return EXIT_USAGE;
+    }
     return isnan(request->limit_percent) ? 0 : gate(diffs, request->limit_percent);
 }
 
@@ -108,13 +105,14 @@ static int compare(char *const *arguments, size_t count, const struct request *r
     size_t opened = 0, read = 0;
     while (opened < count &&
            (analyses[opened] = locate_and_open(arguments[opened], &request->filter)))
-        analysis_need(analyses[opened++], NEEDS_SAMPLES | NEEDS_COURSES);
+        analysis_need(analyses[opened++],
+                      NEEDS_SAMPLES | (request->wants_page ? NEEDS_PAGE : NEEDS_COURSES));
     while (opened == count && read < count &&
            analysis_run(analyses[read], request->filter, NULL) == 0)
         read++;
     for (; read == count && diffs.count + 1 < count; diffs.count++)
         each[diffs.count] = diff_of(analyses[0], analyses[diffs.count + 1]);
-    int status = diffs.count ? answer(diffs, request) : 1;
+    int status = diffs.count ? answer(diffs, analyses[1], request) : 1;
     EACH_ITEM (diff, diffs)
         diff_fini(diff);
     while (opened)
@@ -122,22 +120,36 @@ static int compare(char *const *arguments, size_t count, const struct request *r
     return status;
 }
 
+static bool take_option(int option, struct request *request)
+{
+    switch (option) {
+    case OPTION_FAIL_ABOVE:
+        return percent_option(&request->limit_percent);
+    case OPTION_OUTPUT:
+        return (request->output = optarg);
+    case OPTION_FORMAT:
+        if (!(request->wants_page = strcasecmp(optarg, "html") == 0))
+            options_misuse(command, "the only format is html, not \"%s\"", optarg);
+        return request->wants_page;
+    default:
+        return answer_option_take(option, &request->options) ||
+               filter_option_take(command, option, &request->filter);
+    }
+}
+
 int verb_diff(int argc, char **argv)
 {
-    static const struct option known[] = {ANSWER_OPTIONS,
-                                          FILTER_OPTIONS,
-                                          {"fail-above", required_argument, NULL, 'F'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
     struct request request = {.filter = FILTER_NONE, .limit_percent = NAN};
-    for (int option; (option = options_next(argc, argv, ":ah", known, command)) != -1;) {
-        if (option == 'F' ? !percent_option(&request.limit_percent)
-                          : !answer_option_take(option, &request.options) &&
-                                !filter_option_take(command, option, &request.filter))
-            return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
+    for (int option; (option = options_next(argc, argv, &command_diff)) != -1;) {
+        if (!take_option(option, &request))
+            return options_stop(&command_diff, option);
     }
     if (argc - optind < SIDES || argc - optind > CAPTURES_MAX)
         return options_misuse(command, "it takes two captures, or up to %d, not %d", CAPTURES_MAX,
                               argc - optind);
+    if (request.output && !request.wants_page)
+        return options_misuse(command, "--output is for the page of -f html");
+    if (request.wants_page && (argc - optind > SIDES || !answer_is_for_people(&request.options)))
+        return options_misuse(command, "a page is for two captures, and not with --json or --csv");
     return compare(argv + optind, (size_t)(argc - optind), &request);
 }

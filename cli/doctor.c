@@ -13,17 +13,6 @@
 #include <ftw.h>
 #include <sys/wait.h>
 
-static const char help[] =
-    "usage: graphtap doctor [PID | -- COMMAND...]\n"
-    "\n"
-    "Checks the installation. With a command, runs it, and says which runtimes were found in it,\n"
-    "what can and cannot be seen there, and what to do about that. No dump is kept.\n"
-    "With a process id, says the same of a process under the service, or why it is not captured.\n"
-    "The exit status is 1 if the library is missing or nothing could be seen.\n"
-    "\n"
-    "example:\n"
-    "  graphtap doctor -- llama-bench -m model.gguf -p 64 -n 4 -r 1\n";
-
 static void check_daemon(void)
 {
     struct socket_choice choice = socket_choice_from_environment();
@@ -73,10 +62,9 @@ static int check_command(char **argv)
 
 int verb_doctor(int argc, char **argv)
 {
-    static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
-    int option = options_next(argc, argv, "+:h", options, "graphtap doctor");
+    int option = options_next(argc, argv, &command_doctor);
     if (option != -1)
-        return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
+        return options_stop(&command_doctor, option);
     if (!check_installation())
         return 1;
     bool names_process = argc == 2 && ask_parse_pid(argv[1]) != ABSENT;

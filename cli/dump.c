@@ -17,24 +17,6 @@
 
 static const char command[] = "graphtap dump";
 
-static const char help[] =
-    "usage: graphtap dump CAPTURE [-p PROFILE] [-f FORMAT] [--style S] [-o PATH] [FILTER...]\n"
-    "\n"
-    "Makes dumps from a .gtap file, or from the folder that holds a capture's files.\n"
-    "A format that holds one graph shows the one with the most time, unless --graph names "
-    "another.\n"
-    "\n"
-    "  -p, --profile PROFILE  a file or a built-in name; default: the one stored in the capture\n"
-    "  -f, --format FORMAT    html, dot, svg, text, json, csv, runs, trace, ggml or summary;\n"
-    "                         default: all of the profile's dumps\n"
-    "      --style S          placement or operands for a picture; ssa or table for text\n"
-    "      --set KEYS         keys of a profile's dump, in place of its entry; can be repeated\n"
-    "  -o, --output PATH      a file or a folder; default: standard output with -f,\n"
-    "                         and else the capture's folder\n"
-    "\n" FILTER_HELP "\n"
-    "example:\n"
-    "  graphtap dump out/llama-bench-4711 -f svg --set 'select: {layer: 3}' > layer.svg\n";
-
 struct request {
     const char *profile, *output;
     int format, style; /* negative if not given */
@@ -61,17 +43,17 @@ static int word_option(const char *what, const char *const *words)
 static bool take_option(int option, struct request *request)
 {
     switch (option) {
-    case 'p':
+    case OPTION_PROFILE:
         request->profile = optarg;
         return true;
-    case 'o':
+    case OPTION_OUTPUT:
         request->output = optarg;
         return true;
-    case 'f':
+    case OPTION_FORMAT:
         return (request->format = word_option("format", format_names)) >= 0;
-    case 'S':
+    case OPTION_STYLE:
         return (request->style = word_option("style", style_names)) >= 0;
-    case 'K': {
+    case OPTION_SET: {
         AUTO_FREE char *earlier = request->keys;
         request->keys = heap_format("%s, %s", earlier ? earlier : "", optarg);
         return true;
@@ -157,8 +139,8 @@ static int write_one(struct dump_job job, const char *path)
     warn_of_empty_selection(&job);
     if (path && strcmp(path, "-") != 0)
         return dump_to_file(&job, path);
-    if (job.dump->format == FORMAT_GGML && isatty(STDOUT_FILENO)) {
-        log_line("a ggml file is binary; give it a name with -o");
+    if (format_is_binary(job.dump->format) && isatty(STDOUT_FILENO)) {
+        log_line("a %s file is binary; give it a name with -o", format_names[job.dump->format]);
         return -EINVAL;
     }
     int result = dump_writer_for(job.dump)->write(stdout, &job);
@@ -213,20 +195,10 @@ static int dump(const struct request *request, const char *argument)
 
 int verb_dump(int argc, char **argv)
 {
-    static const struct option options[] = {{"profile", required_argument, NULL, 'p'},
-                                            {"format", required_argument, NULL, 'f'},
-                                            {"style", required_argument, NULL, 'S'},
-                                            {"set", required_argument, NULL, 'K'},
-                                            FILTER_OPTIONS,
-                                            {"output", required_argument, NULL, 'o'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
     AUTO(request_fini) struct request request = {.format = -1, .style = -1, .filter = FILTER_NONE};
-    for (int option; (option = options_next(argc, argv, ":p:f:o:h", options, command)) != -1;) {
-        if (option == 'h')
-            return fputs(help, stdout) < 0;
+    for (int option; (option = options_next(argc, argv, &command_dump)) != -1;) {
         if (!take_option(option, &request))
-            return EXIT_USAGE;
+            return options_stop(&command_dump, option);
     }
     if (optind == argc)
         return options_misuse(command, "no capture was given");

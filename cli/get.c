@@ -9,13 +9,6 @@
 
 #include <fcntl.h>
 
-static const char help[] =
-    "usage: graphtap get PID [-o DIR]\n\n"
-    "Copies the captures and dumps of a process of yours from the daemon, also after it has "
-    "ended.\n\n"
-    "  -o, --output DIR  where its folders go; default: the current one\n\n"
-    "example:\n  graphtap get 4711 && graphtap dump llama-server-4711 -f summary\n";
-
 static int save(const struct answer *answer, const char *output)
 {
     if (*answer->text == '/' || strstr(answer->text, "../")) {
@@ -41,12 +34,10 @@ static int save(const struct answer *answer, const char *output)
 
 int verb_get(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, {0}};
     const char *output = ".";
-    for (int option; (option = options_next(argc, argv, ":o:h", options, "graphtap get")) != -1;) {
-        if (option != 'o')
-            return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
+    for (int option; (option = options_next(argc, argv, &command_get)) != -1;) {
+        if (option != OPTION_OUTPUT)
+            return options_stop(&command_get, option);
         output = optarg;
     }
     uint64_t pid;

@@ -106,6 +106,6 @@ struct analysis *locate_and_open(const char *argument, const struct filter *filt
     struct analysis *analysis =
         pid == ABSENT ? analysis_open(argument, false) : served_open(pid, filter, &failure);
     if (failure)
-        log_line("%s is no file, and as a process id it gives: %s", argument, failure);
+        log_line("%s is neither a file nor a captured process: %s", argument, failure);
     return analysis;
 }

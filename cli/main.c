@@ -10,44 +10,24 @@
 #include <string.h>
 
 static const struct verb {
-    const char *name, *purpose;
+    const char *name;
     int (*run)(int argc, char **argv);
 } verbs[] = {
-    {"run", "profile a command", verb_run},
-    {"report", "say why a captured program is slow", verb_report},
-    {"diff", "say what changed between two captures", verb_diff},
-    {"dump", "make a dump from a capture", verb_dump},
-    {"check", "check a profile", verb_check},
-    {"doctor", "say what can be seen here, or in a command", verb_doctor},
-    {"status", "list the processes that the daemon knows", verb_status},
-    {"top", "show a running process's heaviest nodes", verb_top},
-    {"start", "begin a capture of a running process", verb_start},
-    {"stop", "end it", verb_stop},
-    {"snapshot", "write what a flight recorder holds", verb_snapshot},
-    {"get", "fetch a process's captures from the daemon", verb_get},
+    {"run", verb_run},       {"report", verb_report},     {"diff", verb_diff},
+    {"dump", verb_dump},     {"check", verb_check},       {"doctor", verb_doctor},
+    {"status", verb_status}, {"top", verb_top},           {"start", verb_start},
+    {"stop", verb_stop},     {"snapshot", verb_snapshot}, {"get", verb_get},
 };
-
-static void write_help(FILE *out)
-{
-    fputs("usage: graphtap VERB [ARGUMENT...]\n\n"
-          "Profiles the graphs that unmodified ggml and OpenCL programs run.\n\n",
-          out);
-    for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++)
-        fprintf(out, "  %-9s %s\n", verb->name, verb->purpose);
-    fputs(
-        "\nEach verb has --help.\n\nexample:\n  graphtap run -o out -- llama-bench -m model.gguf\n",
-        out);
-}
 
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
-        write_help(stderr);
+        fputs(command_graphtap.help, stderr);
         return EXIT_USAGE;
     }
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
         strcmp(argv[1], "help") == 0) {
-        write_help(stdout);
+        fputs(command_graphtap.help, stdout);
         return 0;
     }
     if (strcmp(argv[1], "--version") == 0)

@@ -10,23 +10,6 @@ enum { ROW_DEPTH = 4 };
 
 static const char command[] = "graphtap report";
 
-static const char help[] =
-    "usage: graphtap report CAPTURE|PID [--all | --json | --csv TABLE] [--by KEY,...] [FILTER...]\n"
-    "\n"
-    "Says why a program is slow: the findings first, then where its time and memory go, what its\n"
-    "threads and devices do, and how far the capture can be trusted. CAPTURE is a .gtap file, or\n"
-    "the folder that holds a capture's files. PID is a process of yours that the daemon has "
-    "captured.\n"
-    "\n"
-    "  -a, --all        also the tables by shape, layer and block, and longer lists\n"
-    "      --json       everything, for programs\n"
-    "      --csv TABLE  one of the JSON's tables, such as findings, ops, shapes or layers\n"
-    "      --by KEY,... divide the time by threads, tokens, kv_length, layer, kernel or site\n"
-    "\n" FILTER_HELP "\n"
-    "example:\n"
-    "  graphtap report out/llama-bench-4711\n"
-    "  graphtap report 4711 --from 03:00 --to 03:10\n";
-
 static int report_on(const char *argument, struct filter filter,
                      const struct answer_options *options, unsigned keys)
 {
@@ -67,19 +50,14 @@ static bool take_keys(unsigned *keys)
 
 int verb_report(int argc, char **argv)
 {
-    static const struct option known[] = {ANSWER_OPTIONS,
-                                          FILTER_OPTIONS,
-                                          {"by", required_argument, NULL, 'B'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
     struct answer_options options = {0};
     struct filter filter = FILTER_NONE;
     unsigned keys = 0;
-    for (int option; (option = options_next(argc, argv, ":ah", known, command)) != -1;)
-        if (option == 'B' ? !take_keys(&keys)
-                          : !answer_option_take(option, &options) &&
-                                !filter_option_take(command, option, &filter))
-            return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
+    for (int option; (option = options_next(argc, argv, &command_report)) != -1;)
+        if (option == OPTION_BY ? !take_keys(&keys)
+                                : !answer_option_take(option, &options) &&
+                                      !filter_option_take(command, option, &filter))
+            return options_stop(&command_report, option);
     if (optind == argc)
         return options_misuse(command, "no capture was given");
     if (optind + 1 < argc)

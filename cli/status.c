@@ -4,20 +4,12 @@
 #include "engine/base/options.h"
 #include "engine/base/scope.h"
 
-static const char help[] =
-    "usage: graphtap status [--json]\n\n"
-    "Lists your processes that the daemon knows, its profiles, and its use of the disk.\n"
-    "What is recorded and lost counts runs, or for OpenCL commands.\n\n"
-    "example:\n  graphtap status --json\n";
-
 int verb_status(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"json", no_argument, NULL, 'J'}, {"help", no_argument, NULL, 'h'}, {0}};
     struct record_request request = {VERB_STATUS};
-    for (int option; (option = options_next(argc, argv, ":h", options, "graphtap status")) != -1;) {
-        if (option != 'J')
-            return option == 'h' ? fputs(help, stdout) < 0 : EXIT_USAGE;
+    for (int option; (option = options_next(argc, argv, &command_status)) != -1;) {
+        if (option != OPTION_JSON)
+            return options_stop(&command_status, option);
         request.verb = VERB_STATUS_AS_JSON;
     }
     if (optind < argc)

@@ -7,21 +7,15 @@
 #include "engine/base/options.h"
 #include "engine/base/scope.h"
 
-static int steer(int argc, char **argv, enum verb verb, const char *command, const char *help)
+static int steer(int argc, char **argv, enum verb verb, const struct command_line *line)
 {
-    static const struct option options[] = {{"runs", required_argument, NULL, 'R'},
-                                            {"seconds", required_argument, NULL, 'S'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    const char *command = line->name;
     struct record_request request = {verb, .runs = ABSENT, .time_ns = ABSENT};
-    for (int option;
-         (option = options_next(argc, argv, ":h", options + (verb == VERB_START ? 0 : 2),
-                                command)) != -1;) {
-        if (option == 'h')
-            return fputs(help, stdout) < 0;
-        if (!(option == 'R' && options_quantity(command, "--runs", UNIT_NONE, &request.runs)) &&
-            !(option == 'S' && options_seconds(command, "--seconds", &request.time_ns)))
-            return EXIT_USAGE;
+    for (int option; (option = options_next(argc, argv, line)) != -1;) {
+        if (!(option == OPTION_RUNS &&
+              options_quantity(command, "--runs", UNIT_NONE, &request.runs)) &&
+            !(option == OPTION_SECONDS && options_seconds(command, "--seconds", &request.time_ns)))
+            return options_stop(line, option);
     }
     if (!ask_pid(argc, argv, command, &request.pid))
         return EXIT_USAGE;
@@ -35,26 +29,15 @@ static int steer(int argc, char **argv, enum verb verb, const char *command, con
 
 int verb_start(int argc, char **argv)
 {
-    return steer(argc, argv, VERB_START, "graphtap start",
-                 "usage: graphtap start PID [--runs N] [--seconds S]\n\n"
-                 "Begins a capture of a running process that has the library preloaded.\n\n"
-                 "      --runs N     stop after so many runs, or for OpenCL commands\n"
-                 "      --seconds S  stop after so long\n\n"
-                 "example:\n  graphtap start 4711 --seconds 30\n");
+    return steer(argc, argv, VERB_START, &command_start);
 }
 
 int verb_stop(int argc, char **argv)
 {
-    return steer(argc, argv, VERB_STOP, "graphtap stop",
-                 "usage: graphtap stop PID\n\nEnds a process's capture and has its dumps made. The "
-                 "process goes on.\n\n"
-                 "example:\n  graphtap stop 4711\n");
+    return steer(argc, argv, VERB_STOP, &command_stop);
 }
 
 int verb_snapshot(int argc, char **argv)
 {
-    return steer(argc, argv, VERB_SNAPSHOT, "graphtap snapshot",
-                 "usage: graphtap snapshot PID\n\nWrites the last runs that a process's flight "
-                 "recorder holds.\n\n"
-                 "example:\n  graphtap snapshot 4711 && graphtap get 4711\n");
+    return steer(argc, argv, VERB_SNAPSHOT, &command_snapshot);
 }

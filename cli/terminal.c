@@ -5,10 +5,11 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { QUIET_MS = 300, PERIOD_MS = 100 };
+enum { QUIET_MS = 300, PERIOD_MS = 100, USUAL_HEIGHT = 50, LEAST_WIDTH = 40 };
 
 static atomic_bool *is_allowed;
 
@@ -21,7 +22,12 @@ static bool is_capable(FILE *stream)
 struct text_style terminal_style(FILE *stream, bool in_full)
 {
     const char *refusal = getenv("NO_COLOR");
+    struct winsize window = {0};
+    ioctl(fileno(stream), TIOCGWINSZ, &window);
     return (struct text_style){.out = stream,
+                               .width =
+                                   window.ws_col ? (int)greatest_of(window.ws_col, LEAST_WIDTH) : 0,
+                               .height = window.ws_row ? window.ws_row - 1U : USUAL_HEIGHT,
                                .in_colour = is_capable(stream) && !(refusal && *refusal),
                                .in_full = in_full};
 }

@@ -15,13 +15,6 @@
 enum { ROWS = 20 };
 
 static const char command[] = "graphtap top";
-static const char help[] =
-    "usage: graphtap top [PID] [-n COUNT] [-d SECONDS]\n\n"
-    "Shows the nodes that took the most time since the last look. Without PID, of your busiest "
-    "process.\n\n"
-    "  -n, --count COUNT    stop after so many looks; default: 1, or no end on a terminal\n"
-    "  -d, --delay SECONDS  between looks; default: 2\n\n"
-    "example:\n  graphtap top 4711\n";
 
 struct node_list {
     struct record_top_node *items;
@@ -165,17 +158,11 @@ static int watch(uint64_t pid, uint64_t count, uint64_t delay_ns)
 
 int verb_top(int argc, char **argv)
 {
-    static const struct option options[] = {{"count", required_argument, NULL, 'n'},
-                                            {"delay", required_argument, NULL, 'd'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
     uint64_t pid = 0, count = isatty(STDOUT_FILENO) ? ABSENT : 1, delay_ns = 2000000000;
-    for (int option; (option = options_next(argc, argv, ":n:d:h", options, command)) != -1;) {
-        if (option == 'h')
-            return fputs(help, stdout) < 0;
-        if (!(option == 'n' && options_quantity(command, "--count", UNIT_NONE, &count)) &&
-            !(option == 'd' && options_seconds(command, "--delay", &delay_ns)))
-            return EXIT_USAGE;
+    for (int option; (option = options_next(argc, argv, &command_top)) != -1;) {
+        if (!(option == OPTION_COUNT && options_quantity(command, "--count", UNIT_NONE, &count)) &&
+            !(option == OPTION_DELAY && options_seconds(command, "--delay", &delay_ns)))
+            return options_stop(&command_top, option);
     }
     if (optind < argc)
         return ask_pid(argc, argv, command, &pid) ? watch(pid, count, delay_ns) : EXIT_USAGE;

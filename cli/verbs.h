@@ -1,5 +1,5 @@
-/* Each verb is one file and one row of the table in main.c. It gets the command line from its own
- * name on, and returns the exit status. */
+/* Each verb is one file, one row of the table in main.c, and one entry of schemas/commands.yaml. It
+ * gets the command line from its own name on, and returns the exit status. */
 #pragma once
 
 int verb_run(int argc, char **argv);

@@ -15,31 +15,6 @@
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
-static const char help[] =
-    "usage: graphtapd [--config FILE] [--socket PATH] [--output DIR] [OPTION...]\n"
-    "\n"
-    "Captures every process that has libgraphtap.so preloaded, and writes its dumps.\n"
-    "SIGHUP reloads the profiles.\n"
-    "\n"
-    "  -c, --config FILE         a profile, a folder of them or a built-in name; can be repeated\n"
-    "  -s, --socket PATH         default: systemd's, else $GRAPHTAP_SOCKET, else for users other\n"
-    "                            than root $XDG_RUNTIME_DIR/graphtap/socket, else\n"
-    "                            " SOCKET_SYSTEM_PATH "\n"
-    "      --shared              let every user connect to it\n"
-    "  -o, --output DIR          default: graphtap-out\n"
-    "      --metrics FILE        keep a file for node_exporter's textfile collector, which only\n"
-    "                            the daemon's user and group can read\n"
-    "      --user-connections N  for each user; default: 1024\n"
-    "      --user-memory SIZE    in rings and flight recorders; default: 8GiB\n"
-    "      --user-disk SIZE      delete a user's oldest files beyond it; default: 2GiB; 0 for no "
-    "limit\n"
-    "      --max-age TIME        delete older files; default: 30d; 0 for no limit\n"
-    "      --version\n"
-    "\n"
-    "example:\n"
-    "  graphtapd --socket /tmp/graphtap.sock --output out &\n"
-    "  LD_PRELOAD=libgraphtap.so GRAPHTAP_SOCKET=/tmp/graphtap.sock llama-bench -m model.gguf\n";
-
 static struct {
     LIST_OF(const char *) configs;
     const char *socket_path, *metrics_path;
@@ -135,24 +110,24 @@ static bool take_option(int option, struct service_options *options)
 {
     struct limits *limits = &options->limits;
     switch (option) {
-    case 'c':
+    case OPTION_CONFIG:
         LIST_APPEND(given.configs, optarg);
         return true;
-    case 's':
+    case OPTION_SOCKET:
         return (given.socket_path = optarg);
-    case 'o':
+    case OPTION_OUTPUT:
         return (options->output = optarg);
-    case 'M':
+    case OPTION_METRICS:
         return (given.metrics_path = optarg);
-    case 'S':
+    case OPTION_SHARED:
         return (given.is_shared = true);
-    case 'C':
+    case OPTION_USER_CONNECTIONS:
         return options_quantity("graphtapd", "--user-connections", UNIT_NONE, &limits->connections);
-    case 'R':
+    case OPTION_USER_MEMORY:
         return options_quantity("graphtapd", "--user-memory", UNIT_BYTES, &limits->memory_bytes);
-    case 'D':
+    case OPTION_USER_DISK:
         return options_quantity("graphtapd", "--user-disk", UNIT_BYTES, &limits->disk_bytes);
-    case 'A':
+    case OPTION_MAX_AGE:
         return options_quantity("graphtapd", "--max-age", UNIT_NS, &limits->age_ns);
     default:
         return false;
@@ -162,18 +137,6 @@ static bool take_option(int option, struct service_options *options)
 int main(int argc, char **argv)
 {
     static const struct observer observer = {on_opened, on_dumped, on_noticed};
-    static const struct option known[] = {{"config", required_argument, NULL, 'c'},
-                                          {"socket", required_argument, NULL, 's'},
-                                          {"output", required_argument, NULL, 'o'},
-                                          {"metrics", required_argument, NULL, 'M'},
-                                          {"shared", no_argument, NULL, 'S'},
-                                          {"user-connections", required_argument, NULL, 'C'},
-                                          {"user-memory", required_argument, NULL, 'R'},
-                                          {"user-disk", required_argument, NULL, 'D'},
-                                          {"max-age", required_argument, NULL, 'A'},
-                                          {"version", no_argument, NULL, 'V'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
     AUTO(catalog_fini) struct catalog catalog = {0};
     struct service_options options = {.listen_fd = -1,
                                       .output = "graphtap-out",
@@ -186,13 +149,11 @@ int main(int argc, char **argv)
                                                  .disk_bytes = 2ULL << 30,
                                                  .age_ns = 30ULL * 24 * 3600 * SECOND_NS},
                                       .load = load};
-    for (int option; (option = options_next(argc, argv, ":c:s:o:h", known, "graphtapd")) != -1;) {
-        if (option == 'V')
+    for (int option; (option = options_next(argc, argv, &command_graphtapd)) != -1;) {
+        if (option == OPTION_VERSION)
             return puts("graphtapd " GRAPHTAP_VERSION) < 0;
-        if (option == 'h')
-            return fputs(help, stdout) < 0;
         if (!take_option(option, &options))
-            return EXIT_USAGE;
+            return options_stop(&command_graphtapd, option);
     }
     if (optind < argc)
         return options_misuse("graphtapd", "unexpected argument \"%s\"", argv[optind]);

@@ -103,7 +103,7 @@ static void check_writing(struct session *session)
     }
     if (!session->has_said_failure)
         log_line("cannot write the capture of %s (%" PRIu64
-                 ") in %s: %s; its work is counted as lost until that mends",
+                 ") in %s: %s; its work is counted as lost until writing succeeds again",
                  session->process.program, session->process.pid, session->options->output,
                  strerror(-recording->error));
     session->has_said_failure = true;

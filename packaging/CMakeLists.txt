@@ -1,8 +1,9 @@
-install(FILES graphtap.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES graphtapd.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
-install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+set(generated ${PROJECT_BINARY_DIR}/generated/schemas)
+install(FILES ${generated}/graphtap.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${generated}/graphtapd.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+install(FILES ${generated}/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
     RENAME graphtap)
-install(FILES alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/graphtap)
+install(FILES alerts.yml dashboard.json DESTINATION ${CMAKE_INSTALL_DATADIR}/graphtap)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 
@@ -11,7 +12,7 @@ set(CPACK_SET_DESTDIR ON)
 set(CPACK_INSTALL_PREFIX /usr)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The graphtap project")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profiler for the graphs that ggml and OpenCL programs run")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profiler for models on ggml, OpenCL, ONNX Runtime, LiteRT and onert")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Records each node's device, tasks, buffers and time in unmodified programs.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

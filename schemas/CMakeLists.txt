@@ -1,12 +1,13 @@
 add_executable(graphtap-schemas
     generator/emit.c generator/emit_fields.c generator/emit_profile.c generator/emit_records.c
+    generator/emit_commands.c generator/emit_completion.c generator/emit_help.c generator/emit_man_page.c
     generator/main.c generator/source.c)
 target_link_libraries(graphtap-schemas PRIVATE PkgConfig::YAML)
 set_target_properties(graphtap-schemas PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
 
 set(generated ${PROJECT_BINARY_DIR}/generated/schemas)
-set(outputs)
-foreach(stem records fields profile_keys)
+set(outputs ${generated}/graphtap.1 ${generated}/graphtapd.8 ${generated}/completion.bash)
+foreach(stem records fields profile_keys commands)
     list(APPEND outputs ${generated}/${stem}.h ${generated}/${stem}.c ${generated}/${stem}.md)
 endforeach()
 file(GLOB inputs CONFIGURE_DEPENDS *.yaml profiles/*.yaml)

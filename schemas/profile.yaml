@@ -107,19 +107,19 @@ sections:
     keys:
       format:
         type: word
-        words: [binary, summary, dot, svg, text, json, csv, trace, ggml, html, runs]
+        words: [binary, summary, dot, svg, text, json, csv, trace, ggml, html, runs, perfetto, pprof, model-explorer]
         required: true
         doc: What to write.
       style:
         type: word
-        words: [placement, operands, ssa, table]
+        words: [placement, operands, ssa, table, folded]
         only: [dot, svg, text]
         when: {dot: placement, svg: placement, text: ssa}
-        doc: "`placement` or `operands` for a picture; `ssa` or `table` for text."
+        doc: "`placement` or `operands` for a picture; `folded`, `ssa` or `table` for text."
       to:
         type: word
         words: [file, stdout, journal]
-        only: [summary, dot, svg, text, json, csv, trace, html, runs]
+        only: [summary, dot, svg, text, json, csv, trace, html, runs, model-explorer]
         default: file
         doc: Where it goes. Standard output is that of `graphtap` or `graphtapd`.
       path:
@@ -131,6 +131,9 @@ sections:
           csv: nodes.csv
           runs: runs.csv
           trace: trace.json
+          perfetto: trace.pftrace
+          pprof: profile.pb.gz
+          model-explorer: model-explorer.json
           html: report.html
           dot: '"graph-{graph}.dot"'
           svg: '"graph-{graph}.svg"'
@@ -141,7 +144,7 @@ sections:
       when:
         type: word
         words: [exit, new-graph, periodic]
-        only: [summary, dot, svg, text, json, csv, trace, ggml, html, runs]
+        only: [summary, dot, svg, text, json, csv, trace, ggml, html, runs, perfetto, pprof, model-explorer]
         default: exit
         doc: When it is written, besides at the end of the process.
       every:
@@ -154,7 +157,7 @@ sections:
       graphs:
         type: integer
         min: 1
-        only: [summary, dot, svg, text, ggml, html]
+        only: [summary, dot, svg, text, ggml, html, model-explorer]
         default: "8"
         doc: How many graphs to show, taking those with the most time.
       label:
@@ -192,7 +195,7 @@ sections:
         doc: What a node's fill shows.
       columns:
         type: fields
-        only: [text, csv]
+        only: [ssa, table, csv]
         when:
           ssa: "[name, type, shape, bytes, device, tasks, mean_ns, share, fallback, sizes, kernels,
             arguments]"
@@ -204,7 +207,7 @@ sections:
       order:
         type: word
         words: [execution, index, time, bytes]
-        only: [text, csv]
+        only: [ssa, table, csv]
         default: execution
         doc: The order of the nodes. By `time` or `bytes`, the greatest comes first.
       select:
@@ -248,5 +251,5 @@ sections:
       dumps:
         type: sections
         of: dump
-        default: "[{format: binary}, {format: summary}, {format: dot}, {format: text}]"
+        default: "[{format: binary}, {format: summary}, {format: dot}, {format: text, style: folded}]"
         doc: What to write. See `dump`.

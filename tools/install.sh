@@ -5,16 +5,18 @@
 build_packages=('gcc=4:12.2.0*' 'libc6-dev=2.36*' 'cmake=3.25.1*' 'ninja-build=1.11.1*' 'pkgconf=1.8.1*'
     'libyaml-dev=0.2.5*' 'libzstd-dev=1.5.4*' 'libxxhash-dev=0.8.1*' 'libsystemd-dev=252.*'
     'libutf8proc-dev=2.8.0*' 'uthash-dev=2.3.0*' 'opencl-c-headers=3.0~2023.02.06*'
-    'libvulkan-dev=1.3.239*' 'libiberty-dev=20230104*' 'libdw-dev=0.188*')
+    'libvulkan-dev=1.3.239*' 'libiberty-dev=20230104*' 'libdw-dev=0.188*' 'zlib1g-dev=1:1.2.13*'
+    'libprotobuf-c-dev=1.4.1*' 'protobuf-c-compiler=1.4.1*')
 runtime_packages=('ocl-icd-opencl-dev=2.3.1*' 'pocl-opencl-icd=3.1*' 'libclblast-dev=1.5.3*'
     'graphviz=2.42.2*' 'fonts-dejavu-core=2.37*' 'python3-venv=3.11.2*' ca-certificates)
 test_packages=('check=0.15.2*' 'libseccomp-dev=2.5.4*' 'clpeak=1.1.2*' 'clblast-tests=1.5.3*'
     'g++=4:12.2.0*' make git)
 packaging_packages=('dpkg-dev=1.21*' 'file=1:5.44*')
 prometheus_packages=(prometheus prometheus-node-exporter) # Debian 12 has 2.42 and 1.5
+pprof_packages=(golang-1.19-go) # It has pprof among its tools.
 systemd_packages=('systemd=252.*')
 conda_test_packages=('mesa-vulkan-drivers=22.3.6*' 'vulkan-validationlayers=1.3.239*'
-    'espeak-ng=1.51*' 'hashcat=6.2.6*'
+    'espeak-ng=1.51*' 'curl=7.88.1*' 'hashcat=6.2.6*'
     'python3-pyopencl=2022.3.1*' 'python3-opencv=4.6.0*' chromium) # Debian keeps no older Chromium
 lint_packages=('clang-format-14=1:14.0.6*' 'clang-tidy-14=1:14.0.6*' 'shellcheck=0.9.0*'
     'eslint=6.4.0*' 'node-typescript=4.8.4*')
@@ -22,7 +24,8 @@ bench_packages=('valgrind=1:3.19.0*' 'time=1.9*' chromium)
 matrix_packages=('clang-14=1:14.0.6*')
 guest_packages=('mmdebstrap=1.3.5*' 'qemu-system-x86=1:7.2*' 'cpio=2.13*')
 cross_packages=('gcc-aarch64-linux-gnu=4:12.2.0*' 'qemu-user=1:7.2*'
-    {libc6-dev,libyaml-dev,libzstd-dev,libsystemd-dev,libutf8proc-dev,libiberty-dev,libdw-dev,check}:arm64)
+    {libc6-dev,libyaml-dev,libzstd-dev,libsystemd-dev,libutf8proc-dev,libiberty-dev,libdw-dev,check}:arm64
+    {libprotobuf-c-dev,zlib1g-dev,libstdc++6}:arm64)
 fuzz_packages=('clang-14=1:14.0.6*' 'libclang-rt-14-dev=1:14.0.6*')
 
 # This wheel carries a prebuilt ggml 0.13.1 as shared libraries. Only those are used.
@@ -95,7 +98,7 @@ use_python() {
     python_bin=$folder/bin
 }
 
-# fetch_wheels FOLDER WHEEL...: unpacks them into FOLDER/wheel.
+# fetch_wheels FOLDER WHEEL...: unpacks them into FOLDER/wheel. Options for pip can stand among them.
 fetch_wheels() {
     local wheel
     say "Downloading with pip (${*:2}), into $1"

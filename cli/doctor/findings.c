@@ -72,7 +72,9 @@ void findings_write(FILE *out, const char *folder, const struct analysis *analys
 {
     const struct totals *totals = analysis->totals;
     const struct model *model = totals->model;
-    (void)folder, (void)names;
+    (void)names;
+    if (folder) /* It follows the command's own output. */
+        fprintf(out, "%s: ", program_invocation_short_name);
     escape_write(out, model->program ? model->program : "", ESCAPE_PLAIN);
     fprintf(out, " (%" PRIu64 "): %s\n", model->pid,
             show_count(totals->graphs.count, "graph").text);

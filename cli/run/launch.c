@@ -82,7 +82,7 @@ static int profile_command(struct launch *launch, struct catalog *catalog, const
         log_line("the daemon died while the command ran, so what came after that is missing");
         outcome_recover();
     }
-    struct told told = outcome_print(launch->report);
+    struct told told = outcome_print(launch->report, launch->lines_max);
     launch->captured = told.captures;
     bool has_cause = unseen_print(daemon.unseen, told.captures ? NULL : straggler, told.captures);
     if (!told.captures && !told.notices && !has_cause && survived)

@@ -9,6 +9,7 @@ struct launch {
     /* Writes what is printed about each process. */
     outcome_describer describe;
     FILE *report;
+    size_t lines_max; /* For all processes together; 0 for any number. */
 
     int wait_status;
     bool captured; /* some process got a capture */

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-enum { SUMMARIES_MAX = 4 };
+enum { SUMMARIES_MAX = 3, SUMMARY_LINES_MIN = 3 };
 enum kind { OPENED = 'o', DUMPED = 'd', NOTICED = 'n' };
 
 struct happening {
@@ -107,25 +107,48 @@ static bool is_in_a_summary(const struct happenings *events, const struct happen
 {
     EACH_ITEM (event, *events)
         if (event->kind == DUMPED &&
-            strncmp(event->text, notice->folder, strlen(notice->folder)) == 0)
+            memmem(event->text, strcspn(event->text, "\n"), notice->folder, strlen(notice->folder)))
             return true;
     return false;
 }
 
-struct told outcome_print(FILE *out)
+/* Writes the first lines and the last one. */
+static void write_shortened(FILE *out, const char *text, size_t lines)
+{
+    const char *last = memrchr(text, '\n', strlen(text) - 1), *end = text;
+    last = last ? last + 1 : text;
+    for (; lines > 1 && end < last; lines--)
+        end = strchr(end, '\n') + 1;
+    fprintf(out, "%.*s%s", (int)(end - text), text, last);
+}
+
+struct told outcome_print(FILE *out, size_t lines_max)
 {
     AUTO(events_fini) struct happenings events = read_events();
     struct told told = {0};
-    size_t summaries = 0;
+    size_t summaries = 0, other_lines = 1, shown = 0;
     EACH_ITEM (event, events) {
         told.captures |= event->kind == OPENED;
         told.notices |= event->kind == NOTICED;
-        if (event->kind == NOTICED && !is_in_a_summary(&events, event))
+        summaries += event->kind == DUMPED;
+        if (event->kind == NOTICED && !is_in_a_summary(&events, event)) {
             log_line("%s: %s", event->folder, event->text);
-        else if (event->kind == DUMPED && summaries++ < SUMMARIES_MAX)
-            fprintf(out, "\n%s: %s", program_invocation_short_name, event->text);
-        else if (event->kind == DUMPED)
-            log_line("also captured: %s/", event->folder);
+            other_lines++;
+        }
     }
+    size_t wanted = lines_max ? least_of(summaries, SUMMARIES_MAX) : summaries;
+    size_t lines =
+        lines_max && wanted
+            ? greatest_of(excess_of(lines_max, other_lines + (wanted < summaries)) / wanted,
+                          SUMMARY_LINES_MIN)
+            : SIZE_MAX;
+    EACH_ITEM (event, events) {
+        if (event->kind != DUMPED || !*event->text || shown++ >= wanted)
+            continue;
+        fputs(shown == 1 || !lines_max ? "\n" : "", out);
+        write_shortened(out, event->text, lines);
+    }
+    if (wanted < summaries)
+        log_line("the output folder also has the captures of %zu more", summaries - wanted);
     return told;
 }

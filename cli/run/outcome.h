@@ -20,4 +20,4 @@ struct told {
 };
 
 /* Prints the first few processes' descriptions, and logs what drivers said of those without one. */
-struct told outcome_print(FILE *out);
+struct told outcome_print(FILE *out, size_t lines_max);

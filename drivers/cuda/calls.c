@@ -106,7 +106,7 @@ static void enter_replay(const struct trace_call *call)
         notice_add_unseen(
             "Start the capture before the program, or wait until ggml captures its "
             "graphs again, as when the context grows.",
-            "a CUDA graph had been captured unseen, so its replays are timed as wholes");
+            "a CUDA graph was built before recording began, so its replays are timed as wholes");
     close_submission();
     if (recording && !recording->is_broken && (thread.submission = submission_open()))
         thread.is_added = submission_replay(thread.submission, recording, call->correlation);

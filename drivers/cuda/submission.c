@@ -154,7 +154,7 @@ static const char *find_defect(const struct submission *submission, uint64_t now
         const struct launch *launch = &submission->launches.items[i];
         if (launch->start_ns && (launch->start_ns + CLOCK_SLACK_NS < submission->called_ns ||
                                  launch->end_ns > ended_by_ns + CLOCK_SLACK_NS))
-            return "its times lie outside the split that they are of";
+            return "its times lie outside their split";
         if (!launch->queue && launch->kind == LAUNCH_KIND_KERNEL && submission->idle_ns &&
             !submission->has_drops)
             return "it reported fewer kernels than were launched";

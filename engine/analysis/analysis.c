@@ -4,7 +4,7 @@
 #include "engine/analysis/diff/samples.h"
 #include "engine/analysis/groups.h"
 #include "engine/analysis/minutes.h"
-#include "engine/analysis/times.h"
+#include "engine/analysis/periods.h"
 #include "engine/analysis/typical_run.h"
 #include "engine/analysis/wall.h"
 #include "engine/base/log.h"
@@ -78,6 +78,12 @@ void analysis_need(struct analysis *analysis, unsigned needs)
     struct sink_group *sinks = analysis->sinks;
     if (needs & NEEDS_TIMES && !analysis->times)
         LIST_APPEND(sinks->members, (struct run_sink *)(analysis->times = times_new()));
+    if (needs & NEEDS_PERIODS && !analysis->periods) {
+        analysis->periods = periods_new(analysis->times, analysis->totals);
+        struct run_sink *first = sinks->members.items[0];
+        LIST_APPEND(sinks->members, first);
+        sinks->members.items[0] = &analysis->periods->sink;
+    }
     if (needs & NEEDS_TYPICAL_RUNS && !analysis->typical_runs)
         LIST_APPEND(sinks->members,
                     (struct run_sink *)(analysis->typical_runs = typical_runs_new()));

@@ -13,7 +13,9 @@ enum analysis_need {
     NEEDS_MINUTES = 8,
     NEEDS_COURSES = 16,
     NEEDS_WALL = 32,
+    NEEDS_PERIODS = 64, /* It needs the times too. */
     NEEDS_FINDINGS = NEEDS_TIMES | NEEDS_COURSES | NEEDS_WALL,
+    NEEDS_PAGE = NEEDS_FINDINGS | NEEDS_TYPICAL_RUNS | NEEDS_PERIODS,
 };
 
 struct file_set;
@@ -30,6 +32,7 @@ struct analysis {
     struct minutes *minutes;
     struct courses *courses;
     struct run_groups *groups;
+    struct periods *periods;
     struct wall *wall;       /* It alone stands in front of the filter. */
     struct history *history; /* NULL unless its user sets it. It is freed with the rest. */
 

@@ -452,3 +452,34 @@ struct times *times_new(void)
         (struct run_sink){.run = on_run, .retire = on_retire, .end = on_end, .free = on_free};
     return &self->times;
 }
+
+/* The last stands for several. */
+static void visit_groups(const struct phase *phase, uint64_t graph, const struct histogram *groups,
+                         size_t last, times_visitor *visit, void *context)
+{
+    for (size_t i = 0; i <= last; i++)
+        visit(context, times_key_of_group(phase, graph, i == last ? ABSENT : i), false,
+              groups[i].count, groups[i].sum);
+}
+
+void times_visit_sums(const struct times *times, times_visitor *visit, void *context)
+{
+    const struct times_sink *self = (const struct times_sink *)times;
+    EACH_ITEM (phase, times->phases) {
+        visit(context, times_key_of_phase(phase->name, phase->model), false, phase->runs.count,
+              phase->time_ns);
+        visit_groups(phase, ABSENT, self->blocks[phase - times->phases.items], PART_SEVERAL, visit,
+                     context);
+        EACH_ITEM (row, phase->shapes) {
+            visit(context, times_key_of_op(phase, *row), false, (*row)->times.count,
+                  (*row)->times.sum);
+            visit(context, times_key_of_shape(*row), true, (*row)->times.count, (*row)->times.sum);
+        }
+    }
+    EACH_ITEM (slot, self->plans) {
+        const struct plan *plan = *slot;
+        if (plan)
+            visit_groups(&times->phases.items[plan->phase], plan->graph_id, plan->layers,
+                         plan->layer_count, visit, context);
+    }
+}

@@ -4,6 +4,7 @@
 
 #include "engine/analysis/op_signature.h"
 #include "engine/analysis/work.h"
+#include "engine/base/hash_table.h"
 #include "engine/base/histogram.h"
 #include "engine/model/run_sink.h"
 
@@ -58,3 +59,35 @@ struct times {
 
 /* Its sink frees it. */
 struct times *times_new(void);
+
+/* Keys for the rows of the tables, which hold from a row's first time until after the end. */
+
+static inline uint64_t times_key_of_phase(const char *name, const char *model)
+{
+    return hash_text((uintptr_t)model, name);
+}
+
+static inline uint64_t times_key_of_op(const struct phase *phase, const struct op_times *row)
+{
+    return hash_step(hash_step(hash_step(times_key_of_phase(phase->name, phase->model),
+                                         (uintptr_t)row->op + row->is_whole),
+                               row->device),
+                     row->program);
+}
+
+static inline uint64_t times_key_of_shape(const struct op_times *row)
+{
+    return hash_step(0, (uintptr_t)row);
+}
+
+static inline uint64_t times_key_of_group(const struct phase *phase, uint64_t graph,
+                                          uint64_t number)
+{
+    return hash_step(hash_step(times_key_of_phase(phase->name, phase->model), graph), number);
+}
+
+/* Before the end: gives the sums so far of each phase's runs and of each row. An op's come in
+ * parts. */
+typedef void times_visitor(void *context, uint64_t key, bool is_shape, uint64_t count,
+                           uint64_t time_ns);
+void times_visit_sums(const struct times *times, times_visitor *visit, void *context);

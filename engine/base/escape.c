@@ -1,5 +1,7 @@
 #include "engine/base/escape.h"
 
+#include "engine/base/heap.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -44,6 +46,35 @@ void escape_write(FILE *out, const char *text, enum escape escape)
                 putc_unlocked(*at++, out);
         }
     }
+}
+
+char *escape_plain(const char *text)
+{
+    const char *at = text;
+    while (*at >= ' ' && *at <= '~')
+        at++;
+    if (!*at) /* A stream for each name would take most of a dump's time. */
+        return heap_text(text);
+    char *escaped;
+    size_t size;
+    FILE *out = heap_stream(&escaped, &size);
+    escape_write(out, text, ESCAPE_PLAIN);
+    fclose(out);
+    return escaped;
+}
+
+size_t text_bytes_within(const char *text, int width)
+{
+    const uint8_t *at = (const uint8_t *)text;
+    while (*at) {
+        uint32_t code;
+        size_t length = decode(at, &code);
+        width -= code < 0x80 || !length ? 1 : utf8proc_charwidth((utf8proc_int32_t)code);
+        if (width < 0)
+            break;
+        at += length ? length : 1;
+    }
+    return (size_t)(at - (const uint8_t *)text);
 }
 
 int text_width(const char *text)

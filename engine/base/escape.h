@@ -15,5 +15,10 @@ enum escape {
 
 void escape_write(FILE *out, const char *text, enum escape escape);
 
+/* The text with ESCAPE_PLAIN, which is valid UTF-8. The caller frees it. */
+char *escape_plain(const char *text);
+
 /* The columns that escaped text takes on a terminal. */
 int text_width(const char *text);
+/* How many of its bytes fit into so many columns. */
+size_t text_bytes_within(const char *text, int width);

@@ -7,10 +7,15 @@
 #include <stdio.h>
 #include <string.h>
 
-int options_next(int argc, char **argv, const char *letters, const struct option *options,
-                 const char *command)
+int options_stop(const struct command_line *command, int option)
 {
-    int option = getopt_long(argc, argv, letters, options, NULL);
+    return option == OPTION_HELP ? fputs(command->help, stdout) < 0 : EXIT_USAGE;
+}
+
+int options_next(int argc, char **argv, const struct command_line *line)
+{
+    const char *command = line->name;
+    int option = getopt_long(argc, argv, line->letters, line->options, NULL);
     if (option == ':')
         options_misuse(command, "%s needs a value", argv[optind - 1]);
     else if (option == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)

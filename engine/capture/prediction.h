@@ -35,7 +35,7 @@ static inline void combine_words(uint8_t *fields, size_t size, struct span last,
 
 static inline unsigned bit_length(uint64_t value)
 {
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+    return 64 - (unsigned)__builtin_clzll(value | 1) - !value;
 }
 
 /* How many bits of a difference are stored as they are. */

@@ -12,7 +12,7 @@ static const char *const loss_causes[LOSS_COUNT] = {
     [LOSS_UNREADABLE] = "because their definitions are missing from the capture",
     [LOSS_MODEL_LIMIT] = "because the capture has more graphs than fit in memory at once",
     [LOSS_UNWRITTEN] = "while the daemon could not write to its folder",
-    [LOSS_UNREAD] = "with files or parts of files that are missing",
+    [LOSS_UNREAD] = "because files, or parts of them, are missing",
     [LOSS_DEVICE] = "because a device did not give their times, or those were dropped",
 };
 
@@ -84,14 +84,14 @@ static void add_notes(struct texts *lines, const struct totals *totals)
                   show_count(totals->unfinished_runs, "run").text);
     if (totals->retired_graphs)
         TEXTS_ADD(lines,
-                  "note: to bound memory, %s with %s count only in the sums, and are not listed",
+                  "note: to bound memory, the lists leave out %s with %s; the totals include them",
                   show_count(totals->retired_graphs, "little-used graph").text,
                   show_count(totals->retired_runs, "run").text);
     if (totals->opaque_commands)
-        TEXTS_ADD(lines,
-                  "note: %" PRIu64 " OpenCL commands are opaque: they are an extension's, or use "
-                  "memory that was not seen",
-                  totals->opaque_commands);
+        TEXTS_ADD(
+            lines,
+            "note: edges are missing for %s, from an extension or with memory that was not seen",
+            show_count(totals->opaque_commands, "opaque OpenCL command").text);
     EACH_ITEM (notice, totals->model->notices)
         if (!notice->is_info)
             TEXTS_ADD(lines, "note: %s", notice->text);

@@ -46,6 +46,8 @@ struct site {
     uint64_t id; /* It counts them from 1. */
 };
 
+#define SITE_SEPARATOR " < " /* It stands between the frames of a stack. */
+
 enum node_kind { NODE_COMPUTE, NODE_VIEW, NODE_COPY, NODE_SYNC };
 
 struct node {

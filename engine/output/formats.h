@@ -10,6 +10,7 @@ struct dump_job {
     const struct totals *totals; /* The analysis's. */
     const struct profile_dump *dump;
     const struct graph_totals *sums; /* The one graph to show; or NULL for all. */
+    struct diff *diff; /* For a page: NULL, or one of which this is the second capture. */
 };
 
 static inline struct subject job_subject(const struct dump_job *job, enum scope scope, size_t index)
@@ -21,16 +22,14 @@ static inline struct subject job_subject(const struct dump_job *job, enum scope 
  * the stream. */
 enum { DUMP_REFUSED = -ECANCELED };
 typedef int dump_function(FILE *out, const struct dump_job *job);
-dump_function placement_write, operands_write, svg_write, ssa_write, table_write, json_write,
-    csv_write, runs_write, trace_write, ggml_file_write, summary_write, html_write;
+dump_function placement_write, operands_write, svg_write, folded_write, ssa_write, table_write,
+    json_write, csv_write, runs_write, trace_write, ggml_file_write, summary_write, html_write,
+    pprof_write, model_explorer_write;
 
 /* For a format that shows single runs. analysis_sink() finds the result by the dump. */
 typedef struct run_sink *dump_sink_function(const struct model *model,
                                             const struct profile_dump *dump);
 dump_sink_function runs_sink_new, trace_sink_new;
-
-/* The summary at a length that suits a terminal. */
-void summary_write_brief(FILE *out, const struct analysis *analysis, bool in_colour);
 
 struct dump_writer {
     enum format format;

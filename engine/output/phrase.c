@@ -253,3 +253,22 @@ char *phrase_graph(const struct model *model, const struct graph_totals *sums)
     fclose(out);
     return text;
 }
+
+char *phrase_block(const struct block *block)
+{
+    enum { RANGES_MAX = 12 };
+    const struct numbers *layers = &block->layers;
+    char *text = heap_format("x%" PRIu64, block->count);
+    for (size_t i = 0, end, ranges = 0; i < layers->count; i = end) {
+        for (end = i + 1; end < layers->count && layers->items[end] == layers->items[end - 1] + 1;)
+            end++;
+        if (ranges++ == RANGES_MAX) {
+            heap_append(&text, ", ...");
+            break;
+        }
+        heap_append(&text, "%s%" PRIu64, i ? ", " : ": layers ", layers->items[i]);
+        if (end - i > 1)
+            heap_append(&text, "-%" PRIu64, layers->items[end - 1]);
+    }
+    return text;
+}

@@ -14,7 +14,6 @@ enum {
      */
     LARGE_SHAPES = 300,
     HUGE_SHAPES = 1000,
-    LAYER_RANGES_MAX = 12,
 };
 
 struct known_edge {
@@ -210,29 +209,13 @@ void picture_write_fields(const struct picture *picture, struct subject subject,
     }
 }
 
-/* "0-7, 9" */
-static void write_layers(FILE *out, const struct numbers *layers)
-{
-    for (size_t i = 0, end, ranges = 0; i < layers->count; i = end) {
-        for (end = i + 1; end < layers->count && layers->items[end] == layers->items[end - 1] + 1;)
-            end++;
-        if (ranges++ == LAYER_RANGES_MAX) {
-            fputs(", ...", out);
-            return;
-        }
-        fprintf(out, "%s%" PRIu64, i ? ", " : ": layers ", layers->items[i]);
-        if (end - i > 1)
-            fprintf(out, "-%" PRIu64, layers->items[end - 1]);
-    }
-}
-
 void picture_open_block(const struct picture *picture, uint64_t number)
 {
     const struct block *block = &picture->folding.blocks.items[number];
+    AUTO_FREE char *title = phrase_block(block);
     const struct timed *all = &picture->sums->time;
-    fprintf(picture->out, "  subgraph cluster_%sblock%" PRIu64 " {\n  label=\"x%" PRIu64,
-            picture->prefix, number, block->count);
-    write_layers(picture->out, &block->layers);
+    fprintf(picture->out, "  subgraph cluster_%sblock%" PRIu64 " {\n  label=\"%s", picture->prefix,
+            number, title);
     if (block->time_ns && all->time_ns)
         fprintf(picture->out, "\\l%s together, %.1f%%", show_time(block->time_ns / all->runs).text,
                 100.0 * (double)block->time_ns / (double)all->time_ns);

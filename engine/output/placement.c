@@ -13,6 +13,7 @@ struct drawing {
     uint64_t slowest;
     size_t clusters;
     bool *split_was_drawn;
+    bool *is_read; /* By operand. */
 };
 
 /* From the outside in. A block lies in its split if it can; else its splits lie in it. */
@@ -56,9 +57,11 @@ static void write_operand(const struct drawing *drawing, uint64_t index)
     fputs("\"];\n", picture->out);
 }
 
-static bool is_inner(const struct picture *picture, size_t operand)
+/* An output that a node reads must stay in its cluster. Graphviz ranks a cluster as one, so an edge
+ * that left it and came back would turn the rest of it upside down. */
+static bool is_inner(const struct drawing *drawing, size_t operand)
 {
-    return picture_role(picture, operand) != ROLE_OUTPUT;
+    return picture_role(&drawing->picture, operand) != ROLE_OUTPUT || drawing->is_read[operand];
 }
 
 static void write_node(const struct drawing *drawing, uint64_t index)
@@ -81,7 +84,7 @@ static void write_node(const struct drawing *drawing, uint64_t index)
                 show_count(picture->sums->runs, "run").text);
     fputs("\"];\n", picture->out);
     EACH_ITEM (output, node->outputs)
-        if (picture->operands[*output] && is_inner(picture, *output))
+        if (picture->operands[*output] && is_inner(drawing, *output))
             write_operand(drawing, *output);
 }
 
@@ -141,7 +144,7 @@ static void write_nodes(struct drawing *drawing)
         const struct operand *operand = &graph->operands.items[i];
         if (picture->operands[i] &&
             (operand->producer == ABSENT || !folding_draws(folding, operand->producer) ||
-             !is_inner(picture, i)))
+             !is_inner(drawing, i)))
             write_operand(drawing, i);
     }
 }
@@ -185,6 +188,10 @@ int placement_write(FILE *out, const struct dump_job *job)
     struct drawing drawing = {.split_was_drawn = split_was_drawn};
     struct picture *picture = &drawing.picture;
     picture_init(picture, out, job, job->sums, "");
+    AUTO_FREE bool *is_read = heap_new(job->sums->graph->operands.count, sizeof *is_read);
+    drawing.is_read = is_read;
+    EACH_ITEM (edge, picture->edges)
+        is_read[edge->operand] = true;
     drawing.slowest = find_slowest(picture);
     picture_open(picture);
     legend_write(picture, drawing.slowest);

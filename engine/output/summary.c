@@ -7,9 +7,7 @@
 #include "engine/output/render/grid.h"
 #include "engine/output/report/report_text.h"
 
-struct length {
-    size_t graphs, detailed_graphs, ops, buffers;
-};
+enum { OPS_MAX = 20, BUFFERS_MAX = 32 };
 
 static void write_table(FILE *out, const struct column *columns, struct table table, size_t all)
 {
@@ -120,48 +118,33 @@ static void write_devices_and_buffers(FILE *out, const struct totals *totals, si
         write_table(out, buffer_columns, buffers, totals->buffers.count);
 }
 
-static void write_summary(struct text_style style, struct dump_job job, struct length length)
+int summary_write(FILE *out, const struct dump_job *given)
 {
+    struct text_style style = {.out = out, .in_full = true};
+    struct dump_job job = *given;
     const struct totals *totals = job.totals;
-    report_write_head(style, totals, style.in_full);
-    AUTO(answers_release) struct answers *answers = answers_new(job.analysis, style.in_full);
+    report_write_head(style, totals, true);
+    AUTO(answers_release) struct answers *answers = answers_new(job.analysis, true);
     if (!totals->graphs.count) {
         if (answers->findings.count)
             report_write_findings(style, &answers->findings);
         if (totals->api.calls.count)
             report_write_topics(style, answers);
-        return;
+        return 0;
     }
     report_write_opening(style, answers);
     report_write_findings(style, &answers->findings);
-    struct graph_ranking graphs = rank_graphs(totals, job.sums ? 1 : length.graphs);
+    struct graph_ranking graphs = rank_graphs(totals, job.sums ? 1 : job.dump->graphs);
     if (job.sums)
         graphs.items[0] = job.sums;
-    write_graphs(style.out, totals, &graphs);
-    for (size_t i = 0; i < graphs.count && i < length.detailed_graphs; i++) {
-        job.sums = graphs.items[i];
+    write_graphs(out, totals, &graphs);
+    EACH_ITEM (sums, graphs) {
+        job.sums = *sums;
         if (job.sums->time.time_ns)
-            write_ops(style, &job, length.ops);
+            write_ops(style, &job, OPS_MAX);
     }
     free(graphs.items);
     report_write_topics(style, answers);
-    if (style.in_full)
-        write_devices_and_buffers(style.out, totals, length.buffers);
-}
-
-int summary_write(FILE *out, const struct dump_job *job)
-{
-    write_summary((struct text_style){.out = out, .in_full = true}, *job,
-                  (struct length){.graphs = job->dump->graphs,
-                                  .detailed_graphs = job->dump->graphs,
-                                  .ops = 20,
-                                  .buffers = 32});
+    write_devices_and_buffers(out, totals, BUFFERS_MAX);
     return 0;
-}
-
-void summary_write_brief(FILE *out, const struct analysis *analysis, bool in_colour)
-{
-    write_summary((struct text_style){.out = out, .in_colour = in_colour},
-                  (struct dump_job){.analysis = analysis, .totals = analysis->totals},
-                  (struct length){.graphs = 5, .detailed_graphs = 2, .ops = 5});
 }

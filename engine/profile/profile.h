@@ -36,9 +36,14 @@ static inline bool format_holds_one_graph(enum format format)
            format == FORMAT_GGML;
 }
 
+static inline bool format_is_binary(enum format format)
+{
+    return format == FORMAT_GGML || format == FORMAT_PERFETTO || format == FORMAT_PPROF;
+}
+
 static inline bool format_has_style(enum format format, enum style style)
 {
-    return style == STYLE_SSA || style == STYLE_TABLE
+    return style == STYLE_FOLDED || style == STYLE_SSA || style == STYLE_TABLE
                ? format == FORMAT_TEXT
                : format == FORMAT_DOT || format == FORMAT_SVG;
 }

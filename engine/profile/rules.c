@@ -82,7 +82,8 @@ static void check_dump(struct reader *reader, struct profile *profile, size_t in
         strcasecmp(text_of(style->value), style_names[dump->style]) == 0)
         reader_complain(reader, style->value->start_mark, "%s has no style \"%s\"; it has %s",
                         format, style_names[dump->style],
-                        dump->format == FORMAT_TEXT ? "ssa and table" : "placement and operands");
+                        dump->format == FORMAT_TEXT ? "folded, ssa and table"
+                                                    : "placement and operands");
 
     if (!entries_find(&entries, "path") && path_is_taken(profile, index))
         number_path(dump, index);

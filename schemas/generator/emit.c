@@ -1,5 +1,28 @@
 #include "schemas/generator/emit.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
+FILE *emit_create(const char *folder, const char *stem, const char *suffix)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s.%s", folder, stem, suffix);
+    FILE *file = fopen(path, "we");
+    if (!file) {
+        perror(path);
+        exit(1);
+    }
+    return file;
+}
+
+void emit_close(FILE *file, const char *folder)
+{
+    if (fclose(file) == 0)
+        return;
+    perror(folder);
+    exit(1);
+}
+
 void emit_literal(FILE *out, const char *text)
 {
     fputc('"', out);

@@ -1,9 +1,6 @@
 /* Turns each schema into a C header, a C file and a reference page. */
 #include "schemas/generator/emit.h"
 
-#include <limits.h>
-#include <stdlib.h>
-
 static const struct {
     const char *schema, *stem;
     void (*emit)(const char *folder, const struct outputs *out);
@@ -11,19 +8,8 @@ static const struct {
     {"records.yaml", "records", emit_records},
     {"fields.yaml", "fields", emit_fields},
     {"profile.yaml", "profile_keys", emit_profile},
+    {"commands.yaml", "commands", emit_commands},
 };
-
-static FILE *create(const char *folder, const char *stem, const char *suffix)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s%s", folder, stem, suffix);
-    FILE *file = fopen(path, "we");
-    if (!file) {
-        perror(path);
-        exit(1);
-    }
-    return file;
-}
 
 int main(int argc, char **argv)
 {
@@ -33,18 +19,17 @@ int main(int argc, char **argv)
     }
     for (size_t i = 0; i < sizeof emitters / sizeof *emitters; i++) {
         const char *stem = emitters[i].stem, *schema = emitters[i].schema;
-        struct outputs out = {create(argv[2], stem, ".h"), create(argv[2], stem, ".c"),
-                              create(argv[2], stem, ".md")};
+        struct outputs out = {emit_create(argv[2], stem, "h"), emit_create(argv[2], stem, "c"),
+                              emit_create(argv[2], stem, "md"), argv[2]};
         fprintf(out.header, "/* Generated from schemas/%s. */\n#pragma once\n\n", schema);
         fprintf(out.code, "/* Generated from schemas/%s. */\n#include \"schemas/%s.h\"\n\n", schema,
                 stem);
         fprintf(out.page, "<!-- Generated from schemas/%s by `./dev docs`. -->\n", schema);
         emitters[i].emit(argv[1], &out);
         source_close();
-        if (fclose(out.header) | fclose(out.code) | fclose(out.page)) {
-            perror(argv[2]);
-            return 1;
-        }
+        emit_close(out.header, argv[2]);
+        emit_close(out.code, argv[2]);
+        emit_close(out.page, argv[2]);
     }
     return 0;
 }

@@ -4,4 +4,4 @@ dumps:
   - format: binary
   - format: summary
   - format: dot
-  - format: text
+  - {format: text, style: folded}

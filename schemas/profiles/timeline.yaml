@@ -6,5 +6,5 @@ dumps:
   - format: binary
   - format: summary
   - format: dot
-  - format: text
+  - {format: text, style: folded}
   - format: trace

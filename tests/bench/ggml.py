@@ -17,9 +17,11 @@ from bench.measure import (
     totals,
 )
 from support.ggml_builds import compiled_ggml, link_with_ggml
+from support.product import started
 
 DECODE_SOURCES = ("bench/ggml_decode.c", "bench/bypass.c")
 PROCESSES = 6
+DAEMON_SECONDS = 8
 
 
 def decode(host, environment, arguments):
@@ -50,21 +52,23 @@ def bench_ggml(folder, row, rounds, *arguments):
     with binary_only_daemon(folder / "mixed") as daemon:
         times = decode_in_turns(host, PRODUCT.preload(daemon.socket), rounds, arguments)
     totals(daemon)
-    # Medians hide the daemon's bursts, so its CPU time is added: with every core busy, that is the
-    # program's loss. It is taken while every token is captured, as it would be in use.
+    # Medians hide the daemon's bursts, so its CPU time and its follower's are added: with every
+    # core busy, that is the program's loss. It is taken while every token is captured.
     with binary_only_daemon(folder / "hooked") as daemon:
-        idle_ns = daemon.cpu_time_ns()
-        _, memory = decode(
-            host,
-            PRODUCT.preload(daemon.socket),
-            [f"rounds={rounds // 4}", "ways=hooked", *arguments],
-        )
-        daemon_ns = daemon.cpu_time_ns() - idle_ns
-    timings, runs, size = totals(daemon)
+        env, hooked = PRODUCT.preload(daemon.socket), ["ways=hooked", *arguments]
+        _, memory = decode(host, env, ["rounds=1", *hooked])
+        daemon.wait_for_log("finished")
+        with started(host, "rounds=1000000", *hooked, env=env | {"LD_BIND_NOW": 1}) as process:
+            time.sleep(2)
+            first_ns, first = daemon.cpu_time_ns(with_workers=True), daemon.row(process)["recorded"]
+            time.sleep(DAEMON_SECONDS)
+            daemon_ns = daemon.cpu_time_ns(with_workers=True) - first_ns
+            daemon_ns /= daemon.row(process)["recorded"] - first
+    timings, _, size = totals(daemon)
     off = decode_in_turns(host, PRODUCT.preload(folder / "none"), rounds // 2, arguments)
     _, plain_memory = decode(host, {}, ["rounds=1", *arguments])
 
-    daemon_percent = 100 * daemon_ns / runs / statistics.median(times["plain"])
+    daemon_percent = 100 * daemon_ns / statistics.median(times["plain"])
     total = added_percent(times, "hooks")[0] + daemon_percent
     advantage = added_percent(times, "eval callback")[0] / total
     print_comparison(times, "token")

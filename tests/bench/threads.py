@@ -5,8 +5,7 @@ import re
 from collections import Counter, defaultdict
 from subprocess import DEVNULL, PIPE, Popen
 
-from bench.measure import CACHE, PRODUCT, binary_only_daemon, totals
-from support.ggml_builds import compiled_ggml, link_with_ggml
+from bench.measure import PRODUCT, binary_only_daemon, totals
 
 LINE_BYTES = 64
 FEW_RUNS, MORE_RUNS = 4, 12
@@ -55,7 +54,7 @@ def count(host, environment, threads, runs):
 def bench_threads(folder):
     print("\nggml: graphtap's instructions and shared writes for each timed node")
     print("  threads  calling thread  each other  several write the line  one writes, others read")
-    host = link_with_ggml(compiled_ggml(CACHE, "native"), folder / "host", "support/ggml_host.c")
+    host = PRODUCT.program("ggml_host")  # valgrind cannot run all instructions of a native build
     for threads in (2, 8, 32):
         with binary_only_daemon(folder / str(threads)) as daemon:
             environment = (

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from support.product import execute
 from support.random_llama import Shape, write_model
 from support.witnesses import laid_out
 
@@ -100,3 +101,33 @@ def test_30_layer_llama_has_at_most_150_shapes(profiled, llama_bin, tmp_path, of
             if re.fullmatch(r"ffn_out-\d+", n["name"])
         ]
         assert named == [(layer, layer) for layer in range(30)]
+
+
+@pytest.mark.conda
+def test_default_text_of_thirty_layers_is_small_and_its_picture_flows_down(llama_bench, tmp_path):
+    model = write_model(tmp_path / "deep.gguf", Shape(30, 96, 128, 3, 1, 512))
+    run = llama_bench("-p 32 -n 4 -ngl 0", {}, model)
+    for graph in run.dump["graphs"]:
+        lines = (run.folder / f"graph-{graph['id']}.txt").read_text().splitlines()
+        assert len(lines) <= 200 and max(map(len, lines)) <= 120
+        assert any(
+            line.startswith("x29: layers 0-28") for line in lines
+        ) and "left out" not in "".join(lines)
+        plain = execute(
+            "dot", "-Tplain", run.folder / f"graph-{graph['id']}.dot", check=True
+        ).stdout
+        heights = {name: float(y) for name, y in re.findall(r"^node (\w+) \S+ (\S+)", plain, re.M)}
+        edges = re.findall(r"^edge (\w+) (\w+) .* (\w+)$", plain, re.M)
+        assert len(edges) > 50
+        assert [
+            (a, b) for a, b, colour in edges if colour != "gray60" and heights[a] <= heights[b]
+        ] == []
+
+
+def test_folded_text_keeps_the_nodes_with_the_most_time_and_cuts_long_names(
+    profiled, load, api_host
+):
+    large = profiled(load, "stages", 1, 3, 1000, 0).text("-f", "text").splitlines()
+    assert 150 < len(large) <= 200 and "took the least time are left out" in large[-2]
+    hostile = profiled(api_host, "graph=hostile").text("-f", "text").splitlines()
+    assert max(map(len, hostile)) <= 120 and "\u2026" in "".join(hostile)

@@ -1,5 +1,6 @@
 """What is installed works with the sources gone, and describes the programs as they are."""
 
+import json
 import os
 import re
 import shutil
@@ -16,30 +17,37 @@ def complete(product, *words):
     script = (
         'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _graphtap; echo ${COMPREPLY[@]}'
     )
-    file = ROOT / "packaging/completion.bash"
+    file = product.build / "generated/schemas/completion.bash"
     return execute("bash", "-c", script, file, product.cli, *words).stdout.split()
 
 
 def test_completion_knows_verbs_options_and_profiles(product):
     assert complete(product, "st") == ["status", "start", "stop"]
     assert complete(product, "start", "--r") == ["--runs"]
+    assert complete(product, "dump", "out", "-f", "p") == ["perfetto", "pprof"]
     assert complete(product, "run", "-p", "fl") == ["flight"]
 
 
 def test_man_pages_name_every_verb_and_option(product):
     client, daemon = (
-        (ROOT / "packaging" / name).read_text().replace("\\-", "-")
+        (product.build / "generated/schemas" / name).read_text().replace("\\-", "-")
         for name in ("graphtap.1", "graphtapd.8")
     )
     for verb in complete(product, ""):
-        line = re.search(rf"^\.B graphtap {verb}\b.*", client, re.M)[0]
-        assert [option for option in complete(product, verb, "--") if option not in line] == []
+        part = re.search(rf"^\.SS {verb}\n(.*?)^\.S", client, re.M | re.S)[1]
+        options = set(
+            re.findall(r"--[a-z-]+", product.graphtap(verb, "--help").stdout.split("example:")[0])
+        )
+        assert set(complete(product, verb, "--")) == options | {"--help"}
+        assert [option for option in options if option not in part] == []
     options = re.findall(r"--[a-z-]+", execute(product.build / "bin/graphtapd", "--help").stdout)
     assert options and [option for option in options if option not in daemon] == []
 
 
 @pytest.mark.conda
-def test_package_from_a_fresh_clone_profiles_for_an_ordinary_user(product, open_folder, tmp_path):
+def test_package_and_prefix_from_a_git_url_profile_with_the_sources_gone(
+    product, llama_bin, tiny_model, open_folder, tmp_path
+):
     if product.is_sanitized:
         pytest.skip("it makes a build of its own")
     # Through a repository of its own, so that changes that are not committed yet count too.
@@ -52,6 +60,7 @@ def test_package_from_a_fresh_clone_profiles_for_an_ordinary_user(product, open_
         ["git", "clone", origin.as_uri(), clone],
         ["cmake", "-S", clone, "-B", build],
         ["cmake", "--build", build, "--parallel", os.cpu_count(), "--target", "package"],
+        ["cmake", "--install", build, "--prefix", open_folder / "prefix"],
     ):
         result = execute(*command)
         assert result.returncode == 0, result.stderr
@@ -61,6 +70,7 @@ def test_package_from_a_fresh_clone_profiles_for_an_ordinary_user(product, open_
         "libc6",
         "libdw1",
         "libelf1",
+        "libprotobuf-c1",
         "libsystemd0",
         "libutf8proc2",
         "libyaml-0-2",
@@ -72,7 +82,13 @@ def test_package_from_a_fresh_clone_profiles_for_an_ordinary_user(product, open_
 
     usr = open_folder / "root/usr"
     assert '="/usr/bin/graphtapd"' in (usr / "lib/systemd/system/graphtapd.service").read_text()
-    for name in ("graphtap.pc", "graphtap.1", "graphtapd.socket", "completions/graphtap"):
+    for name in (
+        "graphtap.pc",
+        "graphtap.1",
+        "graphtapd.socket",
+        "completions/graphtap",
+        "dashboard.json",
+    ):
         assert list(usr.rglob(name)), name
     result = execute(
         *(usr / "bin/graphtap", "run", "-o", "out", "--"),
@@ -83,3 +99,19 @@ def test_package_from_a_fresh_clone_profiles_for_an_ordinary_user(product, open_
     )
     assert result.returncode == 0, result.stderr
     assert "third" in "".join(file.read_text() for file in open_folder.glob("out/*/*.dot"))
+    for root in (usr, open_folder / "prefix"):
+        assert execute(root / "bin/graphtap", "--version").stdout == "graphtap 0.2.0\n"
+        bench = [llama_bin / "llama-bench", "-m", tiny_model, "-p", 0, "-n", 2, "-r", 1, "-t", 1]
+        out = tmp_path / f"{root.name}-out"
+        execute(
+            root / "bin/graphtap",
+            "run",
+            "-o",
+            out,
+            "--",
+            *bench,
+            env={"GGML_VK_VISIBLE_DEVICES": 0},
+            check=True,
+        )
+        report = json.loads(execute(root / "bin/graphtap", "report", out, "--json").stdout)
+        assert report["trust"]["timing"]["device"]["nodes"] > 50

@@ -2,14 +2,17 @@
 
 import json
 import re
-from contextlib import ExitStack
+import sys
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 
+from support import tflite_models
 from support.loopback import ask, free_port, serving
 from support.product import Daemon, daemon_with, execute, paused, started, wait_until
+from support.releases import CASES
 from support.reports import metric
 
 pytestmark = pytest.mark.conda
@@ -69,13 +72,13 @@ def test_series_are_bounded_and_nothing_is_left_out_of_the_sum(product, api_host
     assert metric(text, "op_seconds_total") == pytest.approx(100 * 4 * 1378e-6)
 
 
-def test_prometheus_sums_two_daemons_in_one_query(product, ggml_host, tools, tmp_path):
+@contextmanager
+def scraping(tools, folders, tmp_path):
+    """A Prometheus with a node_exporter for each folder. Gives a function that runs a query."""
     with ExitStack() as servers:
         targets = []
-        for rounds in (30, 12):
-            folder, port = tmp_path / str(rounds), free_port()
-            with measuring(product, folder) as daemon:
-                execute(ggml_host, f"rounds={rounds}", env=product.preload(daemon.socket))
+        for folder in folders:
+            port = free_port()
             targets.append(f"127.0.0.1:{port}")
             command = [tools / "prometheus-node-exporter", f"--web.listen-address={targets[-1]}"]
             command += ["--collector.disable-defaults", "--collector.textfile"]
@@ -93,8 +96,53 @@ def test_prometheus_sums_two_daemons_in_one_query(product, ggml_host, tools, tmp
         command = [tools / "prometheus", f"--web.listen-address=127.0.0.1:{port}"]
         command += [f"--config.file={tmp_path}/c.yml", f"--storage.tsdb.path={tmp_path}/data"]
         servers.enter_context(serving(command, NO_PRELOAD, tmp_path / "log", port, "/-/ready"))
-        query = "/api/v1/query?query=" + quote("sum(graphtap_run_seconds_count)")
-        wait_until(lambda: ',"42"]' in ask(port, query), "Prometheus has both")
+        yield lambda query: json.loads(ask(port, "/api/v1/query?query=" + quote(query)))["data"][
+            "result"
+        ]
+
+
+def test_prometheus_sums_two_daemons_in_one_query(product, ggml_host, tools, tmp_path):
+    for rounds in (30, 12):
+        with measuring(product, tmp_path / str(rounds)) as daemon:
+            execute(ggml_host, f"rounds={rounds}", env=product.preload(daemon.socket))
+    with scraping(tools, [tmp_path / "30", tmp_path / "12"], tmp_path) as query:
+        wait_until(
+            lambda: [one["value"][1] for one in query("sum(graphtap_run_seconds_count)")] == ["42"],
+            "Prometheus has both",
+        )
+
+
+def test_each_query_of_the_dashboard_gives_numbers(
+    product, llama_bin, tiny_model, opencl_host, tools, tmp_path
+):
+    dashboard = json.loads(ALERTS.with_name("dashboard.json").read_text())
+    refused = tflite_models.write_network(tmp_path / "refused.tflite", refused_op=True)
+    folder, endless = (
+        tmp_path / "daemon",
+        [llama_bin / "llama-bench", "-m", tiny_model, "-t", 1, "-p", 0, "-n", 32, "-r", 100000],
+    )
+    with (
+        measuring(product, folder) as daemon,
+        started(*endless, env=product.preload(daemon.socket)),
+        scraping(tools, [folder], tmp_path) as query,
+    ):
+        for command in ([opencl_host], [sys.executable, CASES, "litert", refused]):
+            execute(*command, env=product.preload(daemon.socket), check=True)
+        for panel in dashboard["panels"]:
+            (target,) = panel["targets"]
+            text = re.sub(r"\$(instance|program)", ".*", target["expr"]).replace(
+                "$__rate_interval", "1m"
+            )
+            series = wait_until(
+                lambda text=text: [one for one in query(text) if one["value"][1] != "NaN"],
+                panel["title"],
+            )
+            assert set(re.findall(r"{{(\w+)}}", target["legendFormat"])) == {
+                label for one in series for label in one["metric"]
+            } - {"job"}
+        for variable in dashboard["templating"]["list"][1:]:
+            name, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", variable["query"]).groups()
+            assert label in query(name)[0]["metric"]
 
 
 def test_alerts_fire_on_trouble_and_not_before(tools, tmp_path):

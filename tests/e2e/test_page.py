@@ -8,6 +8,7 @@ import pytest
 from support.browser import chromium_page
 from support.graphs import named
 from support.random_llama import Shape, write_model
+from support.reports import phase, report_of
 
 pytestmark = pytest.mark.conda
 
@@ -184,3 +185,72 @@ def test_capture_without_a_graph_says_so(profiled, ggml_host, opened):
     capture = run.folder / "capture.gtap"
     capture.write_bytes(capture.read_bytes()[:32])
     assert "cut short" in opened(run).inner_text("#findings")
+
+
+def test_first_screen_has_the_answer(llama_bench, opened):
+    run = llama_bench("-p 16 -n 32 -ngl 0", {})
+    page, decode = opened(run), phase(run.report, "decode")
+    cards = page.inner_text("#cards")
+    assert "tiny.gguf" in cards and "machine" in cards
+    assert round(decode["tokens_per_s"]) in [
+        pytest.approx(float(rate), abs=1) for rate in re.findall(r"([\d.]+) tokens/s", cards)
+    ]
+    assert "start-up" in page.inner_text("#wall") and page.locator("#plot circle").count() > 2
+    assert "CPU" in "".join(page.locator("#plot .track text").all_text_contents())
+    plot = page.locator("#plot").bounding_box()
+    assert plot["y"] + plot["height"] < 800
+
+
+def test_dragging_on_the_plot_gives_the_tables_of_that_span(product, profiled, ggml_host, opened):
+    run = profiled(ggml_host, "threads=1", "rounds=1", "repeats=3000")
+    page = opened(run)
+    plot = page.locator("#plot").bounding_box()
+    page.mouse.move(plot["x"] + 0.4 * plot["width"], plot["y"] + 50)
+    page.mouse.down()
+    page.mouse.move(plot["x"] + 0.7 * plot["width"], plot["y"] + 50)
+    page.mouse.up()
+    first, end = (
+        f"{ns}ns" for ns in page.evaluate("[chosenSpan.first, chosenSpan.end].map(startOfPeriod)")
+    )
+    (expected,) = report_of(product, run.folder, "--from", first, "--to", end)["phases"]
+    assert 0 < expected["count"] < 3000 and f"in {expected['count']} runs" in page.inner_text(
+        "#phase-facts"
+    )
+    assert column(page, "#times", "count") == [str(op["count"]) for op in expected["ops"]]
+    assert page.evaluate("phaseWithin(0, chosenSpan).ops.map((op) => op.time_ns)") == [
+        op["time_ns"] for op in expected["ops"]
+    ]
+    page.click("#plot")
+    assert "in 3000 runs" in page.inner_text("#phase-facts")
+
+
+def test_page_of_a_diff_colours_what_changed(product, profiled, ggml_host, opened, tmp_path):
+    before, after = (
+        profiled(ggml_host, "threads=1", "rounds=1", "repeats=60", f"spin={spin}")
+        for spin in (300, 3000)
+    )
+    page = opened(after)
+    assert not page.is_visible("#diff-part")
+    result = product.graphtap(
+        "diff",
+        before.folder,
+        after.folder,
+        "-f",
+        "html",
+        "-o",
+        tmp_path / "diff.html",
+        "--fail-above",
+        10,
+    )
+    assert result.returncode == 3
+    page.goto((tmp_path / "diff.html").as_uri())
+    assert (
+        column(page, "#verdicts", "verdict")[0] == "slower"
+        and page.input_value("#colour") == "change"
+    )
+    page.click("#open-all")
+    slowest = max(after.graph["nodes"], key=lambda node: node.get("time_ns", 0))
+    red = page.locator('#scene .node:has(rect[fill="#f4978e"])').all()
+    assert slowest["index"] in [int(node.get_attribute("data-node")) for node in red] and len(
+        red
+    ) < len(drawn(page))

@@ -229,12 +229,15 @@ def test_dump_to_the_journal_has_every_line(product, profiled, api_host, tmp_pat
         folder = os.open(tmp_path / "run/systemd/journal", os.O_RDONLY)
         journal.bind(f"/proc/self/fd/{folder}/socket")
         journal.settimeout(60)
-        expected = run.text("-f", "text").splitlines()
-        with subprocess.Popen(command, cwd=tmp_path):
-            entries = [
-                dict(line.split("=", 1) for line in journal.recv(1 << 16).decode().splitlines())
-                for _ in expected
-            ]
+        expected = run.text("-f", "text", "--style", "ssa").splitlines()
+        with subprocess.Popen(command, cwd=tmp_path) as writer:
+            try:
+                entries = [
+                    dict(line.split("=", 1) for line in journal.recv(1 << 16).decode().splitlines())
+                    for _ in expected
+                ]
+            finally:
+                writer.kill()  # it waits for ever on a socket that nobody reads
         os.close(folder)
     assert [entry["MESSAGE"] for entry in entries] == expected and entries[0][
         "GRAPHTAP_GRAPH"

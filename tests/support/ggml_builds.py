@@ -56,10 +56,11 @@ def compiled_ggml(cache, name):
     return folder / "src"
 
 
-def link(program, sources, flags):
+def link(program, sources, flags, compiler="cc"):
     files = [TESTS / source for source in (*sources, "support/scenario.c")]
+    options = ["-O2", "-D_GNU_SOURCE", f"-I{TESTS.parent}"]
     run(
-        ["cc", "-O2", "-D_GNU_SOURCE", f"-I{TESTS.parent}", "-o", program, *files, *flags, "-lm"],
+        [compiler, *options, "-o", program, *files, *flags, "-lm"],
         check=True,
     )
     return program

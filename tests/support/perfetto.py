@@ -47,7 +47,7 @@ class Perfetto:
         self.page.goto(self.address)
         self.page.set_input_files(
             "input.trace_file",
-            {"name": "trace.json", "mimeType": "application/json", "buffer": trace.read_bytes()},
+            {"name": "trace", "mimeType": "application/octet-stream", "buffer": trace.read_bytes()},
         )
         self.page.wait_for_function("window.app?.trace?.engine !== undefined", timeout=120_000)
 

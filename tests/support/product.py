@@ -146,8 +146,16 @@ class Daemon:
             self.resume()
             assert self.process.wait(TIMEOUT_S) == 0, self.log.read_text()
 
-    def cpu_time_ns(self):
-        return int(Path(f"/proc/{self.process.pid}/schedstat").read_text().split()[0])
+    def cpu_time_ns(self, with_workers=False):
+        """Of its loop and its threads; and if asked, also of the workers that are running."""
+        own = Path(f"/proc/{self.process.pid}")
+        workers = (own / f"task/{own.name}/children").read_text().split() * with_workers
+        files = [
+            file
+            for pid in (own.name, *workers)
+            for file in Path("/proc", pid).glob("task/*/schedstat")
+        ]
+        return sum(int(file.read_text().split()[0]) for file in files)
 
     def captures(self):
         return sorted(self.output.glob("*/capture.gtap"))

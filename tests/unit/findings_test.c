@@ -225,7 +225,7 @@ START_TEST(peak_is_the_sum_of_what_is_alive_at_once)
         {"MUL_MAT", CPU, bytes}, {"SOFT_MAX", CPU, 2 * bytes}, {"SUM", CPU, 4}, {0}};
     add_runs(begin(&runtime_ggml, links), (uint64_t[]){MS, MS, MS});
     expect(IS_FAULTY, "memory_peak", ABSENT,
-           "needs 90.0 MiB for passing values, beside 1.0 MiB of weights");
+           "needs 90.0 MiB for intermediate tensors, besides 1.0 MiB of weights");
 }
 END_TEST
 

@@ -38,7 +38,7 @@ static void add_call(struct findings *findings, const struct report *report,
     const struct call *call = &failure->call;
     struct finding *finding = findings_add(
         findings, ABSENT, 0,
-        call->work_size.dimensions
+        call->work_size.dimensions && call->error && strstr(call->error, "_WORK_")
             ? "The kernel did not run. Its local size must divide its global size, and stay within "
               "what the device and the kernel allow."
             : "Check the result of this call: the program's own results may be wrong.");

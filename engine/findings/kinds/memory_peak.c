@@ -17,7 +17,7 @@ static void find(struct findings *findings, const struct report *report)
         findings_add(findings, ABSENT, 0,
                      "Try a smaller batch or context, or flash attention (llama.cpp: -ub, -fa).");
     finding->message = heap_format(
-        "%s needs %s for passing values, beside %s of weights and state; the largest is %s",
+        "%s needs %s for intermediate tensors, besides %s of weights and state; the largest is %s",
         words_for_graph(highest->sums->graph).text, show_bytes(highest->peak_bytes).text,
         show_bytes(held_bytes).text, words_for_tensor(highest->sums, highest->alive.items).text);
     put_memory_use(&finding->evidence, report, highest);

@@ -7,9 +7,9 @@ static void find(struct findings *findings, const struct report *report)
     const struct bad_value *bad = &report->totals->first_nan;
     if (!bad->runs)
         return;
-    struct finding *finding =
-        findings_add(findings, ABSENT, 0,
-                     "If a weight has it, the model file is bad; else see the inputs' ranges.");
+    struct finding *finding = findings_add(findings, ABSENT, 0,
+                                           "If a weight holds a NaN, the model's file is damaged. "
+                                           "Otherwise check the ranges of the inputs.");
     finding->message = bad_value_message(bad, "NaN", bad->result.nans);
     put_bad_value(&finding->evidence, report, bad);
 }

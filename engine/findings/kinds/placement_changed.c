@@ -31,7 +31,7 @@ static void add(struct findings *findings, const struct report *report,
         refusal
             ? fallback_advice(refusal)
             : "See whether the model was loaded again with other settings, or memory ran short.");
-    heap_append(&finding->message, "%s ran as graph %zu later on",
+    heap_append(&finding->message, "%s was later placed anew, as graph %zu",
                 words_for_graph(before->graph).text, after->graph->id);
     if (change->nodes)
         heap_append(&finding->message, ", with %s moved from %s to %s",

@@ -129,7 +129,7 @@ static void say(struct texts *lines, const struct report *report, bool in_full)
         if (leak->bytes != ABSENT)
             heap_append(&text, ", with %s", show_bytes(leak->bytes).text);
         if (leak->site)
-            heap_append(&text, "; %" PRIu64 " were made%s", leak->site_count,
+            heap_append(&text, "; %" PRIu64 " of them made%s", leak->site_count,
                         words_for_site(leak->site).text);
         LIST_APPEND(*lines, text);
     }

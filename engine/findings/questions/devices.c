@@ -96,7 +96,7 @@ static void say_gaps(struct texts *lines, const struct activity *activity, bool 
                       show_time(histogram_quantile(gaps, 50)).text, show_time(gaps->max).text);
     }
     if (activity->latency.count)
-        TEXTS_ADD(lines, "  a launch takes %s to start when it is idle (p95 %s)",
+        TEXTS_ADD(lines, "  on the idle device, a launch takes %s to start (p95 %s)",
                   show_time(histogram_quantile(&activity->latency, 50)).text,
                   show_time(histogram_quantile(&activity->latency, 95)).text);
 }
@@ -142,7 +142,7 @@ static void say(struct texts *lines, const struct report *report, bool in_full)
     size_t paths = in_full ? BRIEF_ITEMS : said != 0;
     for (size_t i = 0; i < report->paths.count && i < paths; i++) {
         const struct critical_path *path = &report->paths.items[i];
-        TEXTS_ADD(lines, "the critical path of %s has %s, and takes %s of their %s",
+        TEXTS_ADD(lines, "the critical path of %s has %s and takes %s; all nodes together take %s",
                   words_for_graph(path->graph).text, show_count(path->nodes.count, "node").text,
                   show_time(path->time_ns).text, show_time(path->all_nodes_ns).text);
     }

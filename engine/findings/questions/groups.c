@@ -31,7 +31,7 @@ static void say(struct texts *lines, const struct report *report, bool in_full)
 {
     (void)in_full;
     if (report->groups && report->groups->left_out_ns)
-        TEXTS_ADD(lines, "there are too many; those with %s of the time are left out",
+        TEXTS_ADD(lines, "there are too many groups, so some with %s of the time are left out",
                   show_time(report->groups->left_out_ns).text);
 }
 

@@ -53,7 +53,7 @@ static void say_peak(struct texts *lines, const struct totals *totals, const str
         TEXTS_ADD(lines, "  %s", words_for_tensor(use->sums, &use->alive.items[i]).text);
     EACH_ITEM (reach, use->reaches) {
         const struct buffer *buffer = totals->buffers.items[reach->buffer].buffer;
-        TEXTS_ADD(lines, "it reaches %s into the compute buffer %s (%s)",
+        TEXTS_ADD(lines, "the highest offset in use is %s, in the compute buffer %s (%s)",
                   show_bytes(reach->end_bytes).text, *buffer->name ? buffer->name : "with no name",
                   show_bytes(buffer->bytes).text);
     }

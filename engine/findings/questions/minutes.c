@@ -50,7 +50,7 @@ static void say(struct texts *lines, const struct report *report, bool in_full)
     size_t count = minutes->rows.count;
     AUTO_FREE struct minute *rows = heap_copy(minutes->rows.items, count, sizeof *rows);
     if (minutes->restored)
-        TEXTS_ADD(lines, "only the sums are left of %s whose files have been deleted",
+        TEXTS_ADD(lines, "the files for %s were deleted, so only the sums are left",
                   show_count(minutes->restored, "minute").text);
     if (count > (in_full || report->totals->selection ? FULL_MINUTES : BRIEF_MINUTES)) {
         TEXTS_ADD(lines, "of %zu minutes, these had the worst runs; `--csv minutes` lists all",

@@ -34,18 +34,16 @@ static void put(struct row *answers, const struct report *report)
 /* The nodes that were not timed come last. */
 static char *timing_sentence(const struct trust *trust)
 {
-    static const char *const ways[TIMING_COUNT] = {[TIMING_NONE] = "not at all",
-                                                   [TIMING_HOOK] = "by hooks",
-                                                   [TIMING_DEVICE] = "by the device's clock",
-                                                   [TIMING_SPLIT] = "by whole splits",
-                                                   [TIMING_SERIALIZED] = "one by one",
-                                                   [TIMING_FUSED] = "fused into others",
-                                                   [TIMING_REPORTED] = "by the program"};
+    static const char *const ways[TIMING_COUNT] = {
+        [TIMING_NONE] = "without a time",          [TIMING_HOOK] = "timed on the CPU",
+        [TIMING_DEVICE] = "timed by the device",   [TIMING_SPLIT] = "timed only with their splits",
+        [TIMING_SERIALIZED] = "timed one by one",  [TIMING_FUSED] = "fused into others",
+        [TIMING_REPORTED] = "timed by the program"};
     char *text = NULL;
     for (size_t i = 1; i <= TIMING_COUNT; i++) {
         uint64_t nodes = trust->by_timing[i % TIMING_COUNT].nodes;
         if (nodes)
-            heap_append(&text, "%s %" PRIu64 " %s", text ? "," : "nodes were timed:", nodes,
+            heap_append(&text, "%s %" PRIu64 " %s", text ? "," : "nodes:", nodes,
                         ways[i % TIMING_COUNT]);
     }
     return text ? text : heap_text("no run was recorded");

@@ -82,9 +82,9 @@ void sites_define(struct sites *sites, const struct record_opencl_site *record)
     AUTO_FREE char *stack = NULL;
     if (caller || (model->profile && model->profile->capture.stacks))
         EACH_ITEM (name, names)
-            heap_append(&stack, "%s%s", stack ? " < " : "", *name);
+            heap_append(&stack, "%s%s", stack ? SITE_SEPARATOR : "", *name);
     if (caller)
-        heap_append(&stack, " < %s", caller->stack ? caller->stack : caller->name);
+        heap_append(&stack, SITE_SEPARATOR "%s", caller->stack ? caller->stack : caller->name);
     while (sites->by_number.count <= record->site)
         LIST_APPEND(sites->by_number, NULL);
     sites->by_number.items[record->site] = intern(

@@ -156,7 +156,8 @@ static void write_memory(struct json *json, const struct graph_totals *sums)
 }
 
 static void write_graph(struct json *json, const struct totals *totals,
-                        const struct graph_totals *sums, const struct typical_run *run)
+                        const struct graph_totals *sums, const struct typical_run *run,
+                        const struct diff *diff)
 {
     const struct graph *graph = sums->graph;
     AUTO(row_fini) struct row fields = {0};
@@ -173,6 +174,8 @@ static void write_graph(struct json *json, const struct totals *totals,
     write_dependencies(json, sums);
     write_run(json, graph, run);
     write_memory(json, sums);
+    if (diff)
+        html_write_changes(json, diff, sums);
     json_close(json, '}');
 }
 
@@ -189,7 +192,7 @@ static void write_graphs(struct json *json, const struct dump_job *job)
         if (i && size > NODES_AND_OPERANDS_MAX)
             break;
         write_graph(json, job->totals, graphs.items[i],
-                    typical_run_of(job->analysis->typical_runs, graph));
+                    typical_run_of(job->analysis->typical_runs, graph), job->diff);
     }
     json_close(json, ']');
     free(graphs.items);
@@ -210,17 +213,17 @@ static void write_colours(struct json *json, const struct model *model)
 /* The page has its own data on memory and on each graph, so it takes only these of the answers. */
 static void write_report(struct json *json, const struct dump_job *job)
 {
-    static const char *const keys[] = {"process", "warnings", "findings", "fallbacks", "phases",
-                                       "calls",   "builds",   "failures", "leaks"};
+    static const char *const keys[] = {"process",  "identity",  "wall",   "warnings",
+                                       "findings", "fallbacks", "phases", "calls",
+                                       "builds",   "failures",  "leaks"};
     AUTO(answers_release)
     struct answers *answers = answers_new(job->analysis, true);
     json_open(json, "report", '{');
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_value(json, keys[i], row_get(&answers->data, keys[i]));
     json_close(json, '}');
-    AUTO(texts_fini) struct texts opening = opening_of(&answers->report);
-    struct table lines = TABLE_OF(opening, table_fill_text, NULL);
-    json_value(json, "opening", (struct value){.type = VALUE_TABLE, .table = &lines});
+    AUTO_FREE char *threads = texts_join(&answers->report.identity.threads);
+    json_text(json, "threads", threads);
 
     AUTO_FREE char *topics = NULL;
     size_t size;
@@ -228,6 +231,17 @@ static void write_report(struct json *json, const struct dump_job *job)
     report_write_topics((struct text_style){.out = text}, answers);
     fclose(text);
     json_text(json, "answers", topics);
+}
+
+static void write_diff(struct json *json, struct diff *diff)
+{
+    static const char *const keys[] = {"before", "phases", "differences", "changes"};
+    struct diffs diffs = {diff, 1};
+    AUTO(row_fini) struct row answer = diff_answer_of(&diffs);
+    json_open(json, "diff", '{');
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        json_value(json, keys[i], row_get(&answer, keys[i]));
+    json_close(json, '}');
 }
 
 void html_write_data(FILE *out, const struct dump_job *job)
@@ -242,5 +256,8 @@ void html_write_data(FILE *out, const struct dump_job *job)
         &json, "buffers",
         subject_of(totals, NULL, SCOPE_BUFFER, least_of(totals->buffers.count, BUFFERS_MAX)));
     write_graphs(&json, job);
+    html_write_periods(&json, job->analysis);
+    if (job->diff)
+        write_diff(&json, job->diff);
     json_close(&json, '}');
 }

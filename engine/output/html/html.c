@@ -12,7 +12,8 @@ TEXT(page_script,
      FILE_OF("elements.js") FILE_OF("units.js") FILE_OF("capture.js") FILE_OF("fold.js")
          FILE_OF("layout.js") FILE_OF("viewport.js") FILE_OF("picture.js") FILE_OF("explorer.js")
              FILE_OF("details.js") FILE_OF("timeline.js") FILE_OF("memory.js") FILE_OF("tables.js")
-                 FILE_OF("calls.js") FILE_OF("main.js"));
+                 FILE_OF("calls.js") FILE_OF("plot.js") FILE_OF("overview.js") FILE_OF("diff.js")
+                     FILE_OF("main.js"));
 
 int html_write(FILE *out, const struct dump_job *job)
 {

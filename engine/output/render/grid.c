@@ -3,29 +3,17 @@
 #include "engine/base/escape.h"
 #include "engine/base/scope.h"
 #include "engine/base/units.h"
+#include "engine/output/render/terminal_text.h"
 
 #include <inttypes.h>
 
 /* One long name should not push all the other rows apart. */
 enum { WIDTH_MAX = 48, GAP = 2 };
 
-static bool is_plain_ascii(const char *text)
-{
-    while (*text >= ' ' && *text <= '~')
-        text++;
-    return !*text;
-}
-
 static void add(struct grid *grid, char *text, bool to_right)
 {
-    char *escaped = text ? text : heap_text("-");
-    if (text && !is_plain_ascii(text)) { /* a stream for each cell would take most of the time */
-        size_t size;
-        FILE *out = heap_stream(&escaped, &size);
-        escape_write(out, text, ESCAPE_PLAIN);
-        fclose(out);
-        free(text);
-    }
+    char *escaped = escape_plain(text ? text : "-");
+    free(text);
     LIST_APPEND(*grid, (struct grid_cell){.text = escaped, .to_right = to_right});
 }
 
@@ -42,6 +30,13 @@ void grid_add_right(struct grid *grid, char *text)
 void grid_end_row(struct grid *grid)
 {
     LIST_APPEND(*grid, (struct grid_cell){0});
+}
+
+void grid_add_line(struct grid *grid, char *text)
+{
+    grid_add(grid, text);
+    grid->items[grid->count - 1].is_line = true;
+    grid_end_row(grid);
 }
 
 /* NULL for a value that has no short form. */
@@ -76,8 +71,11 @@ void grid_add_titles(struct grid *grid, const struct column *columns)
 
 void grid_add_row(struct grid *grid, const struct column *columns, const struct row *row)
 {
-    for (; columns->key; columns++)
-        add(grid, text_of(row_get(row, columns->key)), columns->to_right);
+    for (; columns->key; columns++) {
+        struct value value = row_get(row, columns->key);
+        add(grid, columns->is_bar ? text_bar(value_exists(value) ? value.real : 0) : text_of(value),
+            columns->to_right);
+    }
     grid_end_row(grid);
 }
 
@@ -98,7 +96,7 @@ static int *measure(const struct grid *grid)
     int *widths = heap_new(grid->count, sizeof *widths);
     size_t column = 0;
     EACH_ITEM (cell, *grid) {
-        int width = cell->text ? text_width(cell->text) : 0;
+        int width = cell->text && !cell->is_line ? text_width(cell->text) : 0;
         if (width > widths[column] && width <= WIDTH_MAX)
             widths[column] = width;
         column = cell->text ? column + 1 : 0;

@@ -7,6 +7,7 @@ struct grid {
     struct grid_cell {
         char *text; /* NULL ends a row */
         bool to_right;
+        bool is_line; /* It stands alone, and widens no column. */
     } * items;
     size_t count, capacity;
 };
@@ -15,11 +16,14 @@ struct grid {
 void grid_add(struct grid *grid, char *text);
 void grid_add_right(struct grid *grid, char *text);
 void grid_end_row(struct grid *grid);
+/* A row of one text across the columns, which it takes over. */
+void grid_add_line(struct grid *grid, char *text);
 
 /* A cell of typed rows that is shown. A list of columns ends with one that has no key. */
 struct column {
     const char *key, *title; /* Without a title, it is headed by its key. */
     bool to_right;
+    bool is_bar; /* It shows a percentage as a bar. */
 };
 
 void grid_add_titles(struct grid *grid, const struct column *columns);

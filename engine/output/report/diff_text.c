@@ -97,7 +97,7 @@ static void write_verdict(struct text_style style, const struct diff *diff)
               style.out);
 }
 
-void diff_write_text(struct text_style style, struct diffs diffs, const struct row *answer)
+static void write_diffs(struct text_style style, struct diffs diffs, const struct row *answer)
 {
     const struct diff *first = diffs.items;
     fputs("before: ", style.out);
@@ -114,4 +114,15 @@ void diff_write_text(struct text_style style, struct diffs diffs, const struct r
     write_changes(style, first, row_get(answer, "changes").table);
     fputc('\n', style.out);
     write_verdict(style, first);
+}
+
+void diff_write_text(struct text_style style, struct diffs diffs, const struct row *answer)
+{
+    FILE *out = style.out;
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    style.out = heap_stream(&text, &size);
+    write_diffs(style, diffs, answer);
+    fclose(style.out);
+    text_write_wrapped(out, text, style.width);
 }

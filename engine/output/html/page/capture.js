@@ -73,7 +73,8 @@ function unpackGraph(packed) {
     ...packed,
     splits: unpack(packed.splits), nodes: unpack(packed.nodes), operands: unpack(packed.operands),
   };
-  for (const extra of packed.extras) Object.assign(graph.nodes[extra.index], extra);
+  for (const extra of [...packed.extras, ...packed.changes || []])
+    Object.assign(graph.nodes[extra.index], extra);
   for (const split of graph.splits) split.sharers = [];
   /* BLAS refuses most ops, and that is no fault. */
   const fellBack = data.report.fallbacks.some((fallback) => fallback.graphs.includes(graph.id));

@@ -40,7 +40,7 @@ class Explorer {
 
   draw() {
     const look = {
-      byTime: inputById("colour").value === "time",
+      colourBy: inputById("colour").value,
       slowestNode_ns: greatest(this.graph.nodes.map((node) => node.mean_ns)),
       slowestRepeat_ns: greatest(this.graph.repeats.map((repeat) => timeOfAll(repeat.nodes))),
       matches: new Set(this.matches),

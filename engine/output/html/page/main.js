@@ -1,7 +1,11 @@
 /* Puts the page together. */
 
+const PARTS_OF_A_GRAPH = [
+  "graph-choice", "plot-part", "graph-part", "timeline-part", "tables-part", "memory-part",
+];
+
 /**
- * Returns what brings one of its nodes into view.
+ * Returns the graph, and what brings one of its nodes into view.
  * @param {number} place among the page's graphs
  */
 function showGraph(place) {
@@ -13,6 +17,7 @@ function showGraph(place) {
     byId("explorer").scrollIntoView({ block: "nearest" });
   }
   const drawCharts = () => {
+    showPlot(() => showTimes(graph, reveal));
     showTimeline(graph, reveal);
     showMemory(graph, reveal);
   };
@@ -30,17 +35,48 @@ function showGraph(place) {
   drawDetails(graph, undefined, reveal);
   showTimes(graph, reveal);
   drawCharts();
-  return (/** @type {number} */ index) => reveal(graph.nodes[index]);
+  return { graph, reveal };
+}
+
+/**
+ * Marks the op's nodes, and goes to the one with the most time.
+ * @param {number} place among the page's graphs
+ * @param {string} op
+ */
+function showNodesOf(place, op) {
+  inputById("search").value = op;
+  const { graph, reveal } = showGraph(place);
+  reveal(graph.nodes.filter((node) => node.op === op).sort((a, b) => (b.time_ns || 0) - (a.time_ns || 0))[0]);
+}
+
+/**
+ * Its evidence names a node, an op or a kernel, or at least a graph or a phase.
+ * @param {Finding["evidence"]} evidence
+ */
+function linkToNodes({ graph, node, op, kernel, phase }) {
+  const wanted = op || kernel || "", places = [...data.graphs.keys()].filter((place) =>
+    graph === undefined ? !phase || data.graphs[place].phase === phase : data.graphs[place].id === graph);
+  const withOp = places.find((place) => {
+    const { columns, rows } = data.graphs[place].nodes;
+    return rows.some((row) => row[columns.indexOf("op")] === wanted);
+  });
+  if (node && graph !== undefined && places.length) {
+    return button("Show the node", () => {
+      const shown = showGraph(places[0]);
+      shown.reveal(shown.graph.nodes[node.index]);
+    }, "link");
+  }
+  if (withOp !== undefined) return button("Show the nodes", () => showNodesOf(withOp, wanted), "link");
+  return !places.length || (graph === undefined && !phase) ? "" : button("Show the graph", () => {
+    showGraph(places[0]);
+    byId("graph-part").scrollIntoView();
+  }, "link");
 }
 
 /** @param {Finding} finding */
-function describeFinding({ kind, message, advice, evidence: { graph, node } }) {
-  const place = data.graphs.findIndex((one) => one.id === graph);
-  return html("li", [
-    html("b", [`${kind}:`]), ` ${message} `,
-    node && place >= 0 ? button("Show the node", () => showGraph(place)(node.index), "link") : "",
-    html("div", [advice], "faint"),
-  ]);
+function describeFinding({ kind, message, advice, evidence }) {
+  return html("li", [html("b", [`${kind}:`]), ` ${message} `, linkToNodes(evidence),
+    html("div", [advice], "faint")]);
 }
 
 function showPage() {
@@ -49,19 +85,19 @@ function showPage() {
   fill(byId("title"), [document.title + (started ? `, started at ${started}` : "")]);
   const left = data.graph_count - data.graphs.length;
   const notes = !left ? [] : [`The page leaves out ${showCount(left, "graph")}; its tables count all.`];
-  fill(byId("opening"), data.opening.map((text) => html("p", [text])));
+  showOverview();
+  if (data.diff) showDiff(data.diff);
   fill(byId("warnings"), [...warnings, ...notes].map((text) => html("li", [text])));
   fill(byId("findings"), findings.length ? findings.map(describeFinding)
     : [html("li", [data.graph_count ? "No findings." : "The capture holds no graph."], "none")]);
   byId("answers").textContent = data.answers.replace(/^\n/, "");
   showCalls();
-  offer("phase", phases.map(({ phase, model }) => model ? `${phase} of ${model}` : phase));
+  offer("phase", phases.map(showPhase));
   offer("graph-choice", data.graphs.map(({ title, time_ns }) =>
     cut(title, 40) + (time_ns ? `, ${showTime(time_ns)} in all` : "")));
   byId("graph-choice").onchange = () => showGraph(Number(inputById("graph-choice").value));
   if (data.graphs.length) showGraph(0);
-  else for (const id of ["graph-choice", "graph-part", "timeline-part", "tables-part", "memory-part"])
-    byId(id).hidden = true;
+  else for (const id of PARTS_OF_A_GRAPH) byId(id).hidden = true;
 }
 
 showPage();

@@ -41,8 +41,8 @@ function drawCurve(graph, { live_bytes, peak_bytes, peak_node }, reveal) {
 function showMemory(graph, reveal) {
   const memory = graph.memory;
   byId("memory").style.height = `${memory ? CURVE_HEIGHT : 0}px`;
-  fill(byId("memory-facts"), [!memory ? "this graph has no passing values of known size"
-    : `passing values peak at ${showBytes(memory.peak_bytes)}, ` +
+  fill(byId("memory-facts"), [!memory ? "this graph has no intermediate tensors of known size"
+    : `intermediate tensors peak at ${showBytes(memory.peak_bytes)}, ` +
       `at ${showNode(graph.nodes[memory.peak_node])}; weights and state are left out`]);
   fill(byId("alive"), []);
   if (!memory) return;

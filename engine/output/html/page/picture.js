@@ -4,7 +4,7 @@ const UNTIMED_COLOUR = "#e4e7ea";
 
 /**
  * @typedef {object} Look
- * @property {boolean} byTime
+ * @property {string} colourBy
  * @property {number} slowestNode_ns
  * @property {number} slowestRepeat_ns
  * @property {Set<GraphNode>} matches
@@ -24,6 +24,14 @@ function heatColour(time_ns, most_ns) {
 }
 
 /**
+ * @param {GraphNode} node
+ * @param {Look} look
+ */
+function plainColour(node, look) {
+  return look.colourBy === "change" ? changeColour(node) : deviceColour(workplace(node));
+}
+
+/**
  * @param {Box} box
  * @param {string} first
  * @param {string} second
@@ -40,8 +48,8 @@ function drawLines({ x, y }, first, second) {
  */
 function drawNode(box, node, look) {
   const { x, y, width, height } = box;
-  const colour = look.byTime ? heatColour(node.mean_ns, look.slowestNode_ns)
-    : deviceColour(workplace(node));
+  const colour = look.colourBy === "time" ? heatColour(node.mean_ns, look.slowestNode_ns)
+    : plainColour(node, look);
   const marks = (node.isRefused ? " fallback" : "") + (look.matches.has(node) ? " match" : "");
   const group = svg("g", { class: `node ${node.kind}${marks}`, "data-node": node.index }, [
     tooltip(`${showNode(node)} on ${deviceName(node.device)}`),
@@ -53,7 +61,7 @@ function drawNode(box, node, look) {
 }
 
 /**
- * By device, it has a stripe for each, as high as its part of the nodes.
+ * Unless by time, it has a stripe for each colour, as high as its part of the nodes.
  * @param {Repeat} repeat
  * @param {{x: number, y: number}} corner
  * @param {Look} look
@@ -62,8 +70,8 @@ function drawCell(repeat, { x, y }, look) {
   const time_ns = timeOfAll(repeat.nodes), side = CELL - 3;
   const parts = new Map();
   for (const node of repeat.nodes) {
-    const colour = look.byTime ? heatColour(time_ns, look.slowestRepeat_ns)
-      : deviceColour(workplace(node));
+    const colour = look.colourBy === "time" ? heatColour(time_ns, look.slowestRepeat_ns)
+      : plainColour(node, look);
     parts.set(colour, (parts.get(colour) || 0) + side / repeat.nodes.length);
   }
   let top = y;
@@ -141,7 +149,11 @@ function drawPicture(stretches, layout, look) {
  */
 function drawLegend(graph, look) {
   const most_ns = look.slowestNode_ns;
-  const keys = look.byTime
+  const changes = new Set(graph.nodes.map((node) => node.change));
+  const keys = look.colourBy === "change"
+    ? [...Object.entries(CHANGE_COLOURS).filter(([change]) => changes.has(change)),
+      ["no change beyond the noise", UNCHANGED_COLOUR]]
+    : look.colourBy === "time"
     ? [...[most_ns / 100, most_ns / 10, most_ns].map((ns) => [showTime(ns), heatColour(ns, most_ns)]),
       ["no time of its own", UNTIMED_COLOUR]]
     : [...new Set(graph.nodes.filter((node) => node.isDrawn).map(workplace))]

@@ -101,6 +101,7 @@ const TIME_COLUMNS = [
   { title: "share", value: (row) => row.share, show: showShare },
   { title: "time", value: (row) => row.time_ns, show: showTime },
   { title: "count", value: (row) => row.count, show: String },
+  { title: "mean", value: (row) => row.mean_ns, show: showTime },
   { title: "median", value: (row) => row.median_ns, show: showTime },
   { title: "p95", value: (row) => row.p95_ns, show: showTime },
   { title: "max", value: (row) => row.max_ns, show: showTime },
@@ -119,6 +120,8 @@ const NODE_COLUMNS = [
   { title: "timing", value: (node) => node.timing },
   { title: "each run", value: (node) => node.mean_ns, show: showTime },
   { title: "share", value: (node) => node.share, show: showShare },
+  { title: "before", value: (node) => node.before_ns, show: showTime },
+  { title: "change", value: (node) => node.change },
 ];
 
 /**
@@ -126,10 +129,13 @@ const NODE_COLUMNS = [
  * @param {Select} reveal
  */
 function showTimes(graph, reveal) {
-  const phase = data.report.phases[Number(inputById("phase").value)];
-  const { count, time_ns = 0, median_ns = 0, p95_ns = 0, unaccounted_ns } = phase || {};
-  fill(byId("phase-facts"), [!count ? "" : `${showTime(time_ns)} in ${showCount(count, "run")}; ` +
-    `median ${showTime(median_ns)}, p95 ${showTime(p95_ns)}`]);
+  const place = Number(inputById("phase").value);
+  const phase = chosenSpan ? phaseWithin(place, chosenSpan) : data.report.phases[place];
+  const { count, time_ns = 0, median_ns, p95_ns = 0, unaccounted_ns } = phase || {};
+  fill(byId("phase-facts"), [(!count ? "no runs" : `${showTime(time_ns)} in ${showCount(count, "run")}`) +
+    (median_ns ? `; median ${showTime(median_ns)}, p95 ${showTime(p95_ns)}` : "") + (!chosenSpan ? ""
+    : ` from ${showMoment(startOfPeriod(chosenSpan.first))}` +
+      ` to ${showMoment(startOfPeriod(chosenSpan.end))}; a click on the plot shows all again`)]);
   const rest = !unaccounted_ns ? []
     : [{ op: "(in no node)", time_ns: unaccounted_ns, share: 100 * unaccounted_ns / time_ns }];
   const tables = !phase ? {} : {
@@ -139,6 +145,6 @@ function showTimes(graph, reveal) {
   /** @type {[string, () => void][]} */
   const choices = Object.entries(tables).filter(([, rows]) => rows.length)
     .map(([title, rows]) => [title, () => showTable(byId("times"), rows, TIME_COLUMNS)]);
-  showTabs(byId("table-tabs"), [...choices, [`Nodes of graph ${graph.id}`,
+  showTabs(byId("table-tabs"), [...choices, [`Nodes of graph ${graph.id}${chosenSpan ? ", in all runs" : ""}`,
     () => showTable(byId("times"), graph.nodes.filter((node) => node.isDrawn), NODE_COLUMNS, reveal)]]);
 }

@@ -4,7 +4,7 @@
 interface Rows { columns: string[]; rows: unknown[][] }
 
 /* These have the fields of `dump -f json`; only those that the scripts name are listed. */
-interface Device { name: string }
+interface Device { name: string; description?: string }
 interface Memory { name?: string }
 interface Split {
   device?: number; time_ns?: number; timed_runs?: number;
@@ -27,6 +27,8 @@ interface GraphNode {
   guesses: GraphNode[];
   isDrawn: boolean; isRefused: boolean; repeat?: Repeat; timedWith?: Split;
   mean_ns?: number; share?: number;
+  /** On a page of two captures. */
+  change?: string; before_ns?: number;
 }
 
 /** `first` and `end` are places in the graph's order. Repeats of one likeness are alike. */
@@ -39,7 +41,7 @@ interface Repeat {
 type Bar = [number, number, number];
 
 interface GraphFacts {
-  id: number; title: string; runs: number; time_ns?: number; timed_runs?: number;
+  id: number; title: string; phase: string; runs: number; time_ns?: number; timed_runs?: number;
   disturbed?: boolean; order: number[]; repeats: Repeat[];
   /** The operands that may not have been written, and for each node the inputs that need no edge. */
   guesses: number[]; implied: number[][];
@@ -47,7 +49,7 @@ interface GraphFacts {
   memory?: { peak_bytes: number; peak_node: number; live_bytes: number[]; alive: number[][] };
 }
 interface PackedGraph extends GraphFacts {
-  splits: Rows; nodes: Rows; operands: Rows; extras: { index: number }[];
+  splits: Rows; nodes: Rows; operands: Rows; extras: { index: number }[]; changes?: { index: number }[];
 }
 interface Graph extends GraphFacts { splits: Split[]; nodes: GraphNode[]; operands: Operand[] }
 
@@ -57,16 +59,16 @@ interface TimeRow {
   block?: string; inputs?: Shaped[]; result?: Shaped; work_items?: number;
   program?: number; global_size?: number[]; local_size?: number[]; count?: number;
   time_ns: number; share: number; median_ns?: number; p95_ns?: number; max_ns?: number;
-  gb_per_s?: number; gflop_per_s?: number;
+  mean_ns?: number; gb_per_s?: number; gflop_per_s?: number;
 }
 interface Phase {
   phase: string; model?: string; graphs: number[]; count?: number; time_ns?: number; median_ns?: number;
-  p95_ns?: number; unaccounted_ns?: number;
+  p95_ns?: number; unaccounted_ns?: number; tokens_per_s?: number; runs_per_s?: number;
   ops: TimeRow[]; shapes: TimeRow[]; layers: TimeRow[]; blocks: TimeRow[];
 }
 interface Finding {
   kind: string; message: string; advice: string;
-  evidence: { graph?: number; node?: { index: number } };
+  evidence: { graph?: number; node?: { index: number }; op?: string; kernel?: string; phase?: string };
 }
 /** A row of any of the tables of a device API's calls. */
 interface CallRow {
@@ -74,14 +76,34 @@ interface CallRow {
   time_ns?: number; bytes?: number; sampled?: boolean; site?: string; stack?: string; error?: string;
   log?: string; global_size?: number[]; local_size?: number[];
 }
+/** Each list has a number for each period. */
+interface PeriodSums { count: number[]; time_ns: number[]; longest_ns?: number[] }
+interface PeriodSpan { first: number; end: number }
+/** For the first rows of each of a phase's tables. */
+type PeriodTables = Record<"ops" | "shapes" | "layers" | "blocks", (PeriodSums | null)[]>;
+interface Verdict {
+  phase: string; model?: string; before_ns?: number; after_ns?: number; per?: string;
+  change_percent?: number; noise_percent?: number; verdict: string;
+}
 interface PageData {
+  periods: {
+    start_ns: number; length_ns: number; count: number; devices: (PeriodSums | null)[];
+    phases: (PeriodTables & { is_nested: boolean; runs?: PeriodSums })[];
+  };
+  diff?: {
+    before: { process: { program?: string; pid?: number } }; phases: Verdict[];
+    differences: { what: string; before?: string; after?: string }[];
+    changes: { kind: string; effect_ns?: number; message: string }[];
+  };
   report: {
+    identity: { models?: string[]; weight_types?: string[]; cpu_offers?: string[] };
+    wall?: Record<string, number>;
     process: { program?: string; pid?: number; started?: string };
     warnings: string[]; findings: Finding[];
     phases: Phase[]; fallbacks: { graphs: number[] }[];
     calls: CallRow[]; builds: CallRow[]; failures: CallRow[]; leaks?: CallRow[];
   };
-  answers: string; opening: string[]; device_colours: string[]; heat_colours: string[]; devices: Rows; buffers: Rows;
+  answers: string; threads?: string; device_colours: string[]; heat_colours: string[]; devices: Rows; buffers: Rows;
   graph_count: number; graphs: PackedGraph[];
 }
 

@@ -1,7 +1,8 @@
-/* A timeline for Perfetto. Its events wait in a temporary file until the capture has been read. */
+/* A timeline of all runs, in one of two encodings. Its events wait in a temporary file until the
+ * capture has been read. */
 #include "engine/findings/warnings.h"
 #include "engine/output/formats.h"
-#include "engine/output/timeline.h"
+#include "engine/output/trace/timeline.h"
 
 #include <inttypes.h>
 
@@ -9,6 +10,7 @@ struct tracer {
     struct run_sink sink;
     struct timeline timeline;
     int error;
+    uint64_t flows;
     LIST_OF(struct interval) places; /* Those of the current run's nodes. */
 };
 
@@ -32,15 +34,14 @@ static void write_command(struct tracer *tracer, const struct graph *graph,
         .graph = graph->id,
         .index = command->node,
         .detail = command->node == ABSENT ? NULL : graph->nodes.items[command->node].name};
-    uint64_t to = timeline_slice(timeline, GROUP_DEVICES, &slice, "queue %" PRIu64 " on %s",
-                                 command->queue, device_name(tracer, command->device));
+    slice.flow = queued_ns != ABSENT && command->at.time_ns != ABSENT ? ++tracer->flows : 0;
+    bool is_placed = timeline_slice(timeline, GROUP_DEVICES, &slice, "queue %" PRIu64 " on %s",
+                                    command->queue, device_name(tracer, command->device));
     slice.category = "launch";
     slice.at = (struct interval){.start_ns = queued_ns};
-    uint64_t from = to ? timeline_slice(timeline, GROUP_HOST, &slice, "thread %" PRIu64 " launches",
-                                        command->thread)
-                       : 0;
-    if (from)
-        timeline_flow(timeline, from, queued_ns, to, command->at.start_ns);
+    if (is_placed)
+        timeline_slice(timeline, GROUP_HOST, &slice, "thread %" PRIu64 " launches",
+                       command->thread);
 }
 
 /* Each kind of slice has a track of its own under the thread. */
@@ -178,7 +179,9 @@ static void on_free(struct run_sink *sink)
 struct run_sink *trace_sink_new(const struct model *model, const struct profile_dump *dump)
 {
     struct tracer *tracer = heap_new(1, sizeof *tracer);
-    tracer->error = timeline_init(&tracer->timeline, model, dump->events);
+    tracer->error = dump->format == FORMAT_TRACE
+                        ? timeline_init(&tracer->timeline, model, &chrome_encoding, dump->events)
+                        : timeline_init(&tracer->timeline, model, &perfetto_encoding, ABSENT);
     if (!tracer->error)
         tracer->sink = (struct run_sink){.run = on_run, .event = on_event};
     tracer->sink.free = on_free;
