@@ -129,7 +129,7 @@ def test_placement_style_has_levels_stages_clusters_and_colours(profiled, api_ho
 
 def test_text_styles_show_several_outputs_omitted_operands_and_the_peak(profiled, api_host):
     run = profiled(api_host, "graph=features")
-    ssa = run.text("-f", "text")
+    ssa = run.text("--style", "ssa")
     assert (
         "%2, %3 = @0_SPLIT(%0, %1)" in ssa
         and "%6 = @1_CONV(%2, %4, %?, %5)" in ssa

@@ -189,11 +189,12 @@ def test_one_run_far_slower_than_the_rest_is_found(profiled, api_host):
     assert (finding["evidence"]["runs"], finding["evidence"]["cause"]) == (1, "stalls")
 
 
-def test_first_run_that_pays_is_shown_apart_and_is_no_slowing(profiled, api_host):
+def test_first_run_that_pays_is_shown_apart_and_is_no_slowing(product, profiled, api_host):
     run = profiled(api_host, "rounds=90", "slow=0")
     (first,) = run.report["first_runs"]
     assert first["time_ns"] == first["typical_ns"] + first["extra_ns"] >= 1e9
-    assert kinds(run.report) == [] and "the first run of" in run.result.stderr
+    assert kinds(run.report) == []
+    assert "the first run of" in product.graphtap("report", run.folder).stdout
 
 
 def test_death_inside_the_first_graph_is_found(profiled, ggml_host):

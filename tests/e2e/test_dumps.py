@@ -29,7 +29,7 @@ def test_default_profile_writes_capture_summary_dot_and_text(profiled, host):
     }
     assert set(files_in(run.folder)) == {"capture.gtap", "summary.txt", *graphs}
     assert run.folder.name == f"{host.name}-{run.dump['process']['pid']}"
-    assert all(name in run.result.stderr for name in [str(run.folder), *graphs])
+    assert run.result.stderr.endswith(f"Next: graphtap report {run.folder}\n")
 
 
 def test_graphviz_draws_every_node_and_edge(profiled, host):

@@ -127,7 +127,7 @@ def test_default_text_of_thirty_layers_is_small_and_its_picture_flows_down(llama
 def test_folded_text_keeps_the_nodes_with_the_most_time_and_cuts_long_names(
     profiled, load, api_host
 ):
-    large = profiled(load, "stages", 1, 3, 1000, 0).text("-f", "text").splitlines()
+    large = profiled(load, "unlike", 1000).text("-f", "text").splitlines()
     assert 150 < len(large) <= 200 and "took the least time are left out" in large[-2]
     hostile = profiled(api_host, "graph=hostile").text("-f", "text").splitlines()
     assert max(map(len, hostile)) <= 120 and "\u2026" in "".join(hostile)

@@ -63,7 +63,6 @@ def test_calls_nothing_that_ends_the_program_prints_handles_signals_or_starts_th
         "pthread_create",
         "exit",
         "_exit",
-        "abort",
         "__assert_fail",
         "printf",
         "fprintf",
@@ -72,3 +71,11 @@ def test_calls_nothing_that_ends_the_program_prints_handles_signals_or_starts_th
         "signal",
         "sigaction",
     }
+
+
+def test_only_the_compilers_unwinder_can_abort(product):
+    """It does so on invalid unwind tables, as it would for an exception."""
+    functions = execute("objdump", "-d", product.library).stdout.split("\n\n")
+    callers = {re.search(r"<(\w+)", text)[1] for text in functions if "<abort@" in text} - {"abort"}
+    archive = execute("gcc", "-print-file-name=libgcc_eh.a").stdout.strip()
+    assert callers and callers <= set(re.findall(r" [tT] (\w+)", execute("nm", archive).stdout))

@@ -88,7 +88,7 @@ def test_clone_shows_scalars_local_memory_and_times_on_the_hosts_clock(
         after_ns,
     ]
     assert stamps == sorted(stamps) and node["end_ns"] - node["start_ns"] == node["time_ns"]
-    assert "count=-7" in (run.folder / "graph-0.txt").read_text()
+    assert "count=-7" in run.text("--style", "ssa")
 
 
 def test_failures_builds_lifetimes_peak_and_leaks(profiled, opencl_host):

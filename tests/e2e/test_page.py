@@ -7,6 +7,7 @@ import pytest
 
 from support.browser import chromium_page
 from support.graphs import named
+from support.long_capture import spread_over_a_day
 from support.random_llama import Shape, write_model
 from support.reports import phase, report_of
 
@@ -199,6 +200,19 @@ def test_first_screen_has_the_answer(llama_bench, opened):
     assert "CPU" in "".join(page.locator("#plot .track text").all_text_contents())
     plot = page.locator("#plot").bounding_box()
     assert plot["y"] + plot["height"] < 800
+
+
+def test_page_of_a_whole_day_fits_in_five_mib(profiled, llama_bin, tmp_path, opened):
+    model = write_model(tmp_path / "deep.gguf", Shape(30, 96, 128, 3, 1, 512))
+    run = profiled(
+        llama_bin / "llama-bench", "-m", model, *["-p", "64", "-n", "500", "-r", "4", "-t", "1"]
+    )
+    runs = sum(graph["runs"] for graph in run.dump["graphs"])
+    spread_over_a_day(next(run.folder.glob("capture.gtap")), runs)
+    assert run.file("-f", "html").stat().st_size < 5 << 20
+    page = opened(run)
+    assert page.locator("#plot circle").count() >= 100
+    assert page.evaluate("startOfPeriod(100) - startOfPeriod(0)") > 12 * 3600e9
 
 
 def test_dragging_on_the_plot_gives_the_tables_of_that_span(product, profiled, ggml_host, opened):

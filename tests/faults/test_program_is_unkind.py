@@ -77,7 +77,10 @@ def test_exception_through_a_hook_costs_at_most_its_run(profiled, host, loading)
 
 def test_ten_thousand_threads_lose_nothing(product, profiled, host):
     threads = 300 if product.is_sanitized else 10_000
-    run = profiled(host, f"passers={threads}", "rounds=1", "threads=1", profile="extends: binary")
+    # Memory that is kept for the next thread makes it ten times as quick.
+    env = {"MALLOC_MMAP_MAX_": 0, "MALLOC_TRIM_THRESHOLD_": 2**31 - 1, "MALLOC_ARENA_MAX": 1}
+    words = [f"passers={threads}", "rounds=1", "threads=1"]
+    run = profiled(host, *words, profile="extends: binary", env=env)
     assert run.result.stdout == execute(host, "rounds=1", "threads=1").stdout
     dump = run.dump
     assert (work_done(dump), dump["lost"]) == ((threads + 1) * work_of(host, 1), 0)

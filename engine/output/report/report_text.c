@@ -108,7 +108,7 @@ static char *brief_of(struct text_style style, const struct answers *answers, si
     char *text;
     size_t size, left = answers->findings.count - findings;
     style.out = heap_stream(&text, &size);
-    text_put(style, INK_PLAIN, "%s: ", program_invocation_short_name);
+    text_put(style, INK_BOLD, "%s: ", program_invocation_short_name);
     report_write_head(style, answers->report.totals, false);
     report_write_opening(style, answers);
     for (size_t i = 0; i < findings; i++)
