@@ -9,14 +9,14 @@
 #include <inttypes.h>
 
 /* docs/dumps.md repeats the first two. The widths leave room for the other columns. */
-enum { LINE_WIDTH = 120, LINES_MAX = 200, OTHER_LINES = 6 };
+enum { LINE_WIDTH = 120, LINES_MAX = 200, OTHER_LINES = 7 };
 enum { OP_WIDTH = 17, NAME_WIDTH = 20, READS_WIDTH = 13, RESULT_WIDTH = 19, DEVICE_WIDTH = 10 };
 
 struct listing {
     const struct dump_job *job;
     struct folding folding;
     struct grid grid;
-    bool offloads, has_fallback, has_shared_time;
+    bool offloads, has_fallback, has_shared_time, has_serialized;
     uint64_t last_shared; /* The node that shows the time of the last split that was timed whole. */
 };
 
@@ -42,7 +42,8 @@ static char *reads_of(const struct listing *listing, const struct node *node)
     char *text = NULL;
     EACH_ITEM (input, node->inputs) {
         uint64_t producer = folding->graph->operands.items[folding->sources[*input]].producer;
-        if (producer != ABSENT && !folding->nodes[producer].hidden)
+        if (producer != ABSENT && !folding->nodes[producer].hidden &&
+            &folding->graph->nodes.items[producer] != node)
             heap_append(&text, "%s@%" PRIu64, text ? " " : "",
                         shown_number(listing, folding->nodes[producer].stands_as));
     }
@@ -64,6 +65,7 @@ static void add_time(struct listing *listing, size_t index)
     if (is_shared && owner == ABSENT)
         listing->last_shared = index;
     listing->has_shared_time |= owner != ABSENT;
+    listing->has_serialized |= own->timing == TIMING_SERIALIZED;
     bool has_time = owner == ABSENT && time.runs;
     grid_add_right(&listing->grid, owner != ABSENT
                                        ? heap_format("in @%" PRIu64, shown_number(listing, owner))
@@ -162,6 +164,9 @@ static void write_remarks(FILE *out, const struct listing *listing, size_t liste
             out);
     if (listing->has_shared_time)
         fputs("; \"in @N\" marks a node that was timed together with node N.\n", out);
+    if (listing->has_serialized)
+        fputs("; Nodes were serialized to be timed, so they are slower than without graphtap.\n",
+              out);
     if (listing->has_fallback)
         fputs("; ! marks a node that fell back to the CPU.\n", out);
     if (listed < listing->folding.drawn)

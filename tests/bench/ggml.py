@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import time
+from collections import defaultdict
 
 from bench.goals import note_figure
 from bench.measure import (
@@ -12,6 +13,7 @@ from bench.measure import (
     PRODUCT,
     added_percent,
     binary_only_daemon,
+    built_release,
     print_comparison,
     show_percent,
     totals,
@@ -37,48 +39,65 @@ def decode(host, environment, arguments):
     )
 
 
-def decode_in_turns(host, environment, rounds, arguments):
-    """Several processes, since where a process's memory lies shifts its figures a little."""
-    parts = [
-        decode(host, environment, [f"rounds={rounds // PROCESSES}", *arguments])[0]
-        for _ in range(PROCESSES)
-    ]
-    return {way: [time_ns for part in parts for time_ns in part[way]] for way in parts[0]}
+def decode_in_turns(host, environments, rounds, arguments):
+    """The times for each environment. Each has several processes, since where a process's memory
+    lies shifts its figures a little."""
+    results = [defaultdict(list) for _ in environments]
+    for _ in range(PROCESSES):
+        for times, environment in zip(results, environments, strict=True):
+            part, _ = decode(host, environment, [f"rounds={rounds // PROCESSES}", *arguments])
+            for way in part:
+                times[way] += part[way]
+    return results
+
+
+def daemon_cost(folder, product, host, arguments):
+    """Medians hide the daemon's bursts, so its CPU time and its workers' are added: with every core
+    busy, that is the program's loss. Gives that for each token, while every token is captured."""
+    with binary_only_daemon(folder, product=product) as daemon:
+        env = product.preload(daemon.socket) | {"LD_BIND_NOW": 1}
+        with started(host, "rounds=1000000", "ways=hooked", *arguments, env=env) as process:
+            time.sleep(2)
+            first_ns, first = daemon.cpu_time_ns(with_workers=True), daemon.row(process)["recorded"]
+            time.sleep(DAEMON_SECONDS)
+            used_ns = daemon.cpu_time_ns(with_workers=True) - first_ns
+            return used_ns / (daemon.row(process)["recorded"] - first)
 
 
 def bench_ggml(folder, row, rounds, *arguments):
     print(f"\nggml: decoding on 2 threads, {' '.join(arguments)}, {rounds} rounds", flush=True)
     host = link_with_ggml(compiled_ggml(CACHE, "native"), folder / "decode", *DECODE_SOURCES)
-    with binary_only_daemon(folder / "mixed") as daemon:
-        times = decode_in_turns(host, PRODUCT.preload(daemon.socket), rounds, arguments)
+    release = built_release()
+    with (
+        binary_only_daemon(folder / "now") as daemon,
+        binary_only_daemon(folder / "release", product=release) as old_daemon,
+    ):
+        environments = [
+            PRODUCT.preload(daemon.socket),
+            release.preload(old_daemon.socket),
+            PRODUCT.preload(folder / "none"),
+        ]
+        times, old_times, off = decode_in_turns(host, environments, rounds, arguments)
+        memory, plain_memory = (
+            decode(host, env, ["rounds=1", "ways=hooked", *arguments])[1]
+            for env in (environments[0], {})
+        )
     totals(daemon)
-    # Medians hide the daemon's bursts, so its CPU time and its follower's are added: with every
-    # core busy, that is the program's loss. It is taken while every token is captured.
-    with binary_only_daemon(folder / "hooked") as daemon:
-        env, hooked = PRODUCT.preload(daemon.socket), ["ways=hooked", *arguments]
-        _, memory = decode(host, env, ["rounds=1", *hooked])
-        daemon.wait_for_log("finished")
-        with started(host, "rounds=1000000", *hooked, env=env | {"LD_BIND_NOW": 1}) as process:
-            time.sleep(2)
-            first_ns, first = daemon.cpu_time_ns(with_workers=True), daemon.row(process)["recorded"]
-            time.sleep(DAEMON_SECONDS)
-            daemon_ns = daemon.cpu_time_ns(with_workers=True) - first_ns
-            daemon_ns /= daemon.row(process)["recorded"] - first
-    timings, _, size = totals(daemon)
-    off = decode_in_turns(host, PRODUCT.preload(folder / "none"), rounds // 2, arguments)
-    _, plain_memory = decode(host, {}, ["rounds=1", *arguments])
+    percent_per_ns = 100 / statistics.median(times["plain"])
+    daemon_percent = percent_per_ns * daemon_cost(folder / "all", PRODUCT, host, arguments)
+    old_percent = percent_per_ns * daemon_cost(folder / "old", release, host, arguments)
 
-    daemon_percent = 100 * daemon_ns / statistics.median(times["plain"])
     total = added_percent(times, "hooks")[0] + daemon_percent
-    advantage = added_percent(times, "eval callback")[0] / total
+    old_total = added_percent(old_times, "hooks")[0] + old_percent
+    callback = added_percent(times, "eval callback")[0]
     print_comparison(times, "token")
     print("  {:24}{:+9.2f}% ± {:.2f}".format("hooks with no daemon", *added_percent(off, "hooks")))
-    print(f"  {'daemon CPU time':24}{daemon_percent:+9.2f}%")
-    print(f"  {'hooks and daemon':24}{total:+9.2f}%, or 1/{advantage:.0f} of the eval callback")
-    print(f"  {'on disk':24}{size / timings:9.1f} bytes for each timing")
+    print("  {:24}{:+9.2f}% ± {:.2f}".format("hooks of 0.1.0", *added_percent(old_times, "hooks")))
+    print(f"  {'daemon CPU time':24}{daemon_percent:+9.2f}%; {old_percent:+.2f}% in 0.1.0")
+    print(f"  {'hooks and daemon':24}{total:+9.2f}%, or 1/{callback / total:.0f} of the callback")
     print(f"  {'memory in the host':24}{(memory - plain_memory) / 2**20:+9.1f} MiB")
-    callback = f"eval callback: {added_percent(times, 'eval callback')[0]:+.0f}%"
-    note_figure(row, f"{total:+.2f}%", show_percent(times, CONTROL), callback)
+    peers = f"eval callback: {callback:+.0f}%; 0.1.0: {old_total:+.2f}%"
+    note_figure(row, f"{total:+.2f}%", show_percent(times, CONTROL), peers)
     note_figure(f"{row} off", show_percent(off, "hooks"), show_percent(off, CONTROL))
 
 

@@ -1,11 +1,13 @@
 """What the benchmarks share. Every figure compares runs made in turn."""
 
+import io
 import os
 import re
 import shutil
 import statistics
 import subprocess
 import sys
+import tarfile
 import time
 from pathlib import Path
 
@@ -13,7 +15,22 @@ from support.product import Daemon, Product, execute, read_json
 
 PRODUCT = Product(Path(os.environ["GRAPHTAP_TEST_BUILD"]))
 CACHE = Path(os.environ["GRAPHTAP_TEST_CACHE"])
+RELEASE = "2ee01a1b6894287a32f2a8f08eb6fea981630c03"  # 0.1.0
 CONTROL = "plain again (A/A)"
+
+
+def built_release():
+    source = CACHE / f"release-{RELEASE[:7]}"
+    release = Product(source / "build")
+    if not release.cli.exists():
+        archive = subprocess.check_output(
+            ["git", "archive", RELEASE], cwd=Path(__file__).parents[2]
+        )
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(source)
+        execute("cmake", "-GNinja", "-S", source, "-B", release.build, check=True)
+        execute("cmake", "--build", release.build, check=True)
+    return release
 
 
 def added_percent(times, name):
@@ -57,9 +74,9 @@ def captured(folder, *command, env=None):
     return folder
 
 
-def binary_only_daemon(folder, profile="binary"):
+def binary_only_daemon(folder, profile="binary", product=PRODUCT):
     folder.mkdir(exist_ok=True)
-    return Daemon(PRODUCT, folder, "--config", profile)
+    return Daemon(product, folder, "--config", profile)
 
 
 def under_callgrind(folder, *command):

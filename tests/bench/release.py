@@ -1,37 +1,18 @@
 """The size of captures and the speed of `report`, against release 0.1.0 in the same run."""
 
-import io
 import random
 import statistics
-import subprocess
-import tarfile
 import time
-from pathlib import Path
 
 from bench.ggml import DECODE_SOURCES
 from bench.goals import note_figure
-from bench.measure import CACHE, PRODUCT
+from bench.measure import CACHE, PRODUCT, built_release
 from bench.opencl import NULL_ICD
 from support.ggml_builds import compiled_ggml, link_with_ggml
-from support.product import Product, execute, read_json
+from support.product import read_json
 
-RELEASE = "2ee01a1b6894287a32f2a8f08eb6fea981630c03"
 ROUNDS = 7
 DISK_BYTES, TOKENS_A_SECOND = 2 << 30, 40
-
-
-def built_release():
-    source = CACHE / f"release-{RELEASE[:7]}"
-    release = Product(source / "build")
-    if not release.cli.exists():
-        archive = subprocess.check_output(
-            ["git", "archive", RELEASE], cwd=Path(__file__).parents[2]
-        )
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(source)
-        execute("cmake", "-GNinja", "-S", source, "-B", release.build, check=True)
-        execute("cmake", "--build", release.build, check=True)
-    return release
 
 
 def capture_by(product, folder, command, env):

@@ -73,7 +73,7 @@ def check_stepped_down(run, cause):
     [
         ("taken", "another profiler"),
         ("silent", "none of the program's launches"),
-        ("clock", "outside the split"),
+        ("clock", "outside their split"),
     ],
 )
 def test_tracing_that_fails_steps_down_to_events(on_cuda, fault, cause):

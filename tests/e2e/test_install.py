@@ -66,7 +66,7 @@ def test_package_and_prefix_from_a_git_url_profile_with_the_sources_gone(
         assert result.returncode == 0, result.stderr
     (package,) = build.glob("*.deb")
     depends = execute("dpkg-deb", "--field", package, "Depends").stdout
-    assert set(re.findall(r"lib[\w-]+", depends)) == {
+    assert set(re.findall(r"z?lib[\w-]+", depends)) == {
         "libc6",
         "libdw1",
         "libelf1",
@@ -75,6 +75,7 @@ def test_package_and_prefix_from_a_git_url_profile_with_the_sources_gone(
         "libutf8proc2",
         "libyaml-0-2",
         "libzstd1",
+        "zlib1g",
     }
     execute("dpkg-deb", "--extract", package, open_folder / "root", check=True)
     shutil.rmtree(clone)

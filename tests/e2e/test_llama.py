@@ -95,7 +95,7 @@ def test_every_working_node_shows_device_tasks_sizes_and_time(profiled, bench):
     dump = run.dump
     for graph in dump["graphs"]:
         labels, _ = rendered(run.file("-f", "dot", "--set", "fold: none", "--graph", graph["id"]))
-        text = (run.folder / f"graph-{graph['id']}.txt").read_text()
+        text = run.text("--style", "ssa", "--graph", graph["id"])
         for node in (node for node in graph["nodes"] if node["kind"] == "compute"):
             (line,) = (line for line in text.splitlines() if f"@{node['index']}_" in line)
             for shown in (line, " ".join(labels[f"n{node['index']}"])):

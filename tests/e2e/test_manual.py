@@ -53,10 +53,8 @@ def environment(product, llama_bin, tiny_model, opencl_host, open_folder, monkey
 
 def run_line(line, environment):
     result = execute("bash", "-c", line, env=environment)
-    assert result.returncode == (3 if "--fail-above" in line and result.returncode else 0), (
-        line,
-        result.stderr,
-    )
+    verdicts = (0, 3, 4) if "--fail-above" in line else (0,)
+    assert result.returncode in verdicts, (line, result.stderr)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

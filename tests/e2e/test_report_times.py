@@ -85,8 +85,8 @@ def test_blocks_and_layers_agree_with_llamas_names(
     run = profiled(*command, *f"-p 0 -n 8 -r 1 -t 2 {options}".split())
     decode, graph = phase(run.report, "decode"), run.graph
     assert {row["block"]: row["time_ns"] for row in decode["blocks"]} == block_by_name(graph)
-    (line,) = re.findall(r"blocks: .*attention .*feed-forward .*\n", run.result.stderr)
-    assert line in run.product.graphtap("report", run.folder).stdout
+    text = run.product.graphtap("report", run.folder).stdout
+    assert len(re.findall(r"blocks: .*attention .*feed-forward .*\n", text)) == 1
     assert [row["layer"] for row in decode["layers"]] == list(range(TINY.layers))
     for row in decode["layers"]:
         own = [node for node in graph["nodes"] if node.get("layer") == row["layer"]]

@@ -1,5 +1,6 @@
 """llama.cpp with some layers on an asynchronous backend: Vulkan, on Mesa's lavapipe."""
 
+import json
 import re
 
 import pytest
@@ -82,7 +83,9 @@ def test_splits_nodes_have_the_devices_times(offloaded):
         node["kernels"] and node["timed_runs"] == 5 for node in nodes if node["timing"] == "device"
     )
     assert 0 < sum(node.get("time_ns", 0) for node in nodes) <= graph["splits"][1]["time_ns"]
-    assert 0.5 * graph["time_ns"] < accounted_ns(graph) <= graph["time_ns"]
+    # The first run also compiles the shaders, which is in no node.
+    (later,) = json.loads(run.text("-f", "json", "--skip-runs", 1))["graphs"]
+    assert 0.5 * later["time_ns"] < accounted_ns(later) <= later["time_ns"]
 
 
 def test_nodes_left_on_the_cpu_say_why(offloaded):
