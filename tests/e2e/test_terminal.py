@@ -155,3 +155,11 @@ def test_report_fits_the_screen_with_bars_and_a_sparkline(product, profiled, tro
             r"MUL_MAT +[\d.]+%  \u2588", "\n".join(lines)
         ) and "oversubscribed:" in "".join(lines)
     assert re.search(r"runs over time: [\u2581-\u2588]{8,} ", "\n".join(lines))
+
+
+def test_colour_does_not_change_how_lines_wrap(product, profiled, ggml_host):
+    command = [product.cli, "report", profiled(ggml_host).folder]
+    coloured, plain = (
+        on_terminal(*command, env={"NO_COLOR": value}, size=(100, 60)) for value in ("", 1)
+    )
+    assert re.sub(r"\x1b\[[\d;]*m", "", coloured) == plain != coloured

@@ -3,7 +3,7 @@
 #include "engine/findings/answers.h"
 #include "engine/findings/questions/questions.h"
 
-enum { DEVICE_NAME_MAX = 16 /* in a column for people */ };
+enum { DEVICE_NAME_MAX = 20 /* in a column for people */ };
 
 static void put_times(struct row *row, const struct phase *phase, const struct histogram *times)
 {
@@ -30,8 +30,10 @@ static void put_op(struct row *row, const struct table *table, const struct op_t
     row_put(row, "program", value_number(op->program));
     put_device(row, "device", table->context, op->device);
     if (op->device != ABSENT) {
-        AUTO_FREE char *name =
-            heap_format("%.*s", DEVICE_NAME_MAX, words_for_device(table->context, op->device));
+        const char *whole = words_for_device(table->context, op->device);
+        AUTO_FREE char *name = strlen(whole) > DEVICE_NAME_MAX
+                                   ? heap_format("%.*s\u2026", DEVICE_NAME_MAX - 1, whole)
+                                   : heap_text(whole);
         row_put_label(row, "short_device", name);
     }
     row_put(row, "whole_splits", value_if(op->is_whole, value_flag(true)));

@@ -36,21 +36,26 @@ void text_put_line(struct text_style style, const char *indent, const char *line
     fputc('\n', style.out);
 }
 
-/* Colours take no room. */
+static char *without_colours(const char *text, size_t size)
+{
+    char *copy = heap_format("%.*s", (int)size, text), *end;
+    for (char *code = copy; (code = strchr(code, '\x1b')) && (end = strchr(code, 'm'));)
+        memmove(code, end + 1, strlen(end));
+    return copy;
+}
+
 static int width_of(const char *text, size_t size)
 {
-    AUTO_FREE char *copy = heap_format("%.*s", (int)size, text);
-    int width = text_width(copy);
-    for (const char *code = copy; (code = strchr(code, '\x1b')); code++)
-        width -= (int)strcspn(code, "m") + 1;
-    return width;
+    AUTO_FREE char *plain = without_colours(text, size);
+    return text_width(plain);
 }
 
 /* The rest of a line stands below its text, also where that follows a short title. */
-static int hanging_indent_of(const char *line, size_t size)
+static int hanging_indent_of(const char *text, size_t size)
 {
+    AUTO_FREE char *line = without_colours(text, size);
     size_t leading = strspn(line, " ");
-    const char *gap = memmem(line + leading, size - leading, "  ", 2);
+    const char *gap = strstr(line + leading, "  ");
     int title = gap ? width_of(line, (size_t)(gap - line) + strspn(gap, " ")) : HANGING_INDENT_MAX;
     return title < HANGING_INDENT_MAX ? title : (int)least_of(leading + 2, HANGING_INDENT_MAX + 2);
 }

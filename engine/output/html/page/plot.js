@@ -22,6 +22,21 @@ function showMoment(ns) {
   return whole_ns >= 2e9 ? `${(ns / 1e9).toFixed(2)} s` : `${(ns / 1e6).toFixed(1)} ms`;
 }
 
+/**
+ * A run counts in the period in which it began. This spreads times over the periods that it lasted.
+ * @param {number[]} times_ns for each period
+ */
+function spreadOverRuns(times_ns) {
+  const spread = times_ns.map(() => 0), phases = plottedPhases();
+  times_ns.forEach((time_ns, first) => {
+    const runs_ns = phases.reduce((sum, { runs }) => sum + runs.time_ns[first], 0);
+    const periods = Math.max(1, runs_ns / data.periods.length_ns);
+    for (let i = 0; i < periods && first + i < spread.length; i++)
+      spread[first + i] += time_ns * Math.min(1, periods - i) / periods;
+  });
+  return spread;
+}
+
 function plottedPhases() {
   return data.periods.phases.flatMap(({ runs, is_nested }, i) => !runs || is_nested ? []
     : [{ runs, title: showPhase(data.report.phases[i]) }]).slice(0, PLOTTED_PHASES_MAX);
@@ -71,7 +86,7 @@ function drawRuns(xOf) {
 function drawTrack(device, top, xOf) {
   const { length_ns, count, devices: busy } = data.periods, height = TRACK_HEIGHT - 4;
   let carried_ns = 0;
-  const steps = /** @type {PeriodSums} */ (busy[device]).time_ns.map((time_ns, period) => {
+  const steps = spreadOverRuns(/** @type {PeriodSums} */ (busy[device]).time_ns).map((time_ns, period) => {
     const own_ns = Math.min(length_ns, carried_ns += time_ns);
     carried_ns -= own_ns;
     return `V${top + height * (1 - own_ns / length_ns)}H${xOf(period + 1)}`;
