@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+enum { REUSED_MAX_NS = 50000 }; /* A thread can hardly sleep for less. */
+
 static uint64_t ns_of(struct timeval time)
 {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
@@ -31,6 +33,13 @@ struct usage usage_now(void)
                           .major_faults = (uint64_t)counts.ru_majflt,
                           .sleeps = (uint64_t)counts.ru_nvcsw,
                           .preemptions = (uint64_t)counts.ru_nivcsw};
+}
+
+struct usage usage_since(const struct usage *last)
+{
+    struct usage usage = *last;
+    usage.at_ns = clock_now_ns();
+    return usage.at_ns - last->at_ns < REUSED_MAX_NS ? usage : usage_now();
 }
 
 uint64_t usage_thread_delay_ns(uint32_t thread)

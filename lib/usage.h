@@ -19,6 +19,10 @@ struct usage {
  * thread that has used up its turn is preempted here, and not at the next tick. */
 struct usage usage_now(void);
 
+/* The same, where a thread keeps its last reading. One that is very recent serves again, so that a
+ * tight loop of short runs pays for one reading a run, and not two. */
+struct usage usage_since(const struct usage *last);
+
 /* For how long that thread has waited for a CPU since it began; ABSENT if that is not known. It
  * reads a file. */
 uint64_t usage_thread_delay_ns(uint32_t thread);

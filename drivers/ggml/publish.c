@@ -111,6 +111,8 @@ static enum loss publish(struct recorder *recorder)
     struct usage end = usage_now(); /* A preemption in it is the run's doing. */
     double ns_per_tick = clock_scale_since(run->start, &time_ns);
     pause_begin(&end, true);
+    recorder->end_usage = end;
+    recorder->end_thread = session_thread();
     struct hindrance hindrance = hindrance_of(run, &end, &recorder->delays, ns_per_tick);
 
     struct family *last = recorder->last_family;

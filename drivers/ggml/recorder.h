@@ -10,6 +10,8 @@ struct recorder {
     struct run run; /* first, for recorder_of() */
     unsigned index;
     struct steady steady;
+    struct usage end_usage; /* As that thread read it when the last run ended. */
+    uint32_t end_thread;
     struct delays delays;
     struct family *last_family; /* NULL unless the daemon has all of its shapes as they last were */
     enum batch last_batch;

@@ -34,7 +34,8 @@ static void start_recording(struct recorder *recorder)
     stage_clear(&run->experts.records);
     run->experts.last_choice = NULL;
     run->tokens = tokens_find(run->library, run->nodes);
-    run->usage = usage_now();
+    run->usage =
+        recorder->end_thread == session_thread() ? usage_since(&recorder->end_usage) : usage_now();
     run->host_ns = pause_end(&run->usage);
     run->start = clock_mark_now();
     atomic_store_explicit(&slot->nodes, run->nodes.count, memory_order_relaxed);

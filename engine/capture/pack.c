@@ -1,4 +1,5 @@
 #include "engine/base/hash_table.h"
+#include "engine/base/numbers.h"
 #include "engine/capture/layout.h"
 #include "engine/capture/packing.h"
 #include "engine/capture/prediction.h"
@@ -8,6 +9,7 @@ enum {
     CODE_BYTES_MAX = 17,
     ENTRY_BYTES_MAX = 2 * WIRE_RECORD_MAX,
     ROOM_BYTES = 1 << 20,
+    PATCHED_SHARE_DIVISOR = 12, /* With more changed bytes, predictions take less room. */
     PLACES = 2 * PACKED_CONTEXTS_MAX
 };
 
@@ -112,6 +114,30 @@ static struct packed_context *context_for(struct packer *packer, uint64_t key)
     return &contexts[packer->places[place] - 1];
 }
 
+/* Lists the bytes that differ from a field of the same size. NULL if they are too many. */
+static uint8_t *put_patch(uint8_t *at, struct span rows, const uint8_t *last)
+{
+    size_t left = rows.size / PATCHED_SHARE_DIVISOR, after = 0;
+    *at++ = PACKED_PATCH;
+    for (size_t i = 0; i < rows.size; i += sizeof(uint64_t)) {
+        uint64_t own = 0, other = 0;
+        size_t size = least_of(sizeof own, rows.size - i);
+        memcpy(&own, rows.data + i, size);
+        memcpy(&other, last + i, size);
+        for (uint64_t changes = own ^ other; changes;) {
+            unsigned byte = (unsigned)__builtin_ctzll(changes) / 8;
+            if (!left--)
+                return NULL;
+            changes &= ~(0xffULL << 8 * byte);
+            at = wire_put_uint(at, i + byte + 1 - after);
+            *at++ = rows.data[i + byte];
+            after = i + byte + 1;
+        }
+    }
+    *at++ = 0;
+    return at;
+}
+
 static bool put_field(struct packer *packer, uint64_t key, struct span rows, size_t columns,
                       bool is_by_place)
 {
@@ -122,6 +148,14 @@ static bool put_field(struct packer *packer, uint64_t key, struct span rows, siz
     if (rows.size == context->last.size &&
         (!rows.size || memcmp(rows.data, context->last.data, rows.size) == 0)) {
         *packer->at++ = 0;
+        return true;
+    }
+    uint8_t *end = is_by_place && rows.size == context->last.size
+                       ? put_patch(packer->at, rows, context->last.data)
+                       : NULL;
+    if (end) {
+        packer->at = end;
+        context->last = rows;
         return true;
     }
     size_t count = read_numbers(rows), needed = is_by_place ? count : columns;

@@ -7,6 +7,7 @@
 /* An entry of a packed block that starts with this type is no record, and has a method next. */
 enum { PACKED_TYPE = 0 };
 enum packed_method { PACKED_VERBATIM, PACKED_DIFFERENCE, PACKED_BY_PLACE, PACKED_BY_COLUMN };
+enum { PACKED_PATCH = 127 }; /* It stands in place of a field's number of columns. */
 enum { PACKED_CONTEXTS_MAX = 4096, PACKED_PREDICTIONS_MAX = 1 << 18 /* in one block */ };
 
 struct prediction {

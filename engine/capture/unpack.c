@@ -138,6 +138,22 @@ static bool append(struct unpacker *unpacker, struct span bytes)
     return true;
 }
 
+/* Changes bytes of the field that was appended last. */
+static bool take_patch(struct unpacker *unpacker, size_t size)
+{
+    uint8_t *after = unpacker->at - size;
+    for (uint64_t step; wire_get_uint(&unpacker->entries, &step);
+         span_skip(&unpacker->entries, 1)) {
+        if (!step)
+            return true;
+        if (step > (size_t)(unpacker->at - after) || !unpacker->entries.size)
+            return false;
+        after += step;
+        after[-1] = unpacker->entries.data[0];
+    }
+    return false;
+}
+
 static bool take_field(struct unpacker *unpacker, bool is_by_place)
 {
     uint64_t number, columns;
@@ -149,11 +165,12 @@ static bool take_field(struct unpacker *unpacker, bool is_by_place)
     struct packed_context *context = &unpacker->contexts.items[number];
     struct span field = context->last;
     uint8_t length[WIRE_NUMBER_MAX];
-    if ((columns && !take_rows(unpacker, context, columns, is_by_place, &field)) ||
+    bool is_patch = columns == PACKED_PATCH;
+    if ((columns && !is_patch && !take_rows(unpacker, context, columns, is_by_place, &field)) ||
         !append(unpacker, span_between(length, wire_put_uint(length, field.size))))
         return false;
     context->last = (struct span){unpacker->at, field.size};
-    return append(unpacker, field);
+    return append(unpacker, field) && (!is_patch || take_patch(unpacker, field.size));
 }
 
 static bool take_record_with_rows(struct unpacker *unpacker, bool is_by_place)

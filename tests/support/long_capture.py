@@ -7,15 +7,10 @@ import xxhash
 import zstandard
 
 from support import gtap
+from support.unpacking import encoded
 
 DAY_NS, HEAD_BYTES = 86_400 * 10**9, 32
 GGML_RUN, FIELDS_BEFORE_START = 38, 4
-
-
-def encoded(number):
-    return (
-        bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + encoded(number >> 7)
-    )
 
 
 def with_later_runs(records, delays_ns):

@@ -3,7 +3,7 @@
 import io
 import struct
 
-MASK = 2**64 - 1
+MASK, PATCH = 2**64 - 1, 127
 
 
 def encoded(number):
@@ -49,7 +49,13 @@ class Prediction:
 
 def field_of(entries, bits, contexts, is_by_place):
     context = contexts.setdefault(uint(entries), {"bytes": b"", "predictions": []})
-    if columns := uint(entries):
+    if (columns := uint(entries)) == PATCH:
+        field, place = bytearray(context["bytes"]), -1
+        while step := uint(entries):
+            place += step
+            (field[place],) = entries.read(1)
+        context["bytes"] = bytes(field)
+    elif columns:
         numbers = [0] * columns * uint(entries)
         if (needed := len(numbers) if is_by_place else columns) > len(context["predictions"]):
             context["predictions"] = [Prediction() for _ in range(needed)]

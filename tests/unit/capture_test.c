@@ -123,6 +123,25 @@ START_TEST(packed_records_come_back_unchanged)
 }
 END_TEST
 
+START_TEST(few_changed_bytes_are_packed_as_a_list)
+{
+    static uint8_t bytes[RUNS * WIRE_RECORD_MAX], rows[5 * NODES + 3];
+    uint8_t *at = bytes;
+    uint64_t seed = (uint64_t)_i;
+    for (size_t run = 0; run < RUNS; run++) {
+        rows[run == 1 ? 0 : run == 2 ? sizeof rows - 1 : random_below(&seed, sizeof rows)] ^= 1;
+        at = record_api_run_put(at, &(struct record_api_run){0});
+        at = record_api_times_put(at, &(struct record_api_times){.times = {rows, sizeof rows}});
+    }
+    struct span records = span_between(bytes, at), packed = pack_records(records), back;
+    struct unpacker *unpacker = unpacker_new();
+    ck_assert_uint_lt(packed.size, RUNS * sizeof rows / 8); /* a bit for each number */
+    ck_assert(unpack_records(unpacker, packed, &back));
+    ck_assert_mem_eq(back.data, records.data, records.size);
+    unpacker_free(unpacker);
+}
+END_TEST
+
 START_TEST(time_with_six_bits_of_noise_is_packed_into_about_a_byte)
 {
     static uint8_t bytes[RUNS * WIRE_RECORD_MAX];
@@ -140,6 +159,7 @@ TCase *capture_tests(void)
     tcase_add_loop_test(tests, newer_version_is_refused_clearly, 0, 2);
     tcase_add_test(tests, unknown_record_and_field_are_skipped);
     tcase_add_loop_test(tests, packed_records_come_back_unchanged, 0, 128);
+    tcase_add_loop_test(tests, few_changed_bytes_are_packed_as_a_list, 0, 8);
     tcase_add_test(tests, time_with_six_bits_of_noise_is_packed_into_about_a_byte);
     return tests;
 }
