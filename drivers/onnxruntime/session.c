@@ -96,7 +96,7 @@ static bool read_arguments(struct session *session, size_t count)
     }
     free(names.places);
     for (struct kernel *kernel = session->kernels; is_whole && kernel < end; kernel++) {
-        for (size_t i = 0; i < kernel->input_count; i++) {
+        for (size_t i = 0; session->arguments.items && i < kernel->input_count; i++) {
             int input = session->arguments.items[kernel->first_operand + i];
             kernel->reads_leaves |= input >= 0 && !session->operands.items[input].is_seen_by_writer;
         }

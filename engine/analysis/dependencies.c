@@ -33,9 +33,11 @@ static void find_guesses(struct dependencies *found, const struct shapes *shapes
     EACH_ITEM (node, graph->nodes)
         EACH_ITEM (output, node->may_write)
             found->is_guess[*output] = node->outputs.count > 1 || node->opaque;
-    for (size_t i = 0; graph->nodes.count <= NODES_MAX && i < graph->nodes.count; i++)
-        EACH_ITEM (input, graph->nodes.items[i].inputs)
-            if (graph->nodes.items[i].kind == NODE_COPY && found->is_guess[*input])
+    if (graph->nodes.count > NODES_MAX)
+        return;
+    EACH_ITEM (node, graph->nodes)
+        EACH_ITEM (input, node->inputs)
+            if (node->kind == NODE_COPY && found->is_guess[*input])
                 found->is_guess[*input] = !is_only_writer(graph, shapes, *input);
 }
 

@@ -63,10 +63,10 @@ struct unused_upload {
 
 struct leak {
     enum object_kind kind;
+    bool is_growing; /* Their number rose with the program's work until the end. */
     uint64_t count, bytes;
     const struct site *site; /* The one that made most of them; or NULL. */
     uint64_t site_count, site_bytes;
-    bool is_growing; /* Their number rose with the program's work until the end. */
 };
 
 struct value_range {

@@ -35,9 +35,15 @@ static void count_command(void)
         count_command();                                                                       \
     }
 SITE(site_0)
-SITE(site_1) SITE(site_2) SITE(site_3) SITE(site_4) SITE(site_5) SITE(site_6) SITE(site_7)
+SITE(site_1)
+SITE(site_2)
+SITE(site_3)
+SITE(site_4)
+SITE(site_5)
+SITE(site_6)
+SITE(site_7)
 
-    static unsigned dice(unsigned sides)
+static unsigned dice(unsigned sides)
 {
     static uint64_t state = 1;
     state = state * 6364136223846793005U + 1;

@@ -16,14 +16,11 @@ pytestmark = pytest.mark.conda
 TOKENS = 120
 
 
-def test_all_answers_give_the_same_runs_and_the_same_time(product, llama_bin, tiny_model, tmp_path):
-    profile = (
-        "capture: {rotate: 1KiB}\ndumps: [{format: binary}, {format: summary}, {format: trace}]"
-    )
-    command = [
+def offloaded_decode(llama_bin, model, tokens, *more):
+    return [
         llama_bin / "llama-bench",
         "-m",
-        tiny_model,
+        model,
         "-ngl",
         99,
         "-t",
@@ -31,8 +28,16 @@ def test_all_answers_give_the_same_runs_and_the_same_time(product, llama_bin, ti
         "-p",
         0,
         "-n",
-        TOKENS,
+        tokens,
+        *more,
     ]
+
+
+def test_all_answers_give_the_same_runs_and_the_same_time(product, llama_bin, tiny_model, tmp_path):
+    profile = (
+        "capture: {rotate: 1KiB}\ndumps: [{format: binary}, {format: summary}, {format: trace}]"
+    )
+    command = offloaded_decode(llama_bin, tiny_model, TOKENS)
     # The delay before the second test, in which nothing runs, is the time to ask `top`.
     command += ["-r", 1, "--no-warmup", "-o", "jsonl", "-n", 1, "--delay", 3]
     with daemon_with(product, tmp_path, profile, "--metrics", tmp_path / "m.prom") as daemon:
@@ -74,21 +79,7 @@ def test_all_answers_give_the_same_runs_and_the_same_time(product, llama_bin, ti
 
 def test_trigger_sees_the_time_on_the_device(product, llama_bin, tiny_model, tmp_path):
     profile = "capture: {keep_runs: 10}\ntriggers: {slower_than: 100ms}"
-    command = [
-        llama_bin / "llama-bench",
-        "-m",
-        tiny_model,
-        "-ngl",
-        99,
-        "-t",
-        1,
-        "-p",
-        0,
-        "-n",
-        3,
-        "-r",
-        1,
-    ]
+    command = offloaded_decode(llama_bin, tiny_model, 3, "-r", 1)
     with daemon_with(product, tmp_path, profile) as daemon:
         execute(
             *command,

@@ -82,8 +82,8 @@ void commands_assert_graphs(struct command_stream *stream, const char *expected)
         TEXTS_ADD(&graphs, "%s*%" PRIu64, nodes, sums->runs);
     }
     LIST_SORT(graphs, compare_texts);
-    AUTO_FREE char *text = NULL;
+    AUTO_FREE char *text = heap_text("");
     EACH_ITEM (graph, graphs)
-        heap_append(&text, "%s%s", text ? " " : "", *graph);
+        heap_append(&text, "%s%s", *text ? " " : "", *graph);
     ck_assert_msg(strcmp(text, expected) == 0, "expected %s, but found %.300s", expected, text);
 }

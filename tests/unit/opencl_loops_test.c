@@ -113,7 +113,7 @@ static void run_loop(uint64_t *state, struct body *body, uint64_t steps)
 START_TEST(random_program_of_nested_loops_and_chores_gives_back_its_structure)
 {
     uint64_t state = (uint64_t)_i, kernel = 0;
-    struct body bodies[DEPTH_MAX];
+    struct body bodies[DEPTH_MAX] = {0};
     size_t depth = 1 + (size_t)_i % DEPTH_MAX;
     for (size_t i = 0; i < depth; i++)
         make_body(&state, &bodies[i], &kernel, i + 1 < depth);

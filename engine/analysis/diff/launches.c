@@ -126,6 +126,8 @@ static double scale_of(const struct kernel_work *all)
 static void drop_changes_of_runs(struct diff *diff, struct kernel_work *all)
 {
     size_t kept = 0;
+    if (!diff->comparisons.items)
+        return;
     EACH_ITEM (change, diff->changes) {
         const struct graph_totals *const *graphs =
             diff->comparisons.items[change->comparison].graphs;

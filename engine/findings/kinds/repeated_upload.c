@@ -38,7 +38,9 @@ static void add(struct findings *findings, const struct report *report,
 
 static bool is_known_to_repeat(const struct upload *upload)
 {
-    return upload->is_constant || (percent_of(upload->samples.repeats, upload->samples.compared) >= REPEATS_PERCENT && !upload_is_round_trip(upload));
+    return upload->is_constant ||
+           (percent_of(upload->samples.repeats, upload->samples.compared) >= REPEATS_PERCENT &&
+            !upload_is_round_trip(upload));
 }
 
 static void find(struct findings *findings, const struct report *report)

@@ -238,7 +238,7 @@ static void count_slots(struct learner *learner)
         learner->first_anchor =
             least_of(learner->first_anchor,
                      (size_t)(variant->commands.commands - learner->stretch.commands));
-        for (size_t k = 0; k < variant->commands.count; k++) {
+        for (size_t k = 0; learner->draft.items && k < variant->commands.count; k++) {
             struct draft_slot *slot = &learner->draft.items[variant->commands.commands[k]->slot];
             slot->count += variant->count;
             slot->variants[i / 64] |= 1ULL << i % 64;

@@ -40,7 +40,7 @@ static char *without_colours(const char *text, size_t size)
 {
     char *copy = heap_format("%.*s", (int)size, text), *end;
     for (char *code = copy; (code = strchr(code, '\x1b')) && (end = strchr(code, 'm'));)
-        memmove(code, end + 1, strlen(end));
+        memmove(code, end + 1, strlen(end + 1) + 1);
     return copy;
 }
 

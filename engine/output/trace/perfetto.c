@@ -44,7 +44,8 @@ static void put_track(struct timeline *timeline, Perfetto__Track track, uint64_t
 {
     Perfetto__Packet packet = PERFETTO__PACKET__INIT;
     AUTO_FREE char *text = track.name = escape_plain(name);
-    track.has_id = packet.has_sequence = packet.sequence = 1;
+    track.has_id = packet.has_sequence = true;
+    packet.sequence = 1;
     track.id = id;
     track.has_parent = parent != 0;
     track.parent = parent;
@@ -58,8 +59,8 @@ static void put_event(struct timeline *timeline, Perfetto__Event event, Perfetto
                       uint64_t track, uint64_t at_ns)
 {
     Perfetto__Packet packet = PERFETTO__PACKET__INIT;
-    event.has_type = event.has_track = packet.has_timestamp = packet.has_sequence =
-        packet.sequence = 1;
+    event.has_type = event.has_track = packet.has_timestamp = packet.has_sequence = true;
+    packet.sequence = 1;
     event.type = type;
     event.track = track;
     packet.timestamp = at_ns;
