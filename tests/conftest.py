@@ -4,6 +4,7 @@ import itertools
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,13 @@ import pytest
 
 from support.product import Daemon, Product, read_json
 from support.reports import report_of
+
+
+def pytest_configure():
+    """nohup and a shell's background jobs ignore these, and programs would inherit that."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def cannot_run(reason):
