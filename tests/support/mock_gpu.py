@@ -41,10 +41,8 @@ def link_device_host(program, source, libraries, *flags):
 def build_mock(module, source, libraries):
     """For a ggml whose tables differ from those that the build has compiled it for."""
     options = ["-shared", "-fPIC", "-Wl,-z,nodelete", f"-I{TESTS.parent}", "-o", module]
-    run(
-        ["cc", *options, TESTS / "support/devices/mock_gpu.c", *ggml_flags(source, libraries)],
-        check=True,
-    )
+    files = [TESTS / "support/devices" / name for name in ("mock_gpu.c", "mock_queue.c")]
+    run(["cc", *options, *files, *ggml_flags(source, libraries)], check=True)
     return module
 
 

@@ -6,9 +6,9 @@ add_compile_options(-Wno-unused-parameter)
 
 # llama.cpp loads these, and has the ggml that they call.
 add_link_options(-Wl,-z,nodelete)
-add_library(mock_gpu MODULE mock_gpu.c)
-add_library(mock_cuda MODULE mock_gpu.c mock_cuda.c)
-add_library(mock_vulkan MODULE mock_gpu.c mock_vulkan.c)
+add_library(mock_gpu MODULE mock_gpu.c mock_queue.c)
+add_library(mock_cuda MODULE mock_gpu.c mock_queue.c mock_cuda.c)
+add_library(mock_vulkan MODULE mock_gpu.c mock_queue.c mock_vulkan.c)
 add_library(null_vulkan SHARED null_vulkan.c)
 target_link_libraries(mock_vulkan PRIVATE null_vulkan)
 add_library(vulkan_layer MODULE vulkan_layer.c)

@@ -11,53 +11,13 @@
  *   MOCK_IF_TYPE    ... only if an input has this type, such as q4_0
  *   MOCK_IF_WIDER   ... only if its first input has longer rows than this  (0)
  */
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#include "tests/support/devices/mock_api.h"
+#include "tests/support/devices/mock_queue.h"
 
 enum { DEVICES_MAX = 8, ALIGNMENT = 64, MIB = 1 << 20, OFFLOAD_TOKENS = 32 };
-
-/* A place in a queue. It is reached once that device has finished so many jobs. */
-struct mark {
-    struct gpu *gpu;
-    uint64_t jobs;
-};
-
-/* What a node leaves in memory. The graph itself can be gone by the time it runs. */
-struct result {
-    void *data;
-    size_t bytes;
-    int64_t ids_per_row; /* of a sort, whose result must be valid indices */
-    bool is_nan;
-};
-
-struct job {
-    struct job *next;
-    enum { COMPUTE, UPLOAD, COPY, WAIT } kind;
-    uint64_t queued_ns, cost_ns;
-    void *to;
-    const void *from;
-    size_t bytes;
-    struct mark awaited;
-    struct mock_work work; /* of a device API */
-    size_t result_count;
-    struct result results[];
-};
-
-struct gpu {
-    struct ggml_backend_device device;
-    struct ggml_backend_buffer_type memory;
-    char name[16];
-    uint64_t node_ns;
-    pthread_cond_t has_work, progressed;
-    struct job *first, *last;
-    uint64_t queued, finished;
-    uint64_t graphs, compute_ns, upload_ns, uploaded_bytes;
-};
 
 static struct gpu gpus[DEVICES_MAX];
 static size_t gpu_count;
@@ -65,125 +25,14 @@ static uint64_t upload_ns_per_mib;
 static const char *nan_name, *refused_op, *refused_type;
 static const char *family_name = "GPU";
 static int64_t refused_above;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for all queues, events and accounts */
-
-/* The queue */
-
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000ull + now.tv_nsec;
-}
-
-static void sleep_until(uint64_t ns)
-{
-    struct timespec then = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &then, NULL) != 0)
-        continue;
-}
-
-static struct mark queue_end(struct gpu *gpu)
-{
-    pthread_mutex_lock(&lock);
-    struct mark end = {gpu, gpu->queued};
-    pthread_mutex_unlock(&lock);
-    return end;
-}
-
-static void mark_await(struct mark mark)
-{
-    pthread_mutex_lock(&lock);
-    while (mark.gpu && mark.gpu->finished < mark.jobs)
-        pthread_cond_wait(&mark.gpu->progressed, &lock);
-    pthread_mutex_unlock(&lock);
-}
-
-static struct job *job_new(struct job fields, size_t results)
-{
-    struct job *job = malloc(sizeof *job + results * sizeof(struct result));
-    GGML_ASSERT(job);
-    *job = fields;
-    return job;
-}
-
-static void queue_add(struct gpu *gpu, struct job *job)
-{
-    pthread_mutex_lock(&lock);
-    job->queued_ns = now_ns();
-    *(gpu->first ? &gpu->last->next : &gpu->first) = job;
-    gpu->last = job;
-    gpu->queued++;
-    pthread_cond_signal(&gpu->has_work);
-    pthread_mutex_unlock(&lock);
-}
-
-void mock_queue_work(struct gpu *gpu, struct mock_work work)
-{
-    struct job job = {.kind = work.nodes ? COMPUTE : UPLOAD,
-                      .cost_ns = work.nodes * gpu->node_ns + work.upload_ns,
-                      .work = work};
-    queue_add(gpu, job_new(job, 0));
-}
-
-static void result_write(const struct result *result)
-{
-    memset(result->data, result->is_nan ? 0xff : 0, result->bytes);
-    int64_t width = result->ids_per_row;
-    for (size_t i = 0; width && i < result->bytes / sizeof(int32_t); i++)
-        ((int32_t *)result->data)[i] = (int32_t)((i + i / width) % width);
-}
-
-static void job_run(const struct job *job, uint64_t start_ns)
-{
-    mark_await(job->awaited);
-    if (job->bytes)
-        memcpy(job->to, job->from, job->bytes);
-    for (size_t i = 0; i < job->result_count; i++)
-        result_write(&job->results[i]);
-    if (job->cost_ns)
-        sleep_until(start_ns + job->cost_ns);
-}
-
-/* A job starts when it is first in the queue, and ends when others can see that it has. So a
- * thread that is woken late makes a slower device, and the account stays true. */
-static void *gpu_serve(void *context)
-{
-    struct gpu *gpu = context;
-    pthread_mutex_lock(&lock);
-    for (uint64_t end_ns = 0;;) {
-        while (!gpu->first)
-            pthread_cond_wait(&gpu->has_work, &lock);
-        struct job *job = gpu->first;
-        gpu->first = job->next;
-        uint64_t start_ns = job->queued_ns > end_ns ? job->queued_ns : end_ns;
-        pthread_mutex_unlock(&lock);
-        job_run(job, start_ns);
-        pthread_mutex_lock(&lock);
-        end_ns = now_ns();
-        if (job->work.on_end)
-            job->work.on_end(job->work.data, start_ns, end_ns);
-        if (job->kind == COMPUTE) {
-            gpu->graphs += !job->work.on_end;
-            gpu->compute_ns += end_ns - start_ns;
-        } else if (job->kind == UPLOAD) {
-            gpu->uploaded_bytes += job->bytes;
-            gpu->upload_ns += end_ns - start_ns;
-        }
-        gpu->finished++;
-        pthread_cond_broadcast(&gpu->progressed);
-        free(job);
-    }
-    return NULL;
-}
 
 __attribute__((destructor)) static void accounts_print(void)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&queue_lock);
     for (const struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
         fprintf(stderr, "mock %s: graphs=%lu compute_ns=%lu upload_ns=%lu uploaded_bytes=%lu\n",
                 gpu->name, gpu->graphs, gpu->compute_ns, gpu->upload_ns, gpu->uploaded_bytes);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&queue_lock);
 }
 
 /* Memory. As with CUDA, a blocking copy does not wait for the queue. */
@@ -215,10 +64,10 @@ static void buffer_write(ggml_backend_buffer_t buffer, struct ggml_tensor *tenso
         return;
     sleep_until(start_ns + bytes * upload_ns_per_mib / MIB);
     struct gpu *gpu = buffer->buft->context;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&queue_lock);
     gpu->uploaded_bytes += bytes;
     gpu->upload_ns += now_ns() - start_ns;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&queue_lock);
 }
 
 static void buffer_read(ggml_backend_buffer_t buffer, const struct ggml_tensor *tensor, void *to,
@@ -359,18 +208,18 @@ static void event_free(ggml_backend_dev_t device, ggml_backend_event_t event)
 
 static struct mark event_mark(ggml_backend_event_t event)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&queue_lock);
     struct mark mark = *(struct mark *)event->context;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&queue_lock);
     return mark;
 }
 
 static void event_record(ggml_backend_t stream, ggml_backend_event_t event)
 {
     struct gpu *gpu = stream->context;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&queue_lock);
     *(struct mark *)event->context = (struct mark){gpu, gpu->queued};
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&queue_lock);
 }
 
 static void event_wait(ggml_backend_t stream, ggml_backend_event_t event)
