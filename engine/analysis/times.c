@@ -77,9 +77,11 @@ static struct plan *plan_new(struct times *times, const struct graph *graph)
             times->phases.items[plan->phase].model != graph->model))
         plan->phase++;
     if (plan->phase == times->phases.count)
-        LIST_APPEND(times->phases, (struct phase){.name = graph->phase,
-                                                  .model = graph->model,
-                                                  .is_nested = graph->is_nested});
+        LIST_APPEND(times->phases,
+                    (struct phase){.name = graph->phase,
+                                   .model = graph->model,
+                                   .is_nested = graph->is_nested,
+                                   .is_runtime = strcmp(graph->phase, graph->runtime) == 0});
     LIST_APPEND(times->phases.items[plan->phase].graphs, graph->id);
     plan->graph_id = graph->id;
     plan->layer_count = graph->layer_count;

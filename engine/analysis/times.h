@@ -42,6 +42,7 @@ struct group_times_list {
 struct phase {
     const char *name, *model;
     bool is_nested;             /* Its runs lie within those of another phase. */
+    bool is_runtime;            /* Its runtime has no phases, so it bears that one's name. */
     uint64_t tokens, tokens_ns; /* The second is the time of the runs whose tokens are known. */
     struct numbers graphs;
     struct histogram runs;

@@ -136,6 +136,10 @@ def test_run_adds_at_most_twelve_lines_and_ends_with_the_next_command(
     )
 
 
+def test_run_opens_with_the_runtime_where_there_is_no_model(profiled, api_host):
+    assert re.search(r"^\w+ graphs on .*: [\d.]+ runs/s$", profiled(api_host).result.stderr, re.M)
+
+
 @pytest.mark.parametrize("processes", [1, 2, 7])
 def test_run_of_several_processes_adds_at_most_twelve_lines(profiled, api_host, processes):
     lines = profiled("sh", "-c", f"{api_host} 2>&1; " * processes).result.stderr.splitlines()

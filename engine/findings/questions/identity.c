@@ -23,12 +23,21 @@ static void put(struct row *answers, const struct report *report)
     row_put(row, "cpu_library", value_text(report->model->setup.cpu_library));
 }
 
+/* Then the runtime is the subject of the opening, which names no phase. */
+static bool has_only_a_runtime(const struct times *times)
+{
+    return times->phases.count == 1 && times->phases.items[0].is_runtime &&
+           !times->phases.items[0].model;
+}
+
 static char *subject_of_runs(const struct report *report, const char *model)
 {
     AUTO(identity_fini) struct identity identity = identity_of(report->totals, model);
     AUTO_FREE char *types = texts_join(&identity.weight_types),
                    *devices = texts_join(&identity.devices);
-    char *text = heap_text(model ? model : "graphs");
+    char *text = has_only_a_runtime(report->times)
+                     ? heap_format("%s graphs", report->times->phases.items[0].name)
+                     : heap_text(model ? model : "graphs");
     if (types)
         heap_append(&text, " (%s)", types);
     if (devices)
@@ -58,9 +67,12 @@ struct texts opening_of(const struct report *report)
         size_t said = 0;
         EACH_ITEM (phase, report->times->phases)
             if (phase->model == first->model && phase->runs.sum && !phase->is_nested &&
-                said < OPENING_PHASES)
-                heap_append(&text, "%s %s at %s", said++ ? "," : ":", phase->name,
-                            words_for_rate(phase).text);
+                said < OPENING_PHASES) {
+                heap_append(&text, "%s ", said++ ? "," : ":");
+                if (!has_only_a_runtime(report->times))
+                    heap_append(&text, "%s at ", phase->name);
+                heap_append(&text, "%s", words_for_rate(phase).text);
+            }
         LIST_APPEND(lines, text);
     }
     return lines;
