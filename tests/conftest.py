@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,13 @@ def use_sanitizers(folder):
     runtime = subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True)
     for program in ("graphtap", "graphtapd"):
         (folder / f"{program}.options").write_text("detect_leaks=1\n")
+    # The probes of lib/cxx read texts at guessed addresses, once the kernel has let them.
+    python = Path(sys.executable)
+    for name in (python.name, python.resolve().name):
+        (folder / f"{name}.options").write_text("intercept_strlen=0\nintercept_strcmp=0\n")
+    # ASan's dlopen ignores its caller's search path, on which onert has its backends.
+    onert = Path(find_spec("onert").origin).parent
+    os.environ["LD_LIBRARY_PATH"] = str(onert / "native/nnfw/backend")
     os.environ["LD_PRELOAD"] = runtime.strip()
     os.environ["ASAN_OPTIONS"] = (
         f"detect_leaks=0:alloc_dealloc_mismatch=0:exitcode=98:include_if_exists={folder}/%b.options"
