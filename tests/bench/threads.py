@@ -30,30 +30,30 @@ def accesses_of_library(trace):
 
 
 def count(host, environment, threads, runs):
-    """The instructions of the calling thread and of the others; the writes to lines that several
-    threads write; and those to lines that one writes and others read."""
+    """The instructions of the calling thread and of the others, and two counts of the writes that
+    take a line from another thread's cache: from one that wrote it last, or that has read it."""
     command = ["valgrind", "--tool=lackey", "--trace-mem=yes", "--trace-sched=yes", host]
     command += ["layers=2", "rounds=1", f"threads={threads}", f"repeats={runs}"]
-    instructions, writes, users, writers = Counter(), Counter(), defaultdict(set), defaultdict(set)
+    instructions, holders, last_writers = Counter(), defaultdict(set), {}
+    from_writer = from_reader = 0
     with Popen(command, env=environment, stdout=DEVNULL, stderr=PIPE) as process:
         for thread, kind, line in accesses_of_library(process.stderr):
             if kind == b"I":
                 instructions[thread > 1] += 1
-                continue
-            users[line].add(thread)
-            if kind != b"L":
-                writers[line].add(thread)
-                writes[line] += 1
-    contended = sum(writes[line] for line in writers if len(writers[line]) > 1)
-    handed_over = sum(
-        writes[line] for line in writers if len(writers[line]) == 1 < len(users[line])
-    )
-    return instructions[False], instructions[True], contended, handed_over
+            elif kind == b"L":
+                holders[line].add(thread)
+            else:
+                if last_writers.get(line, thread) != thread:
+                    from_writer += 1
+                elif holders[line] - {thread}:
+                    from_reader += 1
+                last_writers[line], holders[line] = thread, {thread}
+    return instructions[False], instructions[True], from_writer, from_reader
 
 
 def bench_threads(folder):
     print("\nggml: graphtap's instructions and shared writes for each timed node")
-    print("  threads  calling thread  each other  several write the line  one writes, others read")
+    print("  threads  calling thread  each other  lines from a writer  lines from a reader")
     host = PRODUCT.program("ggml_host")  # valgrind cannot run all instructions of a native build
     for threads in (2, 8, 32):
         with binary_only_daemon(folder / str(threads)) as daemon:
@@ -65,10 +65,10 @@ def bench_threads(folder):
             few, more = (count(host, environment, threads, runs) for runs in (FEW_RUNS, MORE_RUNS))
         timings, runs, _ = totals(daemon)
         nodes = timings / runs * (MORE_RUNS - FEW_RUNS)
-        caller, others, contended, handed_over = (
+        caller, others, from_writer, from_reader = (
             (b - a) / nodes for a, b in zip(few, more, strict=True)
         )
         print(
             f"  {threads:7}{caller:16.0f}{others / (threads - 1):12.0f}"
-            f"{contended:24.1f}{handed_over:25.1f}"
+            f"{from_writer:21.1f}{from_reader:21.1f}"
         )
