@@ -40,13 +40,6 @@ def use_sanitizers(folder):
     runtime = subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True)
     for program in ("graphtap", "graphtapd"):
         (folder / f"{program}.options").write_text("detect_leaks=1\n")
-    # The probes of lib/cxx read texts at guessed addresses, once the kernel has let them.
-    python = Path(sys.executable)
-    for name in (python.name, python.resolve().name):
-        (folder / f"{name}.options").write_text("intercept_strlen=0\nintercept_strcmp=0\n")
-    # ASan's dlopen ignores its caller's search path, on which onert has its backends.
-    onert = Path(find_spec("onert").origin).parent
-    os.environ["LD_LIBRARY_PATH"] = str(onert / "native/nnfw/backend")
     os.environ["LD_PRELOAD"] = runtime.strip()
     os.environ["ASAN_OPTIONS"] = (
         f"detect_leaks=0:alloc_dealloc_mismatch=0:exitcode=98:include_if_exists={folder}/%b.options"
@@ -63,6 +56,23 @@ def product(tmp_path_factory):
     if Product(build).is_sanitized:
         use_sanitizers(tmp_path_factory.mktemp("sanitizers"))
     return Product(build)
+
+
+@pytest.fixture
+def probed_runtimes(product, tmp_path_factory, monkeypatch):
+    """What ONNX Runtime and onert need under ASan."""
+    if not product.is_sanitized:
+        return
+    # The probes of lib/cxx read texts at guessed addresses, once the kernel has let them.
+    folder, python = tmp_path_factory.mktemp("sanitizers"), Path(sys.executable)
+    for name in (python.name, python.resolve().name):
+        (folder / f"{name}.options").write_text("intercept_strlen=0\nintercept_strcmp=0\n")
+    monkeypatch.setenv("ASAN_OPTIONS", f"include_if_exists={folder}/%b.options", prepend=":")
+    # ASan's dlopen ignores its caller's search path, on which onert has its backends.
+    onert = Path(find_spec("onert").origin).parent
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(onert / "native/nnfw/backend"))
+    # ASan looks for the real __cxa_throw only as it starts.
+    monkeypatch.setenv("LD_PRELOAD", os.environ["LD_PRELOAD"] + ":libstdc++.so.6")
 
 
 @pytest.fixture(scope="session")

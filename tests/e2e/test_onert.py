@@ -10,6 +10,8 @@ from support import tflite_models
 from support.releases import case_runner, environment_for, releases_of
 from support.tflite_models import TURNS
 
+pytestmark = pytest.mark.usefixtures("probed_runtimes")
+
 
 @pytest.fixture(params=releases_of("onert"))
 def case(profiled, cache, request, tmp_path, monkeypatch):

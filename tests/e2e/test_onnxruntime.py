@@ -1,7 +1,6 @@
 """ONNX Runtime, judged by its own profile and by the models' files."""
 
 import math
-import os
 from pathlib import Path
 
 import pytest
@@ -12,6 +11,8 @@ from support.product import execute
 from support.real_models import fetch_minilm
 from support.releases import case_runner, environment_for, releases_of
 from support.reports import findings, phase
+
+pytestmark = pytest.mark.usefixtures("probed_runtimes")
 
 NETWORK_OPS = ["MatMul", "Erf", "MatMul", "Sub"] * LAYERS + ["Softmax"]
 
@@ -121,11 +122,7 @@ def test_body_of_a_loop_has_runs_of_its_own_within_the_node(case, tmp_path):
     assert body["time_ns"] < loop["time_ns"]
 
 
-def test_errors_and_exceptions_pass_through_and_end_their_runs(
-    product, case, tmp_path, monkeypatch
-):
-    if product.is_sanitized:  # ASan looks for the real __cxa_throw only as it starts.
-        monkeypatch.setenv("LD_PRELOAD", os.environ["LD_PRELOAD"] + ":libstdc++.so.6")
+def test_errors_and_exceptions_pass_through_and_end_their_runs(case, tmp_path):
     run = case(onnx_models.write_choosy(tmp_path / "choosy.onnx"), "sizes=4,3,2,4")
     assert len(run.said["errors"]) == 2
     assert run.graph["runs"] == 4

@@ -14,6 +14,8 @@ from support.product import Daemon, daemon_with, execute
 from support.releases import CASES, said_by
 from support.reports import diff_of, findings, metric, phase, report_of, runs_of
 
+pytestmark = pytest.mark.usefixtures("probed_runtimes")
+
 # The package of each, and the name of a class by which its driver finds its way.
 PACKAGES = {
     "onnxruntime": ("onnxruntime", b"N11onnxruntime8OpKernelE"),
