@@ -8,6 +8,7 @@ struct graph_totals *graph_totals_new(const struct graph *graph)
 {
     struct graph_totals *sums = heap_new(1, sizeof *sums);
     sums->graph = graph;
+    sums->tokens_min = ABSENT;
     sums->shapes = shapes_keep(graph->shapes);
     sums->nodes = heap_resize(NULL, graph->nodes.count, sizeof *sums->nodes);
     sums->operands = heap_resize(NULL, graph->operands.count, sizeof *sums->operands);
@@ -358,6 +359,8 @@ void graph_totals_add(struct graph_totals *sums, const struct run *run)
     sums->runs++;
     sums->runs_seen++;
     sums->checked_runs += run->is_checked;
+    sums->tokens_min = least_of(sums->tokens_min, run->tokens);
+    sums->tokens_max = greatest_of(sums->tokens_max, zero_if_absent(run->tokens));
     if (run->at.time_ns != ABSENT)
         timed_add(&sums->time, run->at.time_ns);
     sums->hindrance.descheduled_ns += zero_if_absent(run->descheduled_ns);

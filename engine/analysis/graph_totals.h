@@ -87,6 +87,7 @@ struct graph_totals {
     uint64_t runs_seen;    /* Those that were recorded, and those that the profile skipped. */
     uint64_t checked_runs; /* Those seen whose values were searched for NaN. */
     uint64_t size_min, size_max;
+    uint64_t tokens_min, tokens_max; /* ABSENT and 0 if no run has tokens. */
     struct timed time;
     struct hindrance hindrance;
     struct node_totals *nodes;

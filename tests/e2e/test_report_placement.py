@@ -3,6 +3,7 @@
 import pytest
 
 from support.graphs import device_name
+from support.mock_gpu import mock_environment
 from support.random_llama import Shape, write_model
 from support.reports import findings, phase
 from support.witnesses import logged_schedules
@@ -81,3 +82,25 @@ def test_blas_beside_the_cpu_is_no_fallback(profiled, llama_bin, tiny_model):
     )
     assert "BLAS" in {device["name"] for device in run.dump["devices"]}
     assert findings(run.report, "fallback") == run.report["fallbacks"] == []
+
+
+PROMPTS_AT_TWO_DEPTHS = "-p 31,33,30 -d 0,600 -n 0 -b 600 -ub 600 -r 1 -fa 0"
+
+
+@pytest.mark.parametrize(
+    ("program", "options", "taker"),
+    [
+        ("llama-batched-bench", "-c 2048 -npp 12 -ntg 200 -npl 4 -kvu", "BLAS"),
+        ("llama-bench", PROMPTS_AT_TWO_DEPTHS, "BLAS"),
+        ("llama-bench", PROMPTS_AT_TWO_DEPTHS, "GPU0"),
+    ],
+)
+def test_batches_that_a_device_takes_by_their_tokens_are_no_change_of_placement(
+    product, profiled, llama_bin, tiny_model, program, options, taker
+):
+    env = mock_environment(product, gpus=1, us=1) if taker == "GPU0" else {}
+    run = profiled(
+        llama_bin / program, "-m", tiny_model, "-t", 1, "-ngl", 0, *options.split(), env=env
+    )
+    assert taker in {device["name"] for device in run.dump["devices"]}
+    assert findings(run.report, "placement_changed") == []
