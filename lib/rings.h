@@ -40,15 +40,21 @@ struct ring_room {
 struct ring_room rings_reserve(uint32_t epoch, size_t bytes);
 void rings_commit(struct ring_room room, const uint8_t *end);
 
+enum { RINGS_STACK_RECORD_BYTES = 512 };
+
 /* Publishes one record_NAME that can be too long for a small stack, with `publish`, which is one of
- * the two functions above. False if it finds no room, or memory is short. It can change errno. */
+ * the two functions above. False if it finds no room, or memory is short. It can change errno. A
+ * short record stays off the heap, since every command comes this way while the rings are full. */
 #define RINGS_PUBLISH_LONG(publish, epoch, name, record)                                 \
     __extension__({                                                                      \
-        uint8_t *encoded = malloc(record_##name##_bound(record));                        \
+        uint8_t on_stack[RINGS_STACK_RECORD_BYTES];                                      \
+        size_t bound = record_##name##_bound(record);                                    \
+        uint8_t *encoded = bound <= sizeof on_stack ? on_stack : malloc(bound);          \
         bool published =                                                                 \
             encoded &&                                                                   \
             publish(epoch, span_between(encoded, record_##name##_put(encoded, record))); \
-        free(encoded);                                                                   \
+        if (encoded != on_stack)                                                         \
+            free(encoded);                                                               \
         published;                                                                       \
     })
 

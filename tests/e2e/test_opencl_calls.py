@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.graphs import edges, executions
-from support.product import execute
+from support.product import TIMEOUT_S, execute, paused, read_json, wait_until
 
 RANDOM_PROGRAM = Path(__file__).parents[1] / "support/random_opencl.py"
 
@@ -177,3 +177,21 @@ def test_million_launches_with_no_finish_are_all_accounted_for_in_bounded_memory
         return int(run.result.stdout.split()[1])
 
     assert launch(1_000_000) - launch(100_000) < 10 * 2**20  # the rings may fill, and nothing else
+
+
+def test_launches_that_a_stalled_daemon_loses_take_no_memory(product, daemon):
+    """ASan keeps freed blocks, so under it this also finds an allocation for each lost launch."""
+    env = product.preload(daemon.socket) | {"OCL_ICD_VENDORS": product.program("libnull_icd.so")}
+
+    def peak_bytes(count):
+        command = [product.program("opencl_launch"), f"launches={count}", "pause=0", "settle=200"]
+        with paused(*command, env=env) as process:
+            wait_until(lambda: daemon.row(process), "the program is attached")
+            daemon.suspend()
+            output, _ = process.communicate("\n", timeout=TIMEOUT_S)
+            daemon.resume()
+        return int(output.split()[1])
+
+    assert peak_bytes(1_000_000) - peak_bytes(300_000) < 2 * 2**20
+    daemon.stop()
+    assert [read_json(product, capture)["lost"] > 0 for capture in daemon.captures()] == [True] * 2
