@@ -8,11 +8,12 @@ from contextlib import ExitStack
 
 import pytest
 
+from support.marks import judges_times
 from support.product import daemon_with, execute, go_on, paused, started
 from support.random_llama import Shape, write_model
 from support.reports import findings, phase, report_of
 
-pytestmark = pytest.mark.flaky(reruns=2)
+pytestmark = judges_times
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="it takes two CPUs")
 DECODE = "-ngl 0 -fa 1 -p 0 -n"

@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from support.graphs import kernel_sums
+from support.marks import judges_times
 from support.mock_gpu import accounts, mock_environment
 from support.product import execute
 from support.reports import devices, findings
 
-pytestmark = [pytest.mark.conda, pytest.mark.flaky(reruns=2)]
+pytestmark = [pytest.mark.conda, judges_times]
 # The cache outgrows 256 cells on the way, so the graph is captured twice.
 GROWING = "-fa 0 -p 0 -d 250 -n 12"
 

@@ -4,11 +4,12 @@ import json
 
 import pytest
 
+from support.marks import judges_times
 from support.mock_gpu import accounts, build_rpc, mock_environment, rpc_serving
 from support.product import daemon_with, execute
 from support.reports import changes, devices, diff_of, findings, metric, phase, slices_by_track
 
-pytestmark = [pytest.mark.conda, pytest.mark.flaky(reruns=2)]
+pytestmark = [pytest.mark.conda, judges_times]
 DECODE, PREFILL = "-p 0 -n 12", "-p 256 -ub 32 -n 0"
 # Nodes this long keep a late wake-up on a busy machine small beside a split.
 NODE_US = 400

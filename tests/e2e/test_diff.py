@@ -2,10 +2,11 @@
 
 import pytest
 
+from support.marks import judges_times
 from support.random_llama import TINY, write_model
 from support.reports import changes, diff_of
 
-pytestmark = pytest.mark.flaky(reruns=2)
+pytestmark = judges_times
 STRUCTURAL = ("added", "removed", "moved", "resized", "retyped")
 
 

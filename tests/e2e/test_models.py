@@ -6,12 +6,13 @@ import time
 
 import pytest
 
+from support.marks import judges_times
 from support.mock_gpu import mock_environment
 from support.product import Daemon, execute
 from support.random_llama import Shape, write_model
 from support.reports import diff_of, metric, phase, report_of
 
-pytestmark = [pytest.mark.conda, pytest.mark.flaky(reruns=2)]
+pytestmark = [pytest.mark.conda, judges_times]
 THIN = Shape(layers=2, width=64, hidden=128, heads=2, kv_heads=2, vocabulary=512)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.graphs import edges, executions
+from support.marks import judges_times
 from support.reports import changes, diff_of, phase, report_of
 from support.witnesses import pocl_tracing, read_pocl_trace
 
@@ -106,7 +107,7 @@ def test_site_under_pyopencl_is_the_line_of_python(opencl_case):
     assert "enqueue_nd_range_kernel" in inner and outer.strip() == "launch(pull, y, z)"
 
 
-@pytest.mark.flaky(reruns=2)
+@judges_times
 def test_diff_compares_equal_work_whatever_joins_it(product, opencl_case):
     plain, swept, heavy = (
         opencl_case(name, turns).folder

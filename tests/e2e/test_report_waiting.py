@@ -5,11 +5,12 @@ import re
 
 import pytest
 
+from support.marks import judges_times
 from support.product import daemon_with, go_on, paused
 from support.reports import findings, phase, report_of
 from support.witnesses import pocl_tracing, read_pocl_trace
 
-pytestmark = pytest.mark.flaky(reruns=2)
+pytestmark = judges_times
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 ON_FEW_CPUS = ["taskset", "-c", ",".join(map(str, CPUS))]
 

@@ -8,10 +8,11 @@ from collections import Counter
 
 import pytest
 
+from support.marks import judges_times
 from support.product import execute
 from support.reports import devices, findings, report_of, slices_by_track
 
-pytestmark = [pytest.mark.conda, pytest.mark.flaky(reruns=2)]
+pytestmark = [pytest.mark.conda, judges_times]
 LAVAPIPE = {"GGML_VK_VISIBLE_DEVICES": 0, "GGML_NO_BACKTRACE": 1}
 TOKENS = 12
 DECODE = f"-fa 1 -p 0 -n {TOKENS}"
