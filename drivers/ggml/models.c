@@ -78,17 +78,45 @@ void models_note_weights(const struct buffer *buffer)
     lock_release(&lock);
 }
 
+/* No file is opened for this: closing one would drop the program's locks on it. */
+static const char *find_runners_model(void)
+{
+    static char words[2 * PATH_MAX];
+    size_t size = system_file_read("/proc/self/cmdline", words, sizeof words);
+    const char *end = words + size, *word = strchr(words, '\0') + 1;
+    if (size == sizeof words - 1 || word >= end || strcmp(word, "runner") != 0)
+        return NULL;
+    for (const char *next; (next = strchr(word, '\0') + 1) < end; word = next)
+        if (strcmp(word, "--model") == 0)
+            return model_name_of_path(next);
+    return NULL;
+}
+
+static const char *name_of(const struct buffer *buffer)
+{
+    static const char *runners_model;
+    static bool has_looked;
+    uint64_t noted = atomic_load(&models_changes);
+    if (!noted && !has_looked) {
+        runners_model = find_runners_model();
+        has_looked = true;
+    }
+    for (size_t i = 0; i < BUFFERS_MAX && i < noted; i++)
+        if (buffers[i].buffer == buffer)
+            return buffers[i].name;
+    return noted ? NULL : runners_model;
+}
+
 const char *models_find(const struct library *library, const struct tensor *const *tensors,
                         size_t count)
 {
     const char *name = NULL;
-    for (size_t i = 0; i < count && !name && atomic_load(&models_changes); i++) {
+    for (size_t i = 0; i < count && !name; i++) {
         struct buffer *buffer = read_pointer(tensors[i], library->at.buffer);
         if (!buffer || placement_buffer_use(library, buffer) != BUFFER_USE_WEIGHTS)
             continue;
         lock_take(&lock);
-        for (size_t k = 0; k < BUFFERS_MAX && k < atomic_load(&models_changes); k++)
-            name = buffers[k].buffer == buffer ? buffers[k].name : name;
+        name = name_of(buffer);
         lock_release(&lock);
     }
     return name;

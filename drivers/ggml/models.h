@@ -1,7 +1,8 @@
 /* Which file a buffer of weights was loaded from.
  *
  * ggml does not know. But a program marks a buffer as weights while it loads it, and the model's
- * file is open then, whether it is mapped, read or sent to a device. */
+ * file is open then, whether it is mapped, read or sent to a device. ollama marks its buffers
+ * where no hook sees it, but gives each model a process: `ollama runner --model FILE`. */
 #pragma once
 
 #include "drivers/ggml/library.h"

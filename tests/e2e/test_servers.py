@@ -1,5 +1,6 @@
 """Long-running ggml programs from conda-forge, each on a loopback port of its own."""
 
+import hashlib
 import json
 import random
 import re
@@ -137,6 +138,8 @@ def test_ollama_shows_its_cpu_nodes(product, daemon, conda, tiny_model, tmp_path
     report = report_of(product, daemon.output)
     assert phase(report, "decode")["tokens"] == decode["runs"]
     assert phase(report, "prefill")["tokens"] == answers[1]["prompt_eval_count"]
+    digest = hashlib.sha256(tiny_model.read_bytes()).hexdigest()
+    assert report["identity"]["models"] == [f"sha256-{digest}"]
     assert report["identity"]["cpu_library"].startswith("libggml-cpu-")
     assert not findings(report, "narrow_vectors")
     products = [node for node in decode["nodes"] if node["op"] == "MUL_MAT"]
