@@ -66,7 +66,8 @@ def test_vectors_are_narrow_if_llamas_own_list_lacks_avx2(completed, tiny_model)
     assert (
         set(identity["runtime_uses"]) <= listed and ("avx2" in identity["cpu_offers"]) == has_avx2
     )
-    assert ("narrow_vectors" in kinds(run.report)) == (has_avx2 and "avx2" not in listed)
+    ops = [finding["evidence"]["op"] for finding in findings(run.report, "narrow_vectors")]
+    assert ops == ["MUL_MAT"] * (has_avx2 and "avx2" not in listed)
 
 
 def test_build_with_wide_vectors_is_no_finding(profiled, ggml_host):

@@ -16,30 +16,43 @@ static const char *missing_word(const struct identity *identity)
     return NULL;
 }
 
-/* Without their share of what the system took from the runs. */
-static uint64_t products_ns_of(const struct model *model, const struct graph_totals *sums)
+struct products {
+    uint64_t time_ns; /* Without their share of what the system took from the runs. */
+    uint64_t slowest_node_ns;
+    const char *op; /* Of the slowest node. */
+};
+
+static void add_products(struct products *products, const struct model *model,
+                         const struct graph_totals *sums)
 {
     uint64_t time_ns = 0;
     for (size_t i = 0; i < sums->graph->nodes.count; i++) {
         const struct node *node = &sums->graph->nodes.items[i];
-        if (node->traits & (OP_PRODUCT | OP_ATTENTION) && node->device != ABSENT &&
-            model->devices.items[node->device].kind == DEVICE_KIND_CPU &&
-            sums->nodes[i].timing != TIMING_DEVICE)
-            time_ns += sums->nodes[i].time.time_ns;
+        if (!(node->traits & (OP_PRODUCT | OP_ATTENTION)) || node->device == ABSENT ||
+            model->devices.items[node->device].kind != DEVICE_KIND_CPU ||
+            sums->nodes[i].timing == TIMING_DEVICE)
+            continue;
+        time_ns += sums->nodes[i].time.time_ns;
+        if (sums->nodes[i].time.time_ns > products->slowest_node_ns) {
+            products->slowest_node_ns = sums->nodes[i].time.time_ns;
+            products->op = node->op;
+        }
     }
     double taken =
         percent_of(sums->hindrance.descheduled_ns + sums->hindrance.fault_ns, sums->time.time_ns) /
         100;
-    return (uint64_t)((double)time_ns * fmax(0, 1 - taken));
+    products->time_ns += (uint64_t)((double)time_ns * fmax(0, 1 - taken));
 }
 
 static void find(struct findings *findings, const struct report *report)
 {
     const struct identity *identity = &report->identity;
     const char *missing = missing_word(identity);
-    uint64_t products_ns = 0;
+    struct products products = {0};
     EACH_ITEM (sums, report->totals->graphs)
-        products_ns += missing && (*sums)->pools.count ? products_ns_of(report->model, *sums) : 0;
+        if (missing && (*sums)->pools.count)
+            add_products(&products, report->model, *sums);
+    uint64_t products_ns = products.time_ns;
     if (products_ns < PRODUCTS_MIN_NS ||
         percent_of(products_ns, report->totals->time_ns) < PRODUCTS_PERCENT)
         return;
@@ -55,6 +68,7 @@ static void find(struct findings *findings, const struct report *report)
     row_put_texts(&finding->evidence, "cpu_offers", &identity->cpu_offers);
     row_put_texts(&finding->evidence, "runtime_uses", &identity->runtime_uses);
     row_put(&finding->evidence, "cpu_library", value_text(report->model->setup.cpu_library));
+    row_put(&finding->evidence, "op", value_text(products.op));
     row_put(&finding->evidence, "products_ns", value_ns(products_ns));
 }
 
