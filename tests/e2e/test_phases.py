@@ -35,6 +35,17 @@ def test_four_tokens_of_one_sequence_are_a_prefill(profiled, llama_bin, tiny_mod
     assert work_of(run) == {("prefill", 4, 1): 4}
 
 
+def test_logits_for_every_token_of_one_sequence_are_a_prefill(
+    profiled, llama_bin, tiny_model, tmp_path
+):
+    (tmp_path / "text").write_text("hello there. " * 100)
+    words = ["-t", 1, "-c", 32, "-b", 32, "-ub", 4, "--chunks", 2, "--no-warmup"]
+    run = profiled(
+        llama_bin / "llama-perplexity", "-m", tiny_model, "-f", tmp_path / "text", *words
+    )
+    assert work_of(run) == {("prefill", 4, 1): 16}
+
+
 def test_shifts_of_the_cache_are_not_decoding(profiled, llama_bin, tiny_model):
     words = [
         "-t",
