@@ -20,7 +20,7 @@ static char *growth_of(const double *time_ns)
     double ratio = time_ns[AFTER] / time_ns[BEFORE];
     return !isfinite(ratio) ? NULL
            : ratio >= 2     ? heap_format("%.1f times", ratio)
-                            : heap_format("%+.0f%%", 100 * (ratio - 1));
+                            : heap_format("%+ld%%", lround(100 * (ratio - 1)));
 }
 
 static char *noise_of(double noise)
@@ -219,7 +219,10 @@ static void fill_phase(struct row *row, const struct table *table, size_t index)
     row_put(row, "like_runs", value_flag(phase->is_like));
     row_put(row, "before_ns", value_real(UNIT_NS, phase->time_ns[BEFORE]));
     row_put(row, "after_ns", value_real(UNIT_NS, phase->time_ns[AFTER]));
-    put_label(row, "change", growth_of((double[SIDES]){1, 1 + phase->change}));
+    char *change = growth_of((double[SIDES]){1, 1 + phase->change});
+    if (change && phase->is_overall)
+        heap_append(&change, " overall");
+    put_label(row, "change", change);
     put_label(row, "noise", noise_of(phase->noise));
 }
 

@@ -47,6 +47,7 @@ def test_sampling_that_outweighs_the_graphs_is_host_bound(product, completed, tm
     assert kinds(run.report)[0] == "host_bound" and "host_bound" not in kinds(healthy.report)
     gate = product.graphtap("diff", healthy.folder, run.folder, "--fail-above", 50)
     assert gate.returncode == 3 and "host is slower" in gate.stderr
+    assert re.search(r"\n  host .* overall .* slower\n", gate.stdout)
 
 
 def test_program_that_sleeps_between_runs_is_idle_and_not_host_bound(profiled, host):

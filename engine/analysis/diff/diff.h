@@ -66,6 +66,7 @@ struct phase_change {
     enum verdict verdict;
     bool is_per_token; /* Else its times are those of a run. */
     bool is_like;      /* Only runs that did like work were compared. */
+    bool is_overall;   /* Its change and noise are those of its sum with all other phases. */
     double time_ns[SIDES], change, noise;
 };
 

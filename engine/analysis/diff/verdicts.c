@@ -267,6 +267,7 @@ void verdicts_find(struct diff *diff, const struct courses *before, const struct
                 (struct phase_change){.phase = "host",
                                       .verdict = verdict_of(change, limit),
                                       .is_per_token = is_per_token,
+                                      .is_overall = true,
                                       .time_ns = {host_ns[BEFORE] / units, host_ns[AFTER] / units},
                                       .change = expm1(change),
                                       .noise = expm1(limit)});
