@@ -1,4 +1,6 @@
 /* A graph's passing values need much memory, compared with its weights and state. */
+#include "engine/analysis/parts.h"
+#include "engine/base/scope.h"
 #include "engine/findings/finding.h"
 #include "engine/findings/questions/questions.h"
 
@@ -13,9 +15,12 @@ static void find(struct findings *findings, const struct report *report)
     uint64_t held_bytes = memory_held_bytes(report->totals, highest->sums);
     if (percent_of(highest->peak_bytes, held_bytes) < PEAK_PERCENT)
         return;
-    struct finding *finding =
-        findings_add(findings, ABSENT, 0,
-                     "Try a smaller batch or context, or flash attention (llama.cpp: -ub, -fa).");
+    AUTO_FREE uint8_t *transformer_parts = parts_find(highest->sums->graph);
+    struct finding *finding = findings_add(
+        findings, ABSENT, 0,
+        transformer_parts
+            ? "Try a smaller batch or context, or flash attention (llama.cpp: -ub, -fa)."
+            : "Try a smaller batch, or smaller inputs.");
     finding->message = heap_format(
         "%s needs %s for intermediate tensors, besides %s of weights and state; the largest is %s",
         words_for_graph(highest->sums->graph).text, show_bytes(highest->peak_bytes).text,
