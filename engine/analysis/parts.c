@@ -17,6 +17,7 @@ struct finder {
     uint64_t *sources;
     struct stream *streams; /* by operand */
     size_t products;
+    bool last_block_mixes; /* The block before this one mixes tokens, by attention or recurrence. */
 };
 
 static bool multiplies_weights(const struct finder *finder, const struct node *node)
@@ -76,16 +77,22 @@ static bool is_named_feed_forward(const struct finder *finder, const struct node
     return name && (strstr(name, "ffn") || strstr(name, "mlp"));
 }
 
-static enum part mark_block(const struct finder *finder, uint8_t *parts, size_t first, size_t end)
+/* Networks of other kinds have residual blocks too, such as the convolutions that follow a speech
+ * model's encoder. So a block is feed-forward only by its place or by the names of its weights. */
+static enum part mark_block(struct finder *finder, uint8_t *parts, size_t first, size_t end)
 {
     const struct graph *graph = finder->graph;
-    enum part part = PART_FEED_FORWARD;
-    for (size_t place = first; place < end && part != PART_ATTENTION; place++) {
+    bool has_attention = false, is_recurrent = false, is_feed_forward = finder->last_block_mixes;
+    for (size_t place = first; place < end; place++) {
         const struct node *node = &graph->nodes.items[graph->order.items[place]];
-        part = attends(finder, node)         ? PART_ATTENTION
-               : node->traits & OP_RECURRENT ? PART_OTHER
-                                             : part;
+        has_attention |= attends(finder, node);
+        is_recurrent |= (node->traits & OP_RECURRENT) != 0;
+        is_feed_forward |= is_named_feed_forward(finder, node);
     }
+    finder->last_block_mixes = has_attention || is_recurrent;
+    enum part part = has_attention                      ? PART_ATTENTION
+                     : is_feed_forward && !is_recurrent ? PART_FEED_FORWARD
+                                                        : PART_OTHER;
     for (size_t place = first; place < end; place++) {
         size_t index = graph->order.items[place];
         parts[index] =

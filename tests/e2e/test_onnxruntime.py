@@ -1,6 +1,7 @@
 """ONNX Runtime, judged by its own profile and by the models' files."""
 
 import math
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,15 @@ def test_kernels_of_a_trained_model_equal_the_profile_and_its_layers_are_found(
     run = case(fetch_minilm(cache), "sizes=32", f"account={tmp_path}/profile")
     assert_equals_profile(run.graph, run.said["account"])
     assert len({node["layer"] for node in run.graph["nodes"] if "layer" in node}) >= 5
+
+
+def test_residual_blocks_after_a_transformer_are_not_feed_forward(case, tmp_path):
+    run = case(onnx_models.write_transformer_with_tail(tmp_path / "tail.onnx"), "sizes=8")
+    named_ns = Counter()
+    for node in run.graph["nodes"]:
+        named_ns[node["name"].partition(":")[0]] += node["time_ns"]
+    blocks = phase(run.report, "inference")["blocks"]
+    assert {row["block"]: row["time_ns"] for row in blocks} == named_ns
 
 
 def test_inputs_of_twenty_lengths_are_one_graph(case, network):

@@ -52,6 +52,27 @@ def write_network(path, refused_op=False, named=True, hidden=256):
     return write(path, nodes, constants)
 
 
+def write_transformer_with_tail(path):
+    """An attention block, a feed-forward block and three more residual blocks. The names of the
+    nodes begin with those of their blocks."""
+    nodes, constants, last = [], {}, "x"
+
+    def add(op, *inputs):
+        name = f"{block}:{len(nodes)}"
+        nodes.append(helper.make_node(op, inputs, [name], name))
+        return name
+
+    for number, block in enumerate(["attention", "feed-forward", "other", "other", "other"]):
+        constants[f"w{number}"] = np.eye(WIDTH, dtype=np.float32) / (number + 2)
+        inner = add("MatMul", last, f"w{number}")
+        if block == "attention":
+            scores = add("Softmax", add("MatMul", inner, add("Transpose", last)))
+            inner = add("MatMul", scores, last)
+        last = add("Add", last, add("Erf", inner))
+    nodes.append(helper.make_node("Softmax", [last], ["y"], "output:"))
+    return write(path, nodes, constants)
+
+
 def write_loop(path):
     """A loop whose body reads a value of the outer graph without being given it."""
     flag = (TensorProto.BOOL, ())
