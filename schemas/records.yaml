@@ -692,6 +692,7 @@ records:
         type: rows
         doc: The work sizes of a launch.
         columns: {global: uint, local: maybe}
+      - {name: releases_null, type: uint, doc: 1 if it was to release a handle that is NULL.}
   opencl_alive:
     id: 74
     from: daemon

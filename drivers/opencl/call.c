@@ -42,7 +42,8 @@ void call_restart_argument_sample(void)
     left_when_counted = call_untimed_arguments_left = SET_ARGUMENT_TIMED_EVERY - 1;
 }
 
-cl_int call_fail_on(const char *call, cl_int code, cl_kernel handle, struct span sizes)
+static cl_int record_failure(const char *call, cl_int code, cl_kernel handle, struct span sizes,
+                             bool releases_null)
 {
     uint32_t epoch = session_epoch();
     if (!epoch || !session_wants(RUNTIME_OPENCL))
@@ -55,7 +56,8 @@ cl_int call_fail_on(const char *call, cl_int code, cl_kernel handle, struct span
                                            .at_ns = clock_now_ns(),
                                            .site = site_of(call_caller)->number,
                                            .kernel = label ? label->number : 0,
-                                           .sizes = sizes};
+                                           .sizes = sizes,
+                                           .releases_null = releases_null};
     if (!RINGS_PUBLISH_LONG(rings_publish, epoch, opencl_failure, &record))
         notice_add(NOTICE_PROBLEM, "the daemon fell behind, and some failed calls were dropped");
     if (label || code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILE_PROGRAM_FAILURE ||
@@ -63,4 +65,14 @@ cl_int call_fail_on(const char *call, cl_int code, cl_kernel handle, struct span
         atomic_store(&call_account()->has_failed, true);
     errno = kept_errno;
     return code;
+}
+
+cl_int call_fail_on(const char *call, cl_int code, cl_kernel kernel, struct span sizes)
+{
+    return record_failure(call, code, kernel, sizes, false);
+}
+
+cl_int call_fail_to_release(const char *call, cl_int code, const void *handle)
+{
+    return record_failure(call, code, NULL, (struct span){0}, !handle);
 }

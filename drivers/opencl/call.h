@@ -62,6 +62,10 @@ static inline cl_int call_check(const char *call, cl_int code)
                                       : call_fail_on(call, code, NULL, (struct span){0});
 }
 
+/* The same for a call that releases `handle`. */
+__attribute__((cold)) cl_int call_fail_to_release(const char *call, cl_int code,
+                                                  const void *handle);
+
 /* These are for the hook's own body, since they take its return address. */
 #define TIMED(call, ...)                                          \
     __extension__({                                               \
@@ -72,6 +76,12 @@ static inline cl_int call_check(const char *call, cl_int code)
     })
 
 #define FORWARD(name, ...) call_check(#name, TIMED(CALL_##name, next.name(__VA_ARGS__)))
+
+#define FORWARD_RELEASE(name, handle)                                                  \
+    __extension__({                                                                    \
+        cl_int code = TIMED(CALL_##name, next.name(handle));                           \
+        LIKELY(code == CL_SUCCESS) ? code : call_fail_to_release(#name, code, handle); \
+    })
 
 /* For a call that returns what it makes, and whose last argument, `status`, may be NULL. */
 #define FORWARD_MAKING(name, status, ...)                                               \

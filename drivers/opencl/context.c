@@ -65,7 +65,7 @@ static cl_int on_retain(cl_context handle)
 static cl_int on_release(cl_context handle)
 {
     object_release(&contexts, handle, OBJECT_KIND_CONTEXT);
-    return FORWARD(clReleaseContext, handle);
+    return FORWARD_RELEASE(clReleaseContext, handle);
 }
 
 static cl_int on_get_info(cl_context handle, cl_context_info name, size_t room, void *out,
@@ -109,7 +109,7 @@ static cl_int on_retain_sampler(cl_sampler handle)
 static cl_int on_release_sampler(cl_sampler handle)
 {
     object_release(&samplers, handle, OBJECT_KIND_SAMPLER);
-    return FORWARD(clReleaseSampler, handle);
+    return FORWARD_RELEASE(clReleaseSampler, handle);
 }
 
 void context_install(cl_icd_dispatch *table)

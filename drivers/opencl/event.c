@@ -126,7 +126,7 @@ static cl_int on_retain(cl_event handle)
 static cl_int on_release(cl_event handle)
 {
     object_release(&events, handle, OBJECT_KIND_EVENT);
-    return FORWARD(clReleaseEvent, handle);
+    return FORWARD_RELEASE(clReleaseEvent, handle);
 }
 
 void event_install(cl_icd_dispatch *table)

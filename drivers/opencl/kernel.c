@@ -115,7 +115,7 @@ static cl_int on_retain(cl_kernel handle)
 static cl_int on_release(cl_kernel handle)
 {
     object_release(&kernel_table, handle, OBJECT_KIND_KERNEL);
-    return FORWARD(clReleaseKernel, handle);
+    return FORWARD_RELEASE(clReleaseKernel, handle);
 }
 
 void kernel_install(cl_icd_dispatch *table)

@@ -239,7 +239,7 @@ static cl_int on_retain(cl_mem handle)
 static cl_int on_release(cl_mem handle)
 {
     release(handle_find(&memories, handle));
-    return FORWARD(clReleaseMemObject, handle);
+    return FORWARD_RELEASE(clReleaseMemObject, handle);
 }
 
 void memory_install(cl_icd_dispatch *table)

@@ -322,7 +322,7 @@ static cl_int on_retain(cl_program handle)
 static cl_int on_release(cl_program handle)
 {
     object_release(&programs, handle, OBJECT_KIND_PROGRAM);
-    return FORWARD(clReleaseProgram, handle);
+    return FORWARD_RELEASE(clReleaseProgram, handle);
 }
 
 void program_install(cl_icd_dispatch *table)

@@ -262,7 +262,7 @@ static cl_int on_release(cl_command_queue handle)
         KEEPING_ERRNO(backlog_watch(&((struct queue *)entry)->backlog));
         object_drop(entry, OBJECT_KIND_QUEUE);
     }
-    return FORWARD(clReleaseCommandQueue, handle);
+    return FORWARD_RELEASE(clReleaseCommandQueue, handle);
 }
 
 void queue_install(cl_icd_dispatch *table)

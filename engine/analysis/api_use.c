@@ -82,7 +82,7 @@ static void add_calls(struct calls *calls, struct call more)
 static bool is_same_failure(const struct call *a, const struct call *b)
 {
     return a->call == b->call && a->error == b->error && a->kernels == b->kernels &&
-           a->program == b->program &&
+           a->program == b->program && a->failure == b->failure &&
            memcmp(&a->work_size, &b->work_size, sizeof a->work_size) == 0;
 }
 
@@ -96,7 +96,7 @@ static void add_failure(struct api_use *use, const struct event *event)
         struct call others = {.call = "later calls",
                               .time_ns = ABSENT,
                               .program = ABSENT,
-                              .failure = FAILURE_OF_QUERY};
+                              .failure = FAILURE_HARMLESS};
         LIST_APPEND(use->failures,
                     (struct failure){.call = place < KINDS_MAX ? event->call : others});
         use->failures.items[place].call.count = 0;
@@ -105,7 +105,7 @@ static void add_failure(struct api_use *use, const struct event *event)
     failure->call.count++;
     failure->last_ns = event->at_ns;
     failure->later_successes = 0;
-    use->awaits_successes |= failure->call.failure != FAILURE_OF_QUERY;
+    use->awaits_successes |= failure->call.failure != FAILURE_HARMLESS;
 }
 
 static void add_unused_upload(struct api_use *use, const struct unused_upload *upload)
@@ -161,7 +161,7 @@ void api_use_take_run(struct api_use *use, const struct run *run)
         return;
     use->awaits_successes = false;
     EACH_ITEM (failure, use->failures) {
-        if (failure->call.failure == FAILURE_OF_QUERY ||
+        if (failure->call.failure == FAILURE_HARMLESS ||
             failure->later_successes >= failure->call.count)
             continue;
         use->awaits_successes = true;

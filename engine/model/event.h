@@ -24,7 +24,12 @@ enum event_kind {
     EVENT_GRAPH_FILE,         /* `file`: the graph with its contents, for the `ggml` dump. */
 };
 
-enum failure_kind { FAILURE_OF_WORK, FAILURE_OF_BUILD, FAILURE_OF_CREATION, FAILURE_OF_QUERY };
+enum failure_kind {
+    FAILURE_OF_WORK,
+    FAILURE_OF_BUILD,
+    FAILURE_OF_CREATION,
+    FAILURE_HARMLESS, /* Of a query, or of releasing NULL. */
+};
 
 /* Calls of a device API: one build, or several failures, waits or calls that are alike. */
 struct call {

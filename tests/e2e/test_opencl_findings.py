@@ -23,6 +23,12 @@ def test_healthy_program_has_no_fault(opencl_case, case):
     assert {finding["kind"] for finding in opencl_case(case).report["findings"]} <= INCIDENTAL
 
 
+def test_release_of_null_is_listed_and_is_no_finding(opencl_case):
+    report = opencl_case("release_null").report
+    assert [row["call"] for row in report["failures"]].count("clReleaseMemObject") == 1
+    assert findings(report, "failed_call") == []
+
+
 def test_source_that_is_built_again_and_again(opencl_case):
     report = opencl_case("rebuild").report
     evidence = only_finding(report, "rebuild")["evidence"]

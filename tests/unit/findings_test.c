@@ -276,7 +276,7 @@ START_TEST(failed_work_is_found_and_a_failed_query_is_not)
                                                       .time_ns = ABSENT,
                                                       .program = ABSENT,
                                                       .failure = IS_FAULTY ? FAILURE_OF_WORK
-                                                                           : FAILURE_OF_QUERY}});
+                                                                           : FAILURE_HARMLESS}});
     expect(IS_FAULTY, "failed_call", ABSENT, "clCall failed 1 time with CL_INVALID_VALUE");
 }
 END_TEST

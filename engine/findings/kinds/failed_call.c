@@ -1,4 +1,5 @@
-/* A call failed, and the program did not make up for it. A query that fails is an answer. A program
+/* A call failed, and the program did not make up for it. A query that fails is an answer, and
+ * releasing NULL does nothing. A program
  * that goes on after it could not make an object has tried for something optional, and one that
  * launches the kernel as often afterwards has been tuning it. */
 #include "engine/findings/finding.h"
@@ -57,7 +58,7 @@ static bool was_expected(const struct failure *failure)
     const struct call *call = &failure->call;
     if (call->failure == FAILURE_OF_WORK && !call->kernels)
         return false;
-    return call->failure == FAILURE_OF_QUERY || call->failure == FAILURE_OF_BUILD ||
+    return call->failure == FAILURE_HARMLESS || call->failure == FAILURE_OF_BUILD ||
            failure->later_successes >= call->count;
 }
 

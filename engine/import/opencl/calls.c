@@ -113,7 +113,7 @@ void calls_take_build(struct import *import, const struct record_opencl_build *r
 static enum failure_kind kind_of(const char *call)
 {
     if (fnmatch("cl@(Get*|CreateSubDevices)", call, FNM_EXTMATCH) == 0)
-        return FAILURE_OF_QUERY;
+        return FAILURE_HARMLESS;
     if (fnmatch("cl@(Build|Compile|Link)Program", call, FNM_EXTMATCH) == 0)
         return FAILURE_OF_BUILD;
     return fnmatch("clCreate*", call, 0) == 0 ? FAILURE_OF_CREATION : FAILURE_OF_WORK;
@@ -130,7 +130,7 @@ void calls_take_failure(struct import *import, const struct record_opencl_failur
                         .program = kernel ? kernel->program : ABSENT,
                         .site = site};
     struct span sizes = record->sizes;
-    call.failure = kind_of(call.call);
+    call.failure = record->releases_null ? FAILURE_HARMLESS : kind_of(call.call);
     work_size_read(&call.work_size, &sizes);
     import_event(import,
                  (struct event){.kind = EVENT_FAILURE, .at_ns = record->at_ns, .call = call});
