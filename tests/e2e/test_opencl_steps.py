@@ -55,6 +55,16 @@ def test_main_loop_comes_first_and_compiling_is_in_no_graph(opencl_case):
     assert set_up["time_ns"] < min(build["time_ns"] for build in report["builds"])
 
 
+@judges_times
+def test_compiling_for_a_new_local_size_is_in_no_run(opencl_case, tmp_path):
+    run = opencl_case("growing_groups", env={"POCL_CACHE_DIR": tmp_path / "pocl"})
+    compiled = sorted(path.stat().st_mtime_ns for path in tmp_path.glob("pocl/**/pull.so"))
+    assert len(compiled) == 4
+    # Nearly all of the time between two of PoCL's files is the compiling of the second.
+    (steps,) = run.report["phases"]
+    assert steps["unaccounted_ns"] < (compiled[-1] - compiled[0]) / 4
+
+
 def test_producer_and_consumer_on_two_threads_have_their_edge(opencl_case):
     graph = opencl_case("two_threads").graph
     assert (graph["runs"], edges(graph)) == (100, {(0, 1)})

@@ -113,6 +113,12 @@ def tuning():
         launch(push, x, y, group=1 if number < STEPS // 2 else 256)
 
 
+def growing_groups():
+    for number in range(STEPS):
+        launch(push, x, y)
+        launch(pull, y, x, group=16 << number // 25).wait()
+
+
 def weighed(is_swept=False):
     (heavy,) = build("heavy", SLOW, f"-DTURNS={NUMBER}")
     for number in range(STEPS):

@@ -17,6 +17,7 @@ struct kernel {
     uint64_t launches;
     struct timed time; /* Of the launches whose times have come. */
     LIST_OF(struct kernel_parameter) parameters;
+    struct numbers group_sizes; /* Hashes of the first few that it was launched with. */
 };
 
 struct allocation {
@@ -84,7 +85,8 @@ struct opencl_command {
     uint64_t run, node; /* Those of the runtime that it serves, unless the first is 0. */
     struct work_size work_size;
     bool awaits_times, is_unfinished, opaque, aligned, is_first_launch, awaits_user_event;
-    uint64_t content; /* As the record has it. */
+    bool has_new_group_size; /* Its kernel has not been launched with this one before. */
+    uint64_t content;        /* As the record has it. */
     struct upload_sample upload;
     struct timeline_entry on_device; /* Its time is ABSENT if none came. */
     uint64_t submit_delay_ns;

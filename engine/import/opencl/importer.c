@@ -276,6 +276,7 @@ static void take_command(struct opencl_importer *importer, struct record_opencl_
             *packed >> 32 ? *packed >> 32 : ABSENT;
     }
     take_rows(importer, command, &record);
+    command->has_new_group_size = kernel && kernel_note_group_size(kernel, &command->work_size);
     command->token = token_of(command);
     sequencer_add(importer->sequencer, command);
 }

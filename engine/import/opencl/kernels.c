@@ -1,5 +1,7 @@
 #include "engine/import/opencl/kernels.h"
 
+enum { GROUP_SIZES_MAX = 64 }; /* docs/opencl.md repeats this. */
+
 static const char *next_line(struct model *model, struct span *lines)
 {
     const uint8_t *end = lines->size ? memchr(lines->data, '\n', lines->size) : NULL;
@@ -57,9 +59,26 @@ struct kernel *kernel_new(const struct import *import, struct record_opencl_kern
 
 void kernel_free(struct kernel *kernel)
 {
-    if (kernel)
-        free(kernel->parameters.items);
+    if (!kernel)
+        return;
+    free(kernel->parameters.items);
+    free(kernel->group_sizes.items);
     free(kernel);
+}
+
+/* Where the program gives no local size, the runtime chooses one from the global size. */
+bool kernel_note_group_size(struct kernel *kernel, const struct work_size *size)
+{
+    uint64_t hash = 0;
+    if (kernel->group_sizes.count == GROUP_SIZES_MAX)
+        return false;
+    for (size_t i = 0; i < size->dimensions; i++)
+        hash = hash_step(hash, size->local[i] == ABSENT ? ~size->global[i] : size->local[i]);
+    EACH_ITEM (known, kernel->group_sizes)
+        if (*known == hash)
+            return false;
+    LIST_APPEND(kernel->group_sizes, hash);
+    return true;
 }
 
 static bool is_used(const struct opencl_command *command, size_t index)

@@ -6,6 +6,9 @@
 struct kernel *kernel_new(const struct import *import, struct record_opencl_kernel record);
 void kernel_free(struct kernel *kernel);
 
+/* Whether the kernel is launched with this size of work-group for the first time. */
+bool kernel_note_group_size(struct kernel *kernel, const struct work_size *size);
+
 /* One of a command's arguments, as its record has it. */
 struct raw_argument {
     uint8_t tag;

@@ -1,6 +1,7 @@
 #include "engine/import/opencl/run_span.h"
 
-/* docs/opencl.md repeats these. Some runtimes finish compiling a kernel at its first launch. */
+/* docs/opencl.md repeats these. Some runtimes finish compiling a kernel at its first launch
+ * with each size of work-group. */
 enum { LOOSE_GAP_MIN_NS = 1000000, FIRST_LAUNCH_DELAY_MIN_NS = 1000000 };
 
 static bool are_on_one_device(struct opencl_command *const *commands, size_t count)
@@ -23,7 +24,7 @@ static bool follows_other_work(const struct opencl_command *command,
 static bool follows_compiling(const struct opencl_command *command, uint64_t gap_ns)
 {
     return command->on_device.follows_build ||
-           (command->is_first_launch &&
+           (command->has_new_group_size &&
             least_of(gap_ns, zero_if_absent(command->on_device.queue_delay_ns)) >=
                 FIRST_LAUNCH_DELAY_MIN_NS);
 }
