@@ -23,9 +23,9 @@ def test_healthy_program_has_no_fault(opencl_case, case):
     assert {finding["kind"] for finding in opencl_case(case).report["findings"]} <= INCIDENTAL
 
 
-def test_release_of_null_is_listed_and_is_no_finding(opencl_case):
-    report = opencl_case("release_null").report
-    assert [row["call"] for row in report["failures"]].count("clReleaseMemObject") == 1
+def test_release_of_null_is_listed_and_is_no_finding(profiled, opencl_host):
+    report = profiled(opencl_host, "tour=null").report
+    assert [row["call"] for row in report["failures"]] == ["clReleaseMemObject", "clReleaseKernel"]
     assert findings(report, "failed_call") == []
 
 

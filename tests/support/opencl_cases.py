@@ -185,13 +185,6 @@ def probing():
     steps()
 
 
-def release_null():
-    steps()
-    assert (
-        ctypes.CDLL("libOpenCL.so.1").clReleaseMemObject(None) == cl.status_code.INVALID_MEM_OBJECT
-    )
-
-
 def bad_source():
     with contextlib.suppress(cl.Error):
         build("broken", "value = no_such_name")

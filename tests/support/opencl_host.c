@@ -96,13 +96,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(const struct setup *setup);
-    } tours[] = {{"transfers", tour_transfers},  {"queries", tour_queries},
-                 {"stuck", tour_stuck},          {"svm", tour_svm},
-                 {"events", tour_events},        {"arguments", tour_arguments},
-                 {"mistakes", tour_mistakes},    {"command-buffer", tour_command_buffer},
-                 {"callbacks", tour_callbacks},  {"fork", tour_fork},
-                 {"sites", tour_sites},          {"lifetimes", tour_lifetimes},
-                 {"references", tour_references}};
+    } tours[] = {{"transfers", tour_transfers},   {"queries", tour_queries},
+                 {"stuck", tour_stuck},           {"svm", tour_svm},
+                 {"events", tour_events},         {"arguments", tour_arguments},
+                 {"mistakes", tour_mistakes},     {"command-buffer", tour_command_buffer},
+                 {"callbacks", tour_callbacks},   {"fork", tour_fork},
+                 {"sites", tour_sites},           {"lifetimes", tour_lifetimes},
+                 {"references", tour_references}, {"null", tour_null}};
     for (size_t i = 0; i < sizeof tours / sizeof *tours; i++) {
         if (scenario_is("tour", tours[i].name)) {
             tours[i].run(&setup);

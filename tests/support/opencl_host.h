@@ -78,6 +78,8 @@ void tour_transfers(const struct setup *setup);
 void tour_queries(const struct setup *setup);
 /* Leaves a command waiting for an event that never comes, with finished ones behind it. */
 void tour_stuck(const struct setup *setup);
+/* Releases handles that are NULL. */
+void tour_null(const struct setup *setup);
 void tour_svm(const struct setup *setup);
 /* Wait lists, a user event, a marker and a barrier, over two queues. */
 void tour_events(const struct setup *setup);

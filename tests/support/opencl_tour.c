@@ -100,3 +100,12 @@ void tour_stuck(const struct setup *setup)
     CHECK(clEnqueueReadBuffer(queue, buffer_new(setup), CL_FALSE, 0, BYTES, host, 0, NULL, &read));
     CHECK(clWaitForEvents(1, &read));
 }
+
+void tour_null(const struct setup *setup)
+{
+    static float host[ITEMS];
+    CHECK(clEnqueueWriteBuffer(queue_new(setup, NULL), buffer_new(setup), CL_TRUE, 0, BYTES, host,
+                               0, NULL, NULL));
+    clReleaseMemObject(NULL);
+    clReleaseKernel(NULL);
+}
