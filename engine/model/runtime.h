@@ -24,6 +24,7 @@ enum op_trait {
     OP_FILTERS = 1 << 14,         /* One of the filters along its weights' outermost dimension. */
     OP_DEPTHWISE = 1 << 15,       /* The same along the innermost one. */
     OP_HOLDS_GRAPHS = 1 << 16,    /* It only runs other graphs. */
+    OP_CONVERTS = 1 << 17,        /* Its first result is its first input in another type. */
 };
 
 /* An op has the traits of all rows whose glob pattern it matches. */

@@ -1,6 +1,7 @@
 """ONNX Runtime, judged by its own profile and by the models' files."""
 
 import math
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -67,6 +68,21 @@ def test_kernels_of_a_trained_model_equal_the_profile_and_its_layers_are_found(
     run = case(fetch_minilm(cache), "sizes=32", f"account={tmp_path}/profile")
     assert_equals_profile(run.graph, run.said["account"])
     assert len({node["layer"] for node in run.graph["nodes"] if "layer" in node}) >= 5
+
+
+@pytest.mark.conda
+@pytest.mark.parametrize("variant", ["model", "model_quantized"])
+def test_blocks_of_a_trained_model_agree_with_its_names(case, cache, variant):
+    run = case(fetch_minilm(cache, variant), "sizes=32")
+    blocks = {row["block"]: row["time_ns"] for row in phase(run.report, "inference")["blocks"]}
+    assert {"attention", "feed-forward"} <= set(blocks) and "other" not in blocks
+    for block, pattern in [("attention", "/attention/"), ("feed-forward", r"layer\.\d/(?!att)")]:
+        named_ns = [
+            node["time_ns"]
+            for node in run.graph["nodes"]
+            if re.search(pattern, node["name"]) and re.search("MatMul|Gemm", node["op"])
+        ]
+        assert len(named_ns) >= 12 and sum(named_ns) <= blocks[block]
 
 
 def test_residual_blocks_after_a_transformer_are_not_feed_forward(case, tmp_path):

@@ -21,9 +21,9 @@ def download(name, cache, *files):
     )
 
 
-def fetch_minilm(cache):
+def fetch_minilm(cache, variant="model"):
     """A text encoder of six layers, in ONNX's format."""
-    name = "onnx/model.onnx"
+    name = f"onnx/{variant}.onnx"
     return download("Xenova/all-MiniLM-L6-v2", cache, name) / name
 
 
