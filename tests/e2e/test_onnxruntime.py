@@ -71,9 +71,12 @@ def test_kernels_of_a_trained_model_equal_the_profile_and_its_layers_are_found(
 
 
 @pytest.mark.conda
-@pytest.mark.parametrize("variant", ["model", "model_quantized"])
-def test_blocks_of_a_trained_model_agree_with_its_names(case, cache, variant):
-    run = case(fetch_minilm(cache, variant), "sizes=32")
+@pytest.mark.parametrize("is_quantized", [False, True])
+def test_blocks_of_a_trained_model_agree_with_its_names(case, cache, tmp_path, is_quantized):
+    model = fetch_minilm(cache)
+    if is_quantized:
+        model = onnx_models.write_quantized(tmp_path / "quantized.onnx", model)
+    run = case(model, "sizes=32")
     blocks = {row["block"]: row["time_ns"] for row in phase(run.report, "inference")["blocks"]}
     assert {"attention", "feed-forward"} <= set(blocks) and "other" not in blocks
     for block, pattern in [("attention", "/attention/"), ("feed-forward", r"layer\.\d/(?!att)")]:
@@ -89,7 +92,8 @@ def test_residual_blocks_after_a_transformer_are_not_feed_forward(case, tmp_path
     run = case(onnx_models.write_transformer_with_tail(tmp_path / "tail.onnx"), "sizes=8")
     named_ns = Counter()
     for node in run.graph["nodes"]:
-        named_ns[node["name"].partition(":")[0]] += node["time_ns"]
+        result = run.graph["operands"][node["outputs"][0]]["name"]
+        named_ns["output" if result == "y" else result.partition(":")[0]] += node["time_ns"]
     blocks = phase(run.report, "inference")["blocks"]
     assert {row["block"]: row["time_ns"] for row in blocks} == named_ns
 

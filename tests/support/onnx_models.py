@@ -1,8 +1,13 @@
 """Small ONNX models. Each takes `x`, any number of rows of WIDTH floats, and gives `y`."""
 
+import shutil
+import sys
+
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
+
+from support.product import execute
 
 WIDTH = 64
 LAYERS = 4
@@ -54,7 +59,7 @@ def write_network(path, refused_op=False, named=True, hidden=256):
 
 def write_transformer_with_tail(path):
     """An attention block, a feed-forward block and three more residual blocks. The names of the
-    nodes begin with those of their blocks."""
+    results begin with those of their blocks."""
     nodes, constants, last = [], {}, "x"
 
     def add(op, *inputs):
@@ -69,8 +74,16 @@ def write_transformer_with_tail(path):
             scores = add("Softmax", add("MatMul", inner, add("Transpose", last)))
             inner = add("MatMul", scores, last)
         last = add("Add", last, add("Erf", inner))
-    nodes.append(helper.make_node("Softmax", [last], ["y"], "output:"))
+    nodes.append(helper.make_node("Softmax", [last], ["y"]))
     return write(path, nodes, constants)
+
+
+def write_quantized(path, source):
+    """With 8-bit weights, by ONNX Runtime's own tool."""
+    script = "import sys, onnxruntime.quantization as q; q.quantize_dynamic(*sys.argv[1:])"
+    copy = shutil.copy(source, path.with_name("source.onnx"))  # The tool writes beside its input.
+    execute(sys.executable, "-c", script, copy, path, env={"ORT_DISABLE_TELEMETRY": 1}, check=True)
+    return path
 
 
 def write_loop(path):

@@ -21,9 +21,9 @@ def download(name, cache, *files):
     )
 
 
-def fetch_minilm(cache, variant="model"):
+def fetch_minilm(cache):
     """A text encoder of six layers, in ONNX's format."""
-    name = f"onnx/{variant}.onnx"
+    name = "onnx/model.onnx"
     return download("Xenova/all-MiniLM-L6-v2", cache, name) / name
 
 
