@@ -2,17 +2,23 @@
 
 #include "engine/base/scope.h"
 
-uint64_t *flow_sources(const struct graph *graph)
+uint64_t *flow_sources_through(const struct graph *graph, unsigned traits)
 {
     uint64_t *sources = heap_new(graph->operands.count, sizeof *sources);
     for (size_t i = 0; i < graph->operands.count; i++)
         sources[i] = i;
     EACH_ITEM (index, graph->order) {
         const struct node *node = &graph->nodes.items[*index];
-        if (!node_is_work(node) && node->inputs.count && node->outputs.count)
+        if ((!node_is_work(node) || node->traits & traits) && node->inputs.count &&
+            node->outputs.count)
             sources[node->outputs.items[0]] = sources[node->inputs.items[0]];
     }
     return sources;
+}
+
+uint64_t *flow_sources(const struct graph *graph)
+{
+    return flow_sources_through(graph, 0);
 }
 
 bool flow_is_given(const struct graph *graph, uint64_t source)

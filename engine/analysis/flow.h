@@ -5,6 +5,8 @@
 
 /* For each operand: what it is a view or a scheduler's copy of, or itself. The caller frees it. */
 uint64_t *flow_sources(const struct graph *graph);
+/* The same, where an op that has one of these traits counts as a view of its first input. */
+uint64_t *flow_sources_through(const struct graph *graph, unsigned traits);
 
 /* Of an operand that is its own source: no node computes it, and the graph does not write to it. */
 bool flow_is_given(const struct graph *graph, uint64_t source);

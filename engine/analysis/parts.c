@@ -6,8 +6,6 @@
 const char *const part_names[PART_COUNT] = {"input", "attention", "feed-forward", "output",
                                             "other"};
 
-enum { CONVERSIONS_MAX = 4 }; /* Of one value, in a row. */
-
 struct stream {
     size_t place;    /* where it was computed */
     size_t products; /* with weights, that came before it */
@@ -103,27 +101,9 @@ static enum part mark_block(struct finder *finder, uint8_t *parts, size_t first,
     return part;
 }
 
-/* As flow_sources(), but a quantised or converted operand also stands for what it was made from. */
-static uint64_t *unconverted_sources(const struct graph *graph)
-{
-    AUTO_FREE uint64_t *sources = flow_sources(graph);
-    uint64_t *found = heap_new(graph->operands.count, sizeof *found);
-    for (size_t i = 0; i < graph->operands.count; i++) {
-        found[i] = sources[i];
-        for (int step = 0; step < CONVERSIONS_MAX; step++) {
-            uint64_t producer = graph->operands.items[found[i]].producer;
-            const struct node *node = producer == ABSENT ? NULL : &graph->nodes.items[producer];
-            if (!node || !(node->traits & OP_CONVERTS) || !node->inputs.count)
-                break;
-            found[i] = sources[node->inputs.items[0]];
-        }
-    }
-    return found;
-}
-
 uint8_t *parts_find(const struct graph *graph)
 {
-    AUTO_FREE uint64_t *sources = unconverted_sources(graph);
+    AUTO_FREE uint64_t *sources = flow_sources_through(graph, OP_CONVERTS);
     AUTO_FREE struct stream *streams = heap_new(graph->operands.count, sizeof *streams);
     struct finder finder = {.graph = graph, .sources = sources, .streams = streams};
     uint8_t *parts = heap_new(graph->nodes.count, sizeof *parts);
