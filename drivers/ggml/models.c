@@ -78,7 +78,7 @@ void models_note_weights(const struct buffer *buffer)
     lock_release(&lock);
 }
 
-/* No file is opened for this: closing one would drop the program's locks on it. */
+/* The model's file is not opened, since closing it would drop the program's locks on it. */
 static const char *find_runners_model(void)
 {
     static char words[2 * PATH_MAX];
@@ -92,19 +92,16 @@ static const char *find_runners_model(void)
     return NULL;
 }
 
-static const char *name_of(const struct buffer *buffer)
+static const char *runners_model(void)
 {
-    static const char *runners_model;
+    static const char *name;
     static bool has_looked;
-    uint64_t noted = atomic_load(&models_changes);
-    if (!noted && !has_looked) {
-        runners_model = find_runners_model();
-        has_looked = true;
-    }
-    for (size_t i = 0; i < BUFFERS_MAX && i < noted; i++)
-        if (buffers[i].buffer == buffer)
-            return buffers[i].name;
-    return noted ? NULL : runners_model;
+    lock_take(&lock);
+    if (!has_looked)
+        name = find_runners_model();
+    has_looked = true;
+    lock_release(&lock);
+    return name;
 }
 
 const char *models_find(const struct library *library, const struct tensor *const *tensors,
@@ -115,8 +112,11 @@ const char *models_find(const struct library *library, const struct tensor *cons
         struct buffer *buffer = read_pointer(tensors[i], library->at.buffer);
         if (!buffer || placement_buffer_use(library, buffer) != BUFFER_USE_WEIGHTS)
             continue;
+        if (!atomic_load(&models_changes))
+            return runners_model();
         lock_take(&lock);
-        name = name_of(buffer);
+        for (size_t k = 0; k < BUFFERS_MAX && k < atomic_load(&models_changes); k++)
+            name = buffers[k].buffer == buffer ? buffers[k].name : name;
         lock_release(&lock);
     }
     return name;
