@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.graphs import edges, executions
-from support.product import TIMEOUT_S, execute, paused, read_json, wait_until
+from support.product import execute, go_on, paused, read_json, wait_until
 
 RANDOM_PROGRAM = Path(__file__).parents[1] / "support/random_opencl.py"
 
@@ -188,7 +188,7 @@ def test_launches_that_a_stalled_daemon_loses_take_no_memory(product, daemon):
         with paused(*command, env=env) as process:
             wait_until(lambda: daemon.row(process), "the program is attached")
             daemon.suspend()
-            output, _ = process.communicate("\n", timeout=TIMEOUT_S)
+            output = go_on(process)
             daemon.resume()
         return int(output.split()[1])
 

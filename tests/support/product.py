@@ -64,8 +64,9 @@ def paused(*command, env):
 
 
 def go_on(process):
-    process.communicate("\n", timeout=TIMEOUT_S)
+    output, _ = process.communicate("\n", timeout=TIMEOUT_S)
     assert process.returncode == 0
+    return output
 
 
 @dataclass(frozen=True)
