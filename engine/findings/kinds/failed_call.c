@@ -1,7 +1,7 @@
 /* A call failed, and the program did not make up for it. A query that fails is an answer, and
- * releasing NULL does nothing. A program
- * that goes on after it could not make an object has tried for something optional, and one that
- * launches the kernel as often afterwards has been tuning it. */
+ * releasing NULL does nothing. A program that goes on after it could not make an object has tried
+ * for something optional, and one that launches the kernel as often afterwards has been tuning it.
+ */
 #include "engine/findings/finding.h"
 #include "engine/findings/questions/questions.h"
 
